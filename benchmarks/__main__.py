@@ -9,7 +9,7 @@ from pathlib import Path
 
 import benchmarks
 from benchmarks.harness import Bench
-from evenhand.cli import QUIET
+from evenhand.runtime.process import QUIET
 
 PREFIX = "bench_"
 

@@ -9,7 +9,7 @@ from scipy.special import expit
 from benchmarks.coverage import effects_of, explain_plainly, prepared_study
 from benchmarks.harness import ACS, ADULT, full_acs, timed
 from evenhand import Encoder
-from evenhand.subjects import Subject
+from evenhand.model.subject import Subject
 
 REPLICATES, RUN = 250, 25
 ADULT_BLOCKS = (["education"], ["marital-status"], ["workclass", "hours-per-week"])

@@ -6,9 +6,10 @@ import pandas as pd
 from benchmarks import mitigation_rivals as rivals
 from benchmarks.harness import ACS, Timing, full_acs, timed
 from benchmarks.mitigation_studies import DATA, Split, in_reference, read
-from evenhand import Encoder, parse_study
-from evenhand.data.prepare import prepare
+from evenhand import Encoder
 from evenhand.decisions.decide import decide
+from evenhand.host import parse_study
+from evenhand.people.prepare import prepare
 from evenhand_plugins.mitigations.groups import Evened
 from evenhand_plugins.mitigations.optimized_preprocessing import policy as optimized
 from evenhand_plugins.mitigations.optimized_preprocessing.cells import Cells

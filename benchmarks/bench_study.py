@@ -9,9 +9,10 @@ import pandas as pd
 
 from benchmarks.harness import ACS, ACS_ROWS, ADULT, Timing, full_acs, timed, timed_command
 from benchmarks.mitigation_rivals import aif360_reject_option
-from evenhand import parse_study, read_params
-from evenhand.data.prepare import prepare
+from evenhand import read_params
 from evenhand.decisions.decide import learner_for
+from evenhand.host import parse_study
+from evenhand.people.prepare import prepare
 from tests.support import ROOT, write_params
 
 SEARCH = "aif360's search on Adult"

@@ -15,8 +15,8 @@ from benchmarks.harness import ACS, ACS_ROWS, ADULT, Bench, full_acs, timed, tim
 DRAWS, TIMED_DRAWS = 1000, 40
 PREPARE = """
 import sys
-from evenhand import parse_study, read_table
-from evenhand.data.prepare import prepare
+from evenhand.host import parse_study, read_table
+from evenhand.people.prepare import prepare
 study = parse_study({"data": {
     "outcome": {"column": "PINCP", "favorable": 1},
     "protected": {"SEX": {"reference": 1}},

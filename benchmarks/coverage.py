@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.worlds import WORLDS, truth
-from evenhand import Found, Graph, Knowledge, Study, parse_study, thread_count
-from evenhand.data.prepare import prepare
+from evenhand import DiscoveredGraph, Graph, Knowledge
 from evenhand.effects.explain import explain
-from evenhand.subjects import Subject
+from evenhand.host import Study, parse_study, thread_count
+from evenhand.model.subject import Subject
+from evenhand.people.prepare import prepare
 
 FIRST_SEED = 1_000_000
 """The estimator was tuned on seeds below this one."""
@@ -25,14 +26,16 @@ def prepared_study(frame, params):
 
 def explain_plainly(people, subjects, study):
     """The rows of path effects, with no discovery: the tiers alone order the mediators."""
-    found = Found("none", Graph(study.causal.columns, ()), Knowledge(study.causal.tiers), False)
+    found = DiscoveredGraph(
+        "none", Graph(study.causal.columns, ()), Knowledge(study.causal.tiers), False
+    )
     return pd.DataFrame(explain(people, subjects, [found], study).measures)
 
 
 def effects_of(frame, params):
     """Of the outcome, and of decisions that are columns of chances with the same name."""
     study, people = prepared_study(frame, params)
-    subjects = [Subject("outcome", "outcome", people.labels, study.data.outcome.is_amount)]
+    subjects = [Subject("outcome", "outcome", people.labels, study.data.outcome.scale)]
     subjects += [Subject(n, "decision", people.frame[n].to_numpy()) for n in study.decisions]
     return explain_plainly(people, subjects, study)
 

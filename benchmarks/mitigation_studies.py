@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import ACS, ADULT
-from evenhand import Learner, People, Study, parse_study
-from evenhand.data.prepare import Prepared, prepare
+from evenhand import Learner, People
 from evenhand.decisions.decide import context_for, learner_for
-from evenhand.randomness import stream
+from evenhand.host import Study, parse_study
+from evenhand.people.prepare import Prepared, prepare
+from evenhand.runtime.randomness import stream
 
 DATA = {
     "Adult": {

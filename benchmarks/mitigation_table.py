@@ -9,9 +9,10 @@ from threadpoolctl import threadpool_limits
 from benchmarks.bench_mitigations import MITIGATIONS
 from benchmarks.harness import Bench
 from benchmarks.mitigation_studies import DATA, read
-from evenhand import audit, parse_study
-from evenhand.data.prepare import prepare
+from evenhand import audit
 from evenhand.decisions.decide import decide
+from evenhand.host import parse_study
+from evenhand.people.prepare import prepare
 
 ROLES = {
     "Adult": ("sex", "age", "education", "marital-status", "workclass", "hours-per-week"),

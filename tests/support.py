@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from evenhand import parse_study
-from evenhand.data.prepare import prepare
+from evenhand.host import parse_study
+from evenhand.people.prepare import prepare
 
 ROOT = Path(__file__).parent.parent
 

@@ -8,7 +8,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from evenhand import Registry, Study, StudyError, parse_study, read_params
+from evenhand import Registry, StudyError, read_params
+from evenhand.host import Study, parse_study
 from evenhand_flows.errors import dvc_errors
 from evenhand_flows.overrides import Changes, overridden
 

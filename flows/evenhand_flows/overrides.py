@@ -10,7 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from evenhand import StudyError, unknown
+from evenhand import StudyError
+from evenhand.host import unknown
 
 WHERE = "data.where."
 Changes = dict[str, Any]

@@ -1,6 +1,6 @@
 import pytest
 
-from evenhand.composition import space
+from evenhand.individual import space
 
 
 @pytest.fixture(params=["every pair", "tree"])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.composition.compose import compose
 from evenhand.decisions.decide import decide, on_measured_people
+from evenhand.systems.compose import compose
 from tests.support import prepared
 
 
@@ -35,7 +35,7 @@ class Composition:
         self.composed = compose(ready, study, decisions, policies.__getitem__)
         self.prepared, self.people = ready, ready.measured(study)
         subjects = (*decisions.values(), *self.composed.subjects)
-        self.chances = {subject.name: subject.chances for subject in subjects}
+        self.chances = {subject.name: subject.values for subject in subjects}
         self.checked, self.systems = self.composed.details.checked, self.composed.details.systems
         self.rows = {(row.subject, row.measure): row for row in self.composed.measures}
 

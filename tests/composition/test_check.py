@@ -8,10 +8,10 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evenhand import Repair, StudyError, check_individual
-from evenhand.composition import sweep
-from evenhand.composition.individual import Crowd
-from evenhand.composition.ruler import Ruler
-from evenhand.composition.scaling import fair_scale, scaled_checks
+from evenhand.individual import sweep
+from evenhand.individual.check import Crowd
+from evenhand.individual.scaling import fair_scale, scaled_checks
+from evenhand.model.distance import Ruler
 from tests.composition import slow
 
 

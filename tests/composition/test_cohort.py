@@ -8,9 +8,9 @@ from numpy.testing import assert_allclose
 from scipy.stats import binom
 
 from evenhand import OnlineSelector, StudyError, cohort_chances, draw_cohort, fair_quota
-from evenhand.composition import quota as quota_module
-from evenhand.composition.cohort import stretch
 from evenhand.study.systems import CohortRule
+from evenhand.systems import quota as quota_module
+from evenhand.systems.cohort import stretch
 from tests.composition import slow
 
 RULES = get_args(CohortRule)

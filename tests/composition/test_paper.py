@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from evenhand import OnlineSelector, StudyError, parse_study
+from evenhand import OnlineSelector, StudyError
+from evenhand.host import parse_study
 from tests.composition.studies import Composition, composed, params, table
 
 

@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evenhand import StudyError, read_params
-from evenhand.composition.metric import fit_similarities
+from evenhand.individual.similarities import fit_similarities
 from evenhand.testing import check_plugin, sample_study, sample_table
 from evenhand_plugins.mitigations.lipschitz import Lipschitz
 from evenhand_plugins.similarities.fair_subspace import FairSubspace

@@ -8,7 +8,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import evenhand
-from evenhand import StudyError, compete_chances, parse_study
+from evenhand import StudyError, compete_chances
+from evenhand.host import parse_study
 from evenhand.testing import sample_study, sample_table
 from tests.composition import slow
 from tests.composition.studies import Composition, composed, params, table
@@ -88,7 +89,7 @@ def test_draws_of_every_kind_of_nesting_match_the_chances():
     found = composed(systems, **{name: np.tile(values, 10_000) for name, values in kinds.items()})
     for subject in found.composed.subjects:
         count = found.draw(subject.name).reshape(-1, 2).sum(axis=0)
-        slow.assert_frequency(count, 10_000, subject.chances[:2])
+        slow.assert_frequency(count, 10_000, subject.values[:2])
     assert found.draw("class").sum() == 3000
     assert (found.draw("class", seed=1) != found.draw("class")).any()
 

@@ -11,8 +11,8 @@ from scipy.stats import wasserstein_distance
 
 import evenhand
 from evenhand import Repair, check_individual, cohort_chances, compete_chances, fair_quota
-from evenhand.composition.cohort import stretch
-from evenhand.composition.sampling import systematic
+from evenhand.individual.sampling import systematic
+from evenhand.systems.cohort import stretch
 from tests.composition.slow import exact, excesses, fairness_rows
 from tests.composition.studies import Composition, composed, params, table
 from tests.support import row

@@ -8,11 +8,13 @@ import pydot
 import pytest
 from sklearn.metrics import mutual_info_score
 
-from evenhand import Edge, Found, Graph, Knowledge, PluginError, StudyError, parse_study
-from evenhand.discovery.checking import checked_graph, knowledge_of
+from evenhand import DiscoveredGraph, Edge, Graph, Knowledge, PluginError, StudyError
 from evenhand.discovery.compare import agreement, disagreements
 from evenhand.discovery.discover import discover
 from evenhand.discovery.export import graph_files
+from evenhand.host import parse_study
+from evenhand.plugins.graphs import checked_graph
+from evenhand.study.knowledge import knowledge_of
 from tests.discovery.worlds import PC, drawn, linear_world, world
 from tests.support import prepared
 
@@ -138,7 +140,9 @@ def test_other_tools_read_the_files_and_names_stay_text():
         Edge(a, y, "bidirected"),
     )
     knowledge = Knowledge(((a, b, c), (y,)), outcome=y)
-    files = graph_files([Found("../pc", Graph(nodes, edges), knowledge, False, {edges[2]: 0.25})])
+    files = graph_files(
+        [DiscoveredGraph("../pc", Graph(nodes, edges), knowledge, False, {edges[2]: 0.25})]
+    )
     assert set(files) == {"graphs.json", "___pc.dot", "___pc.gml", "___pc.dagitty"}
 
     gml, hidden = nx.parse_gml(files["___pc.gml"]), f"hidden cause of {a} and {y}"

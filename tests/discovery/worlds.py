@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand import Knowledge, People
-from evenhand.discovery.checking import checked_graph
+from evenhand.plugins.graphs import checked_graph
 from evenhand_plugins.discovery.boss import BOSS
 from evenhand_plugins.discovery.fci import FCI
 from evenhand_plugins.discovery.ges import GES

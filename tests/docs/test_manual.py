@@ -13,9 +13,10 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from evenhand import Registry, json_schema, parse_study, read_params
+from evenhand import Registry, read_params
 from evenhand.cli import COMMANDS
-from evenhand.measures.names import BUILT_IN
+from evenhand.host import json_schema, parse_study
+from evenhand.model.catalogue import BUILT_IN
 from evenhand.plugins import hooks
 from evenhand.plugins.kinds import KINDS
 from tests.support import ROOT, run

@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 import evenhand
-from evenhand import Edge, Found, Graph, Knowledge
+from evenhand import DiscoveredGraph, Edge, Graph, Knowledge
 from evenhand.effects.confounding import hidden_causes
 from evenhand.effects.paths import paths_of
 from tests.effects.studies import by_measure, discrete, effects, study, theta, with_causal
@@ -19,11 +19,13 @@ TIERS = (("x", "a"), ("p", "e1", "e2"), ("late",))
 def found(*edges, trusted=False, required=()):
     nodes = (*(column for tier in TIERS for column in tier), "y")
     graph = Graph(nodes, tuple(Edge(*edge.split()) for edge in edges))
-    return Found("fci", graph, Knowledge((*TIERS, ("y",)), required), trusted)
+    return DiscoveredGraph(
+        "fci", graph, Knowledge((*TIERS, ("y",)), required, outcome="y"), trusted
+    )
 
 
 def layout(graph):
-    paths = paths_of("a", TIERS, {"e1", "e2"}, graph)
+    paths = paths_of("a", {"e1", "e2"}, graph)
     return [" ".join(paths.covariates), *("+".join(block.columns) for block in paths.blocks)]
 
 
@@ -56,7 +58,7 @@ def test_covariates_and_blocks(graph, expected):
 )
 def test_a_hidden_cause_marks_just_the_effects_that_need_it_absent(edges, biased):
     graph = found(*(f"{edge} bidirected" for edge in edges))
-    causes = hidden_causes("a", "y", paths_of("a", TIERS, {"e1", "e2"}, graph), graph)
+    causes = hidden_causes("a", "y", paths_of("a", {"e1", "e2"}, graph), graph)
     assert {name.removesuffix("_effect") for cause in causes for name in cause.effects} == biased
 
 

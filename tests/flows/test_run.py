@@ -10,7 +10,7 @@ import sys
 import psutil
 import pytest
 
-from evenhand import QUIET
+from evenhand.host import QUIET
 from tests.flows.rig import contents, is_gone, table, until
 from tests.support import run, write_params
 
@@ -175,7 +175,8 @@ def test_a_slip_gets_one_message_before_any_server_starts(new_study, words, mess
 def test_help_is_light_and_importing_a_flow_turns_telemetry_off():
     script = """
 import contextlib, io, os, sys
-from evenhand.cli import QUIET, main
+from evenhand.cli import main
+from evenhand.runtime.process import QUIET
 for command in ("run", "serve", "sweep", "runs"):
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
         main([command, "--help"])

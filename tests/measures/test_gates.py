@@ -3,7 +3,7 @@ from math import nan
 import pytest
 
 from evenhand import Measure
-from evenhand.gates import judge
+from evenhand.results.gates import judge
 from evenhand.study.gates import Gate
 
 

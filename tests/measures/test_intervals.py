@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand import Groups, People, audit
-from evenhand.measures.improvement import improvements
-from evenhand.measures.rates import group_measures
-from evenhand.subjects import Subject
+from evenhand.groups.improvement import improvements
+from evenhand.groups.rates import group_measures
+from evenhand.model.subject import Subject
 from tests.support import row
 
 

@@ -2,8 +2,9 @@ import io
 
 import pandas as pd
 
-from evenhand import Measure, as_csv
-from evenhand.measures.table import as_frame
+from evenhand import Measure
+from evenhand.host import as_csv
+from evenhand.results.export import as_frame
 
 
 def test_text_that_a_spreadsheet_would_run_gets_an_apostrophe_and_numbers_do_not():

@@ -60,9 +60,7 @@ def moving():
         return trial.model.fit(people)
 
     options = OptimizedPreprocessing(costs={"skill": 0.1, "town": 0.1}, limits=limits({1: 0.05}))
-    policy = options.fit(
-        trial.training, replace(trial.model, fit=record), Context("group", None), None
-    )
+    policy = options.fit(trial.training, replace(trial.model, fit=record), Context("group"), None)
     return replace(trial, policy=policy), given[0]
 
 

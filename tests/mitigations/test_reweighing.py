@@ -16,7 +16,7 @@ def test_the_model_is_trained_on_kamiran_and_calders_weights():
         given.append(people)
         return trial.model.fit(people)
 
-    Reweighing().fit(people, replace(trial.model, fit=record), Context("group", None), None)
+    Reweighing().fit(people, replace(trial.model, fit=record), Context("group"), None)
     share = people.weight / people.weight.sum()
     same_group = codes_of(people)[:, None] == codes_of(people)
     same_outcome = people.labels[:, None] == people.labels

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evenhand.decisions.decide import context_for, learner_for
 from evenhand.decisions.recorded import Recorded
-from evenhand.randomness import stream
+from evenhand.runtime.randomness import stream
 from tests.support import prepared
 
 

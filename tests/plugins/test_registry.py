@@ -2,8 +2,9 @@
 
 import pytest
 
-from evenhand import Model, PluginError, Registry, StudyError, audit, json_schema
+from evenhand import Model, PluginError, Registry, StudyError, audit
 from evenhand.cli import main
+from evenhand.host import json_schema
 from evenhand.pipeline.fingerprint import plugin_fingerprint
 from evenhand.testing import sample_study, sample_table
 from tests.support import row

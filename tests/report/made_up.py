@@ -8,6 +8,7 @@ import pandas as pd
 
 import evenhand
 from evenhand import Measure
+from evenhand.host import parse_study
 
 MARKUP = "<img src=absent.png onerror=alert(1)><b id=leak>\"'&amp;</svg></style>{{7*7}}"
 TIERS = {"tiers": [["sex", "age"], ["degree", "town"]], "explaining": ["degree"], "stability": 2}
@@ -82,7 +83,7 @@ def with_paths(results, hidden=(), **fields):
 
 def with_gates(results, **gates):
     settings = results.study.model_dump(mode="json", by_alias=True, exclude_none=True)
-    return replace(results, study=evenhand.parse_study(settings | {"gates": gates}))
+    return replace(results, study=parse_study(settings | {"gates": gates}))
 
 
 def system_params():

@@ -11,8 +11,9 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand import parse_study, read_params
+from evenhand import read_params
 from evenhand.cli import main
+from evenhand.host import parse_study
 from evenhand.scaffold.example import HERE, example, example_names
 from evenhand.scaffold.own import flow
 from tests.support import ROOT, row, run

@@ -6,7 +6,8 @@ import json
 import jsonschema
 import pytest
 
-from evenhand import Registry, StudyError, audit, json_schema, parse_study, read_params
+from evenhand import Registry, StudyError, audit, read_params
+from evenhand.host import json_schema, parse_study
 from tests.support import ROOT
 
 

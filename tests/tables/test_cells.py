@@ -5,20 +5,20 @@ import pandas as pd
 import pytest
 
 from evenhand import StudyError
-from evenhand.data.cells import Typist
-from evenhand.data.columns import favorable_notes, is_favorable, numbers
+from evenhand.people.values import favorable_notes, is_favorable, numbers
 from evenhand.study.data import Data
+from evenhand.tables.parsing import ColumnParser
 
 nan = np.nan
 AGES = [str(age) for age in range(20, 60)]
 
 
-def typist(separator=",", **data):
-    return Typist(Data.model_validate({"protected": {"sex": {}}, **data}), separator)
+def parser(separator=",", **data):
+    return ColumnParser(Data.model_validate({"protected": {"sex": {}}, **data}), separator)
 
 
 def typed(values, kind="either", by=None):
-    return (by or typist()).typed(pd.Series(values, range(2, len(values) + 2), name="x"), kind)
+    return (by or parser()).typed(pd.Series(values, range(2, len(values) + 2), name="x"), kind)
 
 
 @pytest.mark.parametrize(
@@ -40,14 +40,14 @@ def typed(values, kind="either", by=None):
     ],
 )
 def test_numbers_as_people_write_them(texts, separator, expected):
-    np.testing.assert_array_equal(typed(texts, by=typist(separator)), expected)
+    np.testing.assert_array_equal(typed(texts, by=parser(separator)), expected)
 
 
 @pytest.mark.parametrize(("text", "separator"), [("1.234", ";"), ("1,234", ";"), ("1,234", "\t")])
 def test_a_mark_that_could_be_either_is_not_guessed(text, separator):
     with pytest.raises(StudyError, match=rf"row 3 has '{text}'.*data\.decimal"):
-        typed(["5", text], by=typist(separator))
-    read = {mark: typed([text], by=typist(separator, decimal=mark)).iloc[0] for mark in ".,"}
+        typed(["5", text], by=parser(separator))
+    read = {mark: typed([text], by=parser(separator, decimal=mark)).iloc[0] for mark in ".,"}
     assert read.pop(text[1]) == 1.234
     assert list(read.values()) == [1234]
 
@@ -62,7 +62,7 @@ def test_a_column_has_one_mark_and_one_unit(texts):
 def test_a_stray_word_does_not_turn_a_quantity_into_labels(word):
     with pytest.raises(StudyError, match=r"row 42 has .*data\.missing.*data\.categorical"):
         typed([*AGES, word])
-    assert typed([*AGES, word], by=typist(missing={"x": word})).isna().sum() == 1
+    assert typed([*AGES, word], by=parser(missing={"x": word})).isna().sum() == 1
 
 
 def test_codes_and_short_scales_are_labels():
@@ -87,7 +87,7 @@ def test_none_and_na_are_labels_among_words():
 
 
 def test_spellings_merge_under_the_commonest_and_it_is_noted():
-    by = typist()
+    by = parser()
     column = typed(
         ["female", " Female", "Female", "Non-binary", "Non binary.", "Non-binary"], by=by
     )
@@ -104,10 +104,10 @@ def test_labels_that_differ_by_a_sign_or_a_last_digit_stay_apart():
 
 
 def test_declared_blanks_and_fills():
-    column = typed([30, -1, 40], by=typist(missing={"x": -1}))
+    column = typed([30, -1, 40], by=parser(missing={"x": -1}))
     np.testing.assert_array_equal(column, [30, nan, 40])
-    assert list(typed(["x", None, "?"], by=typist(fill={"x": "no"}))) == ["x", "no", "no"]
-    assert list(typed([3, nan], by=typist(fill={"x": 0}))) == [3, 0]
+    assert list(typed(["x", None, "?"], by=parser(fill={"x": "no"}))) == ["x", "no", "no"]
+    assert list(typed([3, nan], by=parser(fill={"x": 0}))) == [3, 0]
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,8 @@
 import pandas as pd
 import pytest
 
-from evenhand import StudyError, audit, parse_study, read_table
+from evenhand import StudyError, audit
+from evenhand.host import parse_study, read_table
 from tests.support import row
 
 HEADER = "sex,hired\n"

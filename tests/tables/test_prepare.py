@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import evenhand
-from evenhand import UNKNOWN, StudyError, parse_study, read_table
-from evenhand.data.profile import new_people
+from evenhand import UNKNOWN, StudyError
+from evenhand.host import parse_study, read_table
+from evenhand.people.profile import new_people
 from tests.support import prepared
 
 OUTCOME = {"column": "hired", "favorable": "yes"}

@@ -12,9 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evenhand import StudyError, limits, parse_study, read_table
-from evenhand.data import formats
-from evenhand.data.prepare import prepare
+from evenhand import StudyError
+from evenhand.host import parse_study, read_table
+from evenhand.model import limits
+from evenhand.people.prepare import prepare
+from evenhand.tables import formats
 
 HEADER = "id,sex,age,pay,hired"
 ROWS = [

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 
-from evenhand import GATE_FAILED, printable
+from evenhand.host import GATE_FAILED, printable
 from evenhand_flows.errors import GateError, RunError
 
 FAILED = 1

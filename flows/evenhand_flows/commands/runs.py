@@ -16,7 +16,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evenhand import printable, write_atomically
+from evenhand.host import printable, write_atomically
 from evenhand_flows.commands.ending import exit_code
 
 if TYPE_CHECKING:

@@ -15,7 +15,8 @@ exit codes: 0 done, 1 a cell failed, 2 bad input
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evenhand import StudyError, thread_count
+from evenhand import StudyError
+from evenhand.host import thread_count
 from evenhand_flows.commands.ending import exit_code
 
 

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from evenhand import StudyError, code_fingerprint, parse_study, sha256, unknown, write_atomically
+from evenhand import StudyError
+from evenhand.host import code_fingerprint, parse_study, sha256, unknown, write_atomically
 from evenhand_flows.grid.plan import Cell
 from evenhand_flows.history.restore import new_study
 from evenhand_flows.home import PARAMS, SETUP, Home

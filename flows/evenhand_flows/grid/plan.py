@@ -10,7 +10,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from evenhand import Study, StudyError, Typist, code_fingerprint, parse_study, read_table, unknown
+from evenhand import StudyError
+from evenhand.host import ColumnParser, Study, code_fingerprint, parse_study, read_table, unknown
 from evenhand_flows.home import Home
 from evenhand_flows.overrides import WHERE, Changes, as_word, overridden, read_value, split_setting
 
@@ -93,5 +94,5 @@ def _slices(home: Home, study: Study, column: str) -> list[str]:
     table = read_table(home.data_file(study), study.data)
     if column not in table:
         raise StudyError(f"slice: {unknown('column', column, table.columns)}")
-    counts = Typist(study.data).typed(table[column], "labels").value_counts()
+    counts = ColumnParser(study.data).typed(table[column], "labels").value_counts()
     return [str(value) for value in counts[counts > 0].index]

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from evenhand import Point, StudyError, as_csv, scatter_svg, unknown, write_atomically
+from evenhand import Point, StudyError, scatter_svg
+from evenhand.host import as_csv, unknown, write_atomically
 from evenhand_flows.grid.ledger import Ledger
 from evenhand_flows.grid.plan import Cell
 from evenhand_flows.overrides import WHERE

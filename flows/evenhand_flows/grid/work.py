@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import evenhand
-from evenhand import Registry, StudyError, code_fingerprint, parse_study, write_atomically
+from evenhand import Registry, StudyError
+from evenhand.host import code_fingerprint, parse_study, read_table, write_atomically
 from evenhand_flows.grid.plan import Cell
 from evenhand_flows.home import PLUGINS, Home
 
@@ -50,7 +51,7 @@ def compute(cell: Cell, parcel: Parcel, scratch: str, threads: int) -> dict[str,
                 "this worker's Evenhand, plugins or libraries differ from the sweep's, "
                 "so its numbers could too. Install the same versions on both"
             )
-        results = evenhand.audit(evenhand.read_table(table, study.data, study.columns), study)
+        results = evenhand.audit(read_table(table, study.data, study.columns), study)
         return {
             "measures": results.measures.to_dict("list"),
             "references": dict(results.measured.references),

@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from evenhand import Results, code_fingerprint
+from evenhand import Results
+from evenhand.host import code_fingerprint
 from evenhand_flows.history.runs import MANIFEST, RECORDED, History, Run
 from evenhand_flows.history.store import Store, link
 from evenhand_flows.home import PARAMS, PLUGINS, RESULTS

@@ -7,7 +7,8 @@ from hashlib import md5
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evenhand import StudyError, listing, write_atomically
+from evenhand import StudyError
+from evenhand.host import listing, write_atomically
 from evenhand_flows.history.runs import RECORDED, History, Run
 from evenhand_flows.history.store import Store, has_remote
 from evenhand_flows.home import RESULTS

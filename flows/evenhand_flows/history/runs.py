@@ -8,7 +8,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from evenhand import StudyError, listing, unknown
+from evenhand import StudyError
+from evenhand.host import listing, unknown
 from evenhand_flows.history.git import Git
 from evenhand_flows.history.store import Store, has_remote
 from evenhand_flows.home import RESULTS, Home

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from math import ceil, isfinite, nan
 
-from evenhand import Point, StudyError, scatter_svg, unknown
+from evenhand import Point, StudyError, scatter_svg
+from evenhand.host import unknown
 from evenhand_flows.history.movement import NO_REFERENCE, Key, read_measures
 from evenhand_flows.history.runs import History, Run
 

@@ -3,7 +3,8 @@
 import logging
 import os
 
-from evenhand import QUIET, StudyError
+from evenhand import StudyError
+from evenhand.host import QUIET
 from evenhand_flows.errors import RunError
 
 os.environ.update(QUIET)  # before any module of this package imports Prefect

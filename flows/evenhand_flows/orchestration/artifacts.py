@@ -8,7 +8,8 @@ from typing import Any
 from prefect.artifacts import create_image_artifact, create_markdown_artifact, create_table_artifact
 from prefect.events import emit_event
 
-from evenhand import Results, comparison_table, effects_svg, findings, graph_svg, printable
+from evenhand import Results, comparison_table, effects_svg, findings, graph_svg
+from evenhand.host import printable
 from evenhand_flows.history.movement import Movement
 from evenhand_flows.history.runs import History, Run
 from evenhand_flows.home import Home

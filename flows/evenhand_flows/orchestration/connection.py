@@ -18,7 +18,8 @@ from prefect.events.worker import EventsWorker
 from prefect.exceptions import PrefectHTTPStatusError
 from prefect.logging.handlers import APILogWorker
 
-from evenhand import StudyError, write_atomically
+from evenhand import StudyError
+from evenhand.host import write_atomically
 from evenhand_flows.errors import RunError
 from evenhand_flows.home import Home
 from evenhand_flows.locks import is_locked, locked

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from prefect.logging import get_run_logger
 
-from evenhand import printable
+from evenhand.host import printable
 from evenhand_flows.home import Home
 
 OWN = "evenhand"

@@ -14,7 +14,8 @@ from prefect.states import Completed
 from prefect.task_runners import ThreadPoolTaskRunner
 from prefect.utilities.annotations import quote
 
-from evenhand import Results, load_results, thread_count
+from evenhand import Results, load_results
+from evenhand.host import thread_count
 from evenhand_flows.errors import GateError, RunError, TransientError
 from evenhand_flows.history.movement import Movement, movement
 from evenhand_flows.history.record import record

@@ -14,7 +14,8 @@ from prefect.cache_policies import NO_CACHE
 from prefect.settings import PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED, temporary_settings
 from prefect_dask.task_runners import DaskTaskRunner
 
-from evenhand import StudyError, thread_count, write_atomically
+from evenhand import StudyError
+from evenhand.host import thread_count, write_atomically
 from evenhand_flows.errors import RunError
 from evenhand_flows.grid import tables
 from evenhand_flows.grid.ledger import Ledger

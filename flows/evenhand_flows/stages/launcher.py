@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
-from evenhand import ONE_THREAD, QUIET
+from evenhand.host import ONE_THREAD, QUIET
 from evenhand_flows.errors import RunError
 
 

@@ -19,7 +19,8 @@ from dvc.stage.cache import RunCacheNotFoundError
 from dvc.stage.serialize import to_lockfile
 from dvc.utils.serialize import dump_yaml, load_yaml
 
-from evenhand import BAD_INPUT, GATE_FAILED, StudyError, thread_count
+from evenhand import StudyError
+from evenhand.host import BAD_INPUT, GATE_FAILED, thread_count
 from evenhand_flows.errors import GateError, RunError, TransientError, dvc_errors
 from evenhand_flows.home import PIPELINE, SETUP, Home
 from evenhand_flows.stages.inputs import Inputs, files_in

@@ -11,7 +11,8 @@ is positive. `totals` are Σ w y, the number of people, and then Σ w for each e
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand import Bools, Floats, Ints, compiled
+from evenhand import Floats
+from evenhand.kit import Bools, Ints, compiled
 
 Codes = NDArray[np.uint16]
 

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand import UNKNOWN, Bools, Ints, People, discretise, is_nominal
+from evenhand import UNKNOWN, People
+from evenhand.kit import Bools, Ints, discretise, is_nominal
 
 LISTED = 8
 BLANK = "blank"

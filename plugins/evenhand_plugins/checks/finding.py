@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri_exp
 
-from evenhand import Bools, Floats, Ints, Measure, People
+from evenhand import Floats, Measure, People
+from evenhand.kit import Bools, Ints
 from evenhand_plugins.checks.facets import facets
 from evenhand_plugins.checks.scan import Scan
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.random import Generator
 
-from evenhand import Bools, Floats, Ints, distinct_rows, in_parallel
+from evenhand import Floats
+from evenhand.kit import Bools, Ints, distinct_rows, in_parallel
 from evenhand_plugins.checks.climbing import OBSERVED, best_subgroup
 
 ENOUGH = 10

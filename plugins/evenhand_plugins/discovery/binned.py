@@ -12,7 +12,8 @@ from evenhand import Discovery
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand import Cells, Graph, Knowledge, People
+    from evenhand import Graph, Knowledge, People
+    from evenhand.kit import Cells
 
 
 class Binned(Discovery):
@@ -28,7 +29,7 @@ class Binned(Discovery):
         return self.search(self.cells(people, knowledge), knowledge, rng)
 
     def cells(self, people: People, knowledge: Knowledge) -> Cells:
-        from evenhand import Cells
+        from evenhand.kit import Cells
 
         return Cells.of(people, knowledge, self.bins, self.coarse)
 

@@ -11,7 +11,8 @@ from evenhand_plugins.discovery.binned import Scoring
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand import Cells, Graph, Knowledge
+    from evenhand import Graph, Knowledge
+    from evenhand.kit import Cells
 
 
 class BOSS(Scoring):

@@ -9,7 +9,8 @@ from evenhand_plugins.discovery.binned import Testing
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand import Cells, Graph, Knowledge
+    from evenhand import Graph, Knowledge
+    from evenhand.kit import Cells
 
 
 class PC(Testing):

@@ -18,18 +18,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from evenhand import (
-    Context,
-    EffectGauge,
-    Encoder,
-    Floats,
-    Learner,
-    People,
-    Policy,
-    Scorer,
-    is_nominal,
-    listing,
-)
+from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
+from evenhand.kit import is_nominal, listing
 from evenhand_plugins.mitigations.groups import Evened, note_if_uniform
 from evenhand_plugins.mitigations.tuning import Tuning
 from evenhand_plugins.models.trees import Trees, grow

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand import Context, Floats, Ints, People, Policy, listing
+from evenhand import Context, Floats, People, Policy
+from evenhand.kit import Ints, listing
 
 FEWEST_PEOPLE = 30
 FEWEST_WITH_OUTCOME = 10

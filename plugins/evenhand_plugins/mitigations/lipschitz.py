@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from evenhand import Mitigation, StudyError, unknown
+from evenhand import Mitigation, StudyError
+from evenhand.kit import unknown
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -4,7 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from evenhand import Floats, Learner, People, Scorer, in_parallel
+from evenhand import Floats, Learner, People, Scorer
+from evenhand.kit import in_parallel
 
 FOLDS = 5
 OVERCONFIDENT = 1.01

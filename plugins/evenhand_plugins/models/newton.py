@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evenhand import Floats, Ints
+from evenhand import Floats
+from evenhand.kit import Ints
 
 MOST_STEPS = 100
 TOLERANCE = 1e-10

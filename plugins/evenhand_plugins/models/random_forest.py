@@ -33,7 +33,8 @@ class RandomForest(Model):
         """Grow the forest as a few groves side by side; on a large table, each on its own rows."""
         import numpy as np
 
-        from evenhand import Encoder, in_parallel
+        from evenhand import Encoder
+        from evenhand.kit import in_parallel
         from evenhand_plugins.models.trees import Trees, grow
 
         encoder = Encoder.fit(features)

@@ -7,7 +7,8 @@ import lightgbm
 import numpy as np
 import pandas as pd
 
-from evenhand import Encoder, Floats, distinct_rows, in_parallel
+from evenhand import Encoder, Floats
+from evenhand.kit import distinct_rows, in_parallel
 
 BATCH = 20_000
 

@@ -8,20 +8,8 @@ from sampling noise: with many groups, noise alone would span every direction.
 import numpy as np
 import pandas as pd
 
-from evenhand import (
-    UNKNOWN,
-    Encoder,
-    Floats,
-    Groups,
-    Ints,
-    Metric,
-    People,
-    StudyError,
-    distinct_rows,
-    is_nominal,
-    level_points,
-    listing,
-)
+from evenhand import UNKNOWN, Encoder, Floats, Groups, Metric, People, StudyError, level_points
+from evenhand.kit import Ints, distinct_rows, is_nominal, listing
 
 MOST_LEVELS = 24
 """The commonest levels of a column get a direction each. The others only match or mismatch."""

@@ -33,7 +33,8 @@ class Weighted(Similarity):
         """A blank is a level of its own. Beside a number, it is as far away as it could be."""
         import numpy as np
 
-        from evenhand import Metric, is_nominal, level_points
+        from evenhand import Metric, level_points
+        from evenhand.kit import is_nominal
 
         if self.weights and self.over != "features":
             raise StudyError("give `weights` or `over`, not both")

@@ -10,12 +10,16 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
 from evenhand.plugins.hooks import Command
-
-BAD_INPUT = 2
-GATE_FAILED = 3
-INTERRUPTED = 130
+from evenhand.runtime.process import (
+    BAD_INPUT,
+    GATE_FAILED,
+    INTERRUPTED,
+    ONE_THREAD,
+    QUIET,
+    printable,
+)
 
 COMMANDS = (
     Command("audit", "audit one table, with no study", "evenhand.cli.audit"),
@@ -30,15 +34,6 @@ EPILOG = f"""examples:
   evenhand init study --example adult && cd study && dvc repro
 
 exit codes: 0 done, {BAD_INPUT} bad input, {GATE_FAILED} a gate did not pass"""
-
-QUIET = {
-    "DVC_NO_ANALYTICS": "1",
-    "DO_NOT_TRACK": "1",
-    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
-    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
-}
-ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-"""Sums must not depend on the number of cores; `evenhand.threads` uses the others."""
 
 
 def start() -> int:
@@ -65,11 +60,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return BAD_INPUT
     except KeyboardInterrupt:
         return INTERRUPTED
-
-
-def printable(text: str) -> str:
-    """Spell out the control characters in users' text, which a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
 
 
 def _parser(chosen: str) -> argparse.ArgumentParser:

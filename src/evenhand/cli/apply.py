@@ -11,8 +11,8 @@ examples:
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evenhand.cli import printable
-from evenhand.errors import StudyError, listing
+from evenhand.model.errors import StudyError, listing
+from evenhand.runtime.process import printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -28,12 +28,12 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from evenhand.data.reading import Source, read_table
-    from evenhand.files import write_atomically
-    from evenhand.measures.table import as_csv
     from evenhand.pipeline.layout import PARAMS
     from evenhand.pipeline.saved import load_policy
+    from evenhand.results.export import as_csv
+    from evenhand.runtime.files import write_atomically
     from evenhand.study.loading import parse_study, read_params
+    from evenhand.tables.reading import Source, read_table
 
     out: Path = arguments.out
     data = parse_study(read_params(PARAMS)).data

@@ -12,9 +12,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.cli import printable
 from evenhand.cli.table_flags import add_table_flags, errors_name_flags, in_flags, table_params
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
+from evenhand.runtime.process import printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -34,11 +34,11 @@ def run(arguments: Namespace) -> int:
     if arguments.out.exists() and not arguments.out.is_dir():
         raise StudyError(f"--out: {arguments.out} is a file, not a folder")
 
-    from evenhand.api import audit
-    from evenhand.data.columns import check_columns
-    from evenhand.data.reading import read_header, read_table
-    from evenhand.files import sha256
+    from evenhand.api.audit import audit
+    from evenhand.runtime.files import sha256
     from evenhand.study.loading import parse_study
+    from evenhand.tables.columns import check_columns
+    from evenhand.tables.reading import read_header, read_table
 
     path = arguments.file
     params["data"]["path"] = path.name
@@ -63,9 +63,9 @@ def run(arguments: Namespace) -> int:
 
 def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[str, Any]:
     """The scan searches the protected columns and the features."""
-    from evenhand.data.reading import read_table
     from evenhand.scaffold.survey import survey
     from evenhand.study.loading import parse_study
+    from evenhand.tables.reading import read_table
 
     study = parse_study(params)
     codes = list(study.data.categorical)

@@ -11,9 +11,9 @@ import sysconfig
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evenhand.cli import printable
 from evenhand.cli.table_flags import add_table_flags, errors_name_flags, table_params
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
+from evenhand.runtime.process import printable
 from evenhand.scaffold.example import example, example_names
 from evenhand.scaffold.folder import create_study
 

@@ -18,10 +18,10 @@ from collections.abc import Iterator
 from pydantic.fields import FieldInfo
 from pydantic_core import to_jsonable_python
 
-from evenhand.cli import printable
-from evenhand.errors import StudyError, unknown
+from evenhand.model.errors import StudyError, unknown
 from evenhand.plugins.kinds import KINDS
 from evenhand.plugins.registry import Offer, Registry, missing_requirements
+from evenhand.runtime.process import printable
 
 
 def configure(parser: ArgumentParser) -> None:

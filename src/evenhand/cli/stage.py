@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from evenhand.cli import GATE_FAILED
+from evenhand.runtime.process import GATE_FAILED
 
 STAGES = ("resolve", "prepare", "discover", "decide", "compose", "measure", "report", "gate")
 

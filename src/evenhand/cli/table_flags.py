@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
 
 SUBJECT = "decision"
 FLAGS = {

@@ -7,20 +7,20 @@ from functools import partial
 import cloudpickle
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.data.people import People
-from evenhand.data.prepare import Prepared
-from evenhand.data.profile import Profile
-from evenhand.decisions.context import Context, FittedModel, Learner
 from evenhand.decisions.reading import columns_needed, protected_columns_read
 from evenhand.decisions.recorded import Recorded
-from evenhand.errors import StudyError, listing, unknown
+from evenhand.model.arrays import Floats
+from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.people import People
+from evenhand.model.subject import Subject
+from evenhand.people.prepare import Prepared
+from evenhand.people.profile import Profile
 from evenhand.plugins.boundary import calling, checked_chances
+from evenhand.plugins.context import Context, FittedModel, Learner
 from evenhand.plugins.kinds import Mitigation, Policy
-from evenhand.randomness import stream
+from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
 from evenhand.study.study import Study
-from evenhand.subjects import Subject
 
 LARGE_SHIFT = 0.1
 
@@ -80,7 +80,7 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
 def on_measured_people(subject: Subject, prepared: Prepared, study: Study) -> Subject:
     """Narrow a recorded decision to the held-out people, if another decision is learned."""
     if study.learns and not study.decisions[subject.name].is_learned:
-        return replace(subject, chances=subject.chances[prepared.held_out])
+        return replace(subject, values=subject.values[prepared.held_out])
     return subject
 
 
@@ -137,7 +137,13 @@ def context_for(
     prepared: Prepared, study: Study, decision: Decision, mitigation: Mitigation, key: str
 ) -> Context:
     attributes = list(prepared.people.groups)
-    context = Context(decision.attribute or attributes[0], study, decision.similarity)
+    context = Context(
+        decision.attribute or attributes[0],
+        study.seed,
+        study.data.holdout,
+        study.causal.explaining if study.causal else (),
+        decision.similarity,
+    )
     if context.attribute not in attributes:
         raise StudyError(f"{key}.attribute: {unknown('attribute', context.attribute, attributes)}")
     if len(attributes) > 1 and not decision.attribute:
@@ -150,7 +156,7 @@ def context_for(
 
         context.find_graph = lambda: discover(prepared.people, study, diagnose=False)[0]
     if "similarities" in mitigation.needs:
-        from evenhand.composition.metric import fit_similarities
+        from evenhand.individual.similarities import fit_similarities
 
         context.fit_similarities = lambda: fit_similarities(prepared.training(study), study)
     return context

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.data.people import UNKNOWN, People
+from evenhand.model.arrays import Floats
+from evenhand.model.people import UNKNOWN, People
 from evenhand.plugins.kinds import Policy
 
 TRIED = 20_000

@@ -5,14 +5,14 @@ from math import inf, nextafter
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.data.columns import favorable_notes, is_favorable, numbers, result_labels
-from evenhand.data.people import People
-from evenhand.data.spelling import matching
-from evenhand.decisions.context import Learner
-from evenhand.errors import StudyError, listing
+from evenhand.model.arrays import Floats
+from evenhand.model.errors import StudyError, listing
+from evenhand.model.people import People
+from evenhand.people.values import favorable_notes, is_favorable, numbers, result_labels
+from evenhand.plugins.context import Learner
 from evenhand.plugins.kinds import Policy
 from evenhand.study.decisions import Decision
+from evenhand.tables.spelling import matching
 
 
 @dataclass(frozen=True)

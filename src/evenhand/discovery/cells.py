@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.data.encoding import is_nominal
 from evenhand.discovery import counting
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.encoding import is_nominal
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from evenhand.data.people import People
-    from evenhand.discovery.graph import Knowledge
+    from evenhand.model.graph import Knowledge
+    from evenhand.model.people import People
 
 MOST_LEVELS = 60_000
 SPARE = 8

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from evenhand.discovery.discover import Found
-from evenhand.discovery.graph import Graph
+from evenhand.model.graph import DiscoveredGraph, Graph
 
 MARKS = {"directed": "→", "undirected": "—", "bidirected": "↔"}
 
@@ -17,7 +16,7 @@ class Disagreement(NamedTuple):
     """Each method's edge from the first column to the second: →, ←, —, ↔, or "" for none."""
 
 
-def disagreements(found: Sequence[Found]) -> list[Disagreement]:
+def disagreements(found: Sequence[DiscoveredGraph]) -> list[Disagreement]:
     """The pairs of columns on which the methods do not all agree."""
     marks = {one.method: _marks(one.graph) for one in found}
     pairs = combinations(found[0].graph.nodes if found else (), 2)
@@ -25,7 +24,7 @@ def disagreements(found: Sequence[Found]) -> list[Disagreement]:
     return [row for row in rows if len(set(row.marks.values())) > 1]
 
 
-def agreement(found: Sequence[Found]) -> list[str]:
+def agreement(found: Sequence[DiscoveredGraph]) -> list[str]:
     """A sentence for each method after the first, which it is compared with."""
     sentences = []
     for other in found[1:]:

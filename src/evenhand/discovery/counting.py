@@ -7,8 +7,8 @@ weights and, under survey weights, a second row with the sums of their squares.
 import numpy as np
 from numpy.typing import NDArray
 
-from evenhand.arrays import Floats, Ints
-from evenhand.compiling import compiled
+from evenhand.model.arrays import Floats, Ints
+from evenhand.runtime.compiling import compiled
 
 Codes = NDArray[np.uint16]
 Keys = NDArray[np.uint32]

@@ -4,43 +4,28 @@ from __future__ import annotations
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
-from evenhand.discovery.checking import checked_graph, knowledge_of
-from evenhand.discovery.graph import Edge, Graph, Knowledge
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
+from evenhand.model.graph import DiscoveredGraph, Edge, Graph, Knowledge
 from evenhand.plugins.boundary import calling
-from evenhand.randomness import stream
-from evenhand.threads import in_parallel
+from evenhand.plugins.graphs import checked_graph
+from evenhand.runtime.randomness import stream
+from evenhand.runtime.threads import in_parallel
+from evenhand.study.knowledge import knowledge_of
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand.arrays import Bools
-    from evenhand.data.people import People
     from evenhand.discovery.cells import Cells
+    from evenhand.model.arrays import Bools
+    from evenhand.model.people import People
     from evenhand.plugins.kinds import Discovery
     from evenhand.study.study import Study
 
 WIDE = 15
-
-
-@dataclass(frozen=True)
-class Found:
-    """One method's graph."""
-
-    method: str
-    """The plugin's name, made unique within the study."""
-    graph: Graph
-    knowledge: Knowledge
-    trusted: bool
-    strength: Mapping[Edge, float] = field(default_factory=dict)
-    """Conditional mutual information, in bits."""
-    stability: Mapping[Edge, float] = field(default_factory=dict)
-    """The share of half-samples in which the two columns are adjacent."""
-    notes: tuple[str, ...] = ()
 
 
 @runtime_checkable
@@ -60,7 +45,7 @@ def graph_inputs(people: People, study: Study) -> tuple[People, Knowledge]:
     return replace(people, frame=people.frame.assign(**outcome)[list(knowledge.nodes)]), knowledge
 
 
-def discover(people: People, study: Study, diagnose: bool = True) -> list[Found]:
+def discover(people: People, study: Study, diagnose: bool = True) -> list[DiscoveredGraph]:
     """Each method's graph, the headline first. Without `diagnose`, just the bare headline."""
     if not study.causal:
         return []
@@ -70,7 +55,7 @@ def discover(people: People, study: Study, diagnose: bool = True) -> list[Found]
     for name, method in zip(_unique([m.name for m in methods]), methods, strict=True):
         run = _runner(method, people, knowledge)
         graph = run(None, stream(study.seed, "discovery"))
-        result = Found(name, graph, knowledge, method.trusted, notes=graph.notes)
+        result = DiscoveredGraph(name, graph, knowledge, method.trusted, notes=graph.notes)
         if diagnose:
             from evenhand.discovery.strength import strengths
 

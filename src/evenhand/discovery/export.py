@@ -6,11 +6,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from evenhand.discovery.compare import disagreements
-from evenhand.discovery.discover import Found
-from evenhand.discovery.graph import Edge, Graph
+from evenhand.model.graph import DiscoveredGraph, Edge, Graph
 
 
-def graph_files(found: Sequence[Found]) -> dict[str, str]:
+def graph_files(found: Sequence[DiscoveredGraph]) -> dict[str, str]:
     """The files of `results/graphs`, by name. There is always at least one."""
     files = {"graphs.json": _json([_record(one) for one in found])}
     if len(found) > 1:
@@ -29,7 +28,7 @@ def _json(value: object) -> str:
     return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
 
 
-def _record(found: Found) -> dict[str, Any]:
+def _record(found: DiscoveredGraph) -> dict[str, Any]:
     return {
         "method": found.method,
         "nodes": found.graph.nodes,
@@ -39,7 +38,7 @@ def _record(found: Found) -> dict[str, Any]:
     }
 
 
-def _figures(found: Found, edge: Edge) -> dict[str, float | None]:
+def _figures(found: DiscoveredGraph, edge: Edge) -> dict[str, float | None]:
     figures = {"strength": found.strength, "stability": found.stability}
     return {name: round(of[edge], 5) if edge in of else None for name, of in figures.items()}
 
@@ -48,7 +47,7 @@ def _quoted(name: str) -> str:
     return '"' + re.sub(r'(["\\])', r"\\\1", re.sub(r"[\x00-\x1f]", " ", name)) + '"'
 
 
-def _dot(found: Found) -> str:
+def _dot(found: DiscoveredGraph) -> str:
     """For Graphviz."""
     styles = {
         "directed": [],
@@ -64,7 +63,7 @@ def _dot(found: Found) -> str:
     return _block("digraph {", lines, "}")
 
 
-def _dagitty(found: Found) -> str:
+def _dagitty(found: DiscoveredGraph) -> str:
     marks = {"directed": "->", "undirected": "--", "bidirected": "<->"}
     graph, outcome = found.graph, found.knowledge.outcome
     lines = [_quoted(node) + " [outcome]" * (node == outcome) for node in graph.nodes]

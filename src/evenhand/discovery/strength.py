@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from evenhand.arrays import Floats, Ints
-from evenhand.data.people import People
 from evenhand.discovery.cells import Cells
 from evenhand.discovery.counting import Codes, keys, log_likelihood, merge
-from evenhand.discovery.graph import Edge, Graph, Knowledge
+from evenhand.model.arrays import Floats, Ints
+from evenhand.model.graph import Edge, Graph, Knowledge
+from evenhand.model.people import People
 
 SAMPLE = 200_000
 

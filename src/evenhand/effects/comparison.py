@@ -7,9 +7,6 @@ from math import nan
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats
-from evenhand.data.encoding import is_nominal
-from evenhand.data.people import Groups, People
 from evenhand.effects.contrasts import GROUP, REFERENCE, Contrast, Theta
 from evenhand.effects.estimates import Estimate
 from evenhand.effects.findings import Overlap
@@ -17,8 +14,11 @@ from evenhand.effects.means import Means
 from evenhand.effects.overlap import blamed, stranded
 from evenhand.effects.paths import Paths
 from evenhand.effects.sample import Sample, Shared
-from evenhand.errors import listing
-from evenhand.subjects import Subject
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.encoding import is_nominal
+from evenhand.model.errors import listing
+from evenhand.model.people import Groups, People
+from evenhand.model.subject import Subject
 
 FEWEST = 15
 """The fewest people in a group for whom the intervals hold."""
@@ -46,7 +46,7 @@ class Pair:
         )
 
     def analyse(self, subject: Subject, wanted: Iterable[Contrast]) -> "Analysis":
-        chances = subject.chances[self.rows]
+        chances = subject.values[self.rows]
         known = ~np.isnan(chances)
         if not (sample := self.sample(known)):
             sizes = np.bincount(self.group[known], minlength=2)
@@ -63,7 +63,7 @@ class Pair:
 
     def overlap(self, paths: Paths, subject: Subject) -> Iterator[Overlap]:
         """Among the people for whom this subject is known."""
-        if not (sample := self.sample(~np.isnan(subject.chances[self.rows]))):
+        if not (sample := self.sample(~np.isnan(subject.values[self.rows]))):
             return
         covariates, mediators = tuple(sorted(paths.covariates)), tuple[str, ...]()
         chain = []

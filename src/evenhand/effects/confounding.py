@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import sqrt
 
-from evenhand.discovery.discover import Found
 from evenhand.effects.contrasts import Theta, contrasts
 from evenhand.effects.findings import HiddenCause
 from evenhand.effects.paths import Paths
-from evenhand.measures.intervals import Interval
+from evenhand.model.graph import DiscoveredGraph
+from evenhand.model.intervals import Interval
 
 
 def hidden_causes(
-    attribute: str, outcome: str | None, paths: Paths, found: Found
+    attribute: str, outcome: str | None, paths: Paths, found: DiscoveredGraph
 ) -> Iterator[HiddenCause]:
     """The graph's bidirected edges that bias an effect.
 
@@ -38,7 +38,7 @@ def _parts(theta: Theta, first: str, second: str) -> bool:
     return (first in theta.mediators) != (second in theta.mediators)
 
 
-def _joined(column: str, paths: Paths, found: Found) -> set[str]:
+def _joined(column: str, paths: Paths, found: DiscoveredGraph) -> set[str]:
     """The columns that bidirected edges lead to, directly or by way of covariates."""
     pairs = [{e.source, e.target} for e in found.graph.edges if e.kind == "bidirected"]
     reached, waiting = {column}, [column]

@@ -6,8 +6,8 @@ from math import sqrt
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.measures.intervals import LEVEL, Interval
+from evenhand.model.arrays import Floats
+from evenhand.model.intervals import LEVEL, Interval
 
 ROUNDING = 1e-13
 

@@ -4,21 +4,21 @@ import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from evenhand.data.encoding import is_nominal
-from evenhand.data.people import People
-from evenhand.discovery.discover import Found
 from evenhand.effects.comparison import Pair
 from evenhand.effects.confounding import hidden_causes
 from evenhand.effects.findings import Attribute, Comparison, Explained
 from evenhand.effects.inputs import inputs_by_subject
 from evenhand.effects.paths import paths_of
 from evenhand.effects.tabulate import Effects
-from evenhand.errors import listing
-from evenhand.measures.rows import Measure
+from evenhand.model.encoding import is_nominal
+from evenhand.model.errors import listing
+from evenhand.model.graph import DiscoveredGraph
+from evenhand.model.measure import Measure
+from evenhand.model.people import People
+from evenhand.model.subject import Subject
+from evenhand.runtime.threads import in_parallel
 from evenhand.study.causal import Causal
 from evenhand.study.study import Study
-from evenhand.subjects import Subject
-from evenhand.threads import in_parallel
 
 __all__ = ["Explained", "explain"]
 
@@ -27,7 +27,7 @@ SLOW = 200_000
 
 
 def explain(
-    people: People, subjects: Sequence[Subject], graphs: Sequence[Found], study: Study
+    people: People, subjects: Sequence[Subject], graphs: Sequence[DiscoveredGraph], study: Study
 ) -> Explained:
     """The causal measures of every subject, and their changes against the outcome."""
     if not (causal := study.causal):
@@ -46,8 +46,10 @@ def explain(
     return Explained(tuple(rows), tuple(attributes), tuple(_notes(people, causal, study)))
 
 
-def _attribute(name: str, graphs: Sequence[Found], causal: Causal, study: Study) -> Attribute:
-    by_method = [(f.method, paths_of(name, causal.tiers, causal.explaining, f)) for f in graphs]
+def _attribute(
+    name: str, graphs: Sequence[DiscoveredGraph], causal: Causal, study: Study
+) -> Attribute:
+    by_method = [(f.method, paths_of(name, causal.explaining, f)) for f in graphs]
     paths = by_method[0][1]
     outcome = study.data.outcome.column if study.data.outcome else None
     hidden = [cause for found in graphs for cause in hidden_causes(name, outcome, paths, found)]

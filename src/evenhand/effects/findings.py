@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from evenhand.effects.paths import Block, Paths
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 
 
 class Overlap(NamedTuple):

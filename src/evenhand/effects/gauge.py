@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.data.people import People
-from evenhand.decisions.context import Context
 from evenhand.effects.comparison import Pair
 from evenhand.effects.contrasts import contrasts
 from evenhand.effects.paths import paths_of
-from evenhand.errors import StudyError, listing
-from evenhand.measures.rows import Measure
-from evenhand.subjects import Subject
+from evenhand.model.arrays import Floats
+from evenhand.model.errors import StudyError, listing
+from evenhand.model.measure import Measure
+from evenhand.model.people import People
+from evenhand.model.subject import Subject
+from evenhand.plugins.context import Context
 
 
 class EffectGauge:
@@ -22,18 +22,17 @@ class EffectGauge:
     def __init__(
         self, people: People, context: Context, effect: str, inputs: tuple[str, ...]
     ) -> None:
-        causal, attribute = context.study.causal, context.attribute
-        if not causal or attribute not in causal.columns:
-            tiered = [c for c in context.study.data.protected if causal and c in causal.columns]
+        knowledge, attribute = context.graph.knowledge, context.attribute
+        if attribute not in (tiered := [c for c in people.groups if c in knowledge.nodes]):
             raise StudyError(
                 f"{attribute!r} has no paths, since it is not a column of causal.tiers. "
                 f"Set the decision's `attribute` to one of {listing(tiered)}"
             )
-        self.paths = paths_of(attribute, causal.tiers, causal.explaining, context.graph)
+        self.paths = paths_of(attribute, context.explaining, context.graph)
         self._effect, self._contrast = effect, contrasts(self.paths, inputs)[effect]
         groups, self._people = people.groups[attribute], len(people)
         self._pairs = {
-            groups.labels[code]: Pair(people, groups, code, context.study.seed, "robust")
+            groups.labels[code]: Pair(people, groups, code, context.seed, "robust")
             for code in groups.compared
         }
 

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from evenhand.data.encoding import distinct_rows
-from evenhand.data.people import People
+from evenhand.model.encoding import distinct_rows
+from evenhand.model.people import People
+from evenhand.model.subject import Subject
 from evenhand.study.study import Study
-from evenhand.subjects import Subject
 
 
 def inputs_by_subject(
@@ -19,7 +19,7 @@ def inputs_by_subject(
     own = {subject.name: _inputs(subject, by_name, people, study) for subject in subjects}
 
     def shared(subject: Subject) -> frozenset[str] | None:
-        twins = (s for s in subjects if np.array_equal(s.chances, subject.chances, equal_nan=True))
+        twins = (s for s in subjects if np.array_equal(s.values, subject.values, equal_nan=True))
         known = filter(None, (own[twin.name] for twin in twins))
         return min(known, key=lambda c: (len(c - tiered), len(c)), default=own[subject.name])
 
@@ -35,7 +35,7 @@ def _inputs(
         return None
     # A plugin may read more than it declares. People who are alike in the columns would show it.
     first, row = distinct_rows((people.frame[name] for name in sorted(columns)), len(people))
-    alike = np.allclose(subject.chances, subject.chances[first][row], 0, 1e-9, equal_nan=True)
+    alike = np.allclose(subject.values, subject.values[first][row], 0, 1e-9, equal_nan=True)
     return columns if alike else None
 
 

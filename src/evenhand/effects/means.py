@@ -7,11 +7,11 @@ from itertools import groupby
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats
 from evenhand.effects.contrasts import Contrast, Theta
 from evenhand.effects.estimates import Estimate
 from evenhand.effects.sample import Sample
-from evenhand.measures.intervals import Z
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.intervals import Z
 
 
 @dataclass(frozen=True)

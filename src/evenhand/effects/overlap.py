@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.arrays import Bools
 from evenhand.effects.contrasts import Theta
 from evenhand.effects.sample import FACTOR, Sample
+from evenhand.model.arrays import Bools
 
 EXPECTED = 10
 """A level that lacks one group, though it should have this many of them, has no counterparts."""

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby, permutations
 from typing import Literal, NamedTuple
 
-from evenhand.discovery.discover import Found
-from evenhand.discovery.graph import Edge, Graph
+from evenhand.model.graph import DiscoveredGraph, Edge, Graph
 
 Role = Literal["explaining", "proxy"]
 FEW_COLUMNS = 4
@@ -62,10 +61,9 @@ class Paths:
             yield tuple(Block(tuple(c for c, _ in run), role, tier) for role, run in runs)
 
 
-def paths_of(
-    attribute: str, tiers: Sequence[Sequence[str]], explaining: Collection[str], found: Found
-) -> Paths:
+def paths_of(attribute: str, explaining: Collection[str], found: DiscoveredGraph) -> Paths:
     """The paths from a protected column to whatever comes after the tiers."""
+    tiers = [tier for tier in found.knowledge.tiers if found.knowledge.outcome not in tier]
     mediators = _mediators(attribute, tiers, found)
     covariates = [c for tier in tiers for c in tier if c != attribute and c not in mediators]
     blocks: list[Block] = []
@@ -80,7 +78,7 @@ def paths_of(
     return Paths(tuple(covariates), tuple(blocks))
 
 
-def _mediators(attribute: str, tiers: Sequence[Sequence[str]], found: Found) -> set[str]:
+def _mediators(attribute: str, tiers: Sequence[Sequence[str]], found: DiscoveredGraph) -> set[str]:
     """Every later column, whatever a test found; in an expert's graph, just the descendants."""
     own = next(index for index, tier in enumerate(tiers) if attribute in tier)
     later = {column for tier in tiers[own + 1 :] for column in tier}

@@ -14,10 +14,10 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import block_array, csr_array, hstack
 from scipy.special import expit
 
-from evenhand.arrays import Floats, Ints
-from evenhand.data.encoding import Encoder, distinct_rows
 from evenhand.effects.contrasts import Theta
 from evenhand.effects.sample import Sample
+from evenhand.model.arrays import Floats, Ints
+from evenhand.model.encoding import Encoder, distinct_rows
 
 RIDGE = 1e-9
 """Just enough to settle redundant levels and separable data."""

@@ -9,9 +9,9 @@ Its mean is the estimate, and its spread gives the interval.
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.arrays import Floats
 from evenhand.effects.contrasts import Theta
 from evenhand.effects.sample import Sample
+from evenhand.model.arrays import Floats
 
 
 def robust_scores(

@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats
-from evenhand.data.people import People
 from evenhand.effects.contrasts import Contrast, Theta
 from evenhand.effects.learning.bins import Binned
 from evenhand.effects.learning.cells import Cells
-from evenhand.randomness import stream
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.people import People
+from evenhand.runtime.randomness import stream
 
 Value = TypeVar("Value")
 

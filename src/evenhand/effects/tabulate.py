@@ -9,10 +9,10 @@ from evenhand.effects.confounding import in_words, robustness
 from evenhand.effects.contrasts import Contrast, contrasts
 from evenhand.effects.estimates import ROUNDING, Estimate
 from evenhand.effects.findings import Attribute, OrderRange, Sensitivity, UnderGraph
-from evenhand.effects.names import EFFECTS, ORDERED
 from evenhand.effects.paths import FEW_COLUMNS, Paths
-from evenhand.measures.rows import Measure
-from evenhand.subjects import Subject
+from evenhand.model.catalogue import EFFECTS, ORDERED
+from evenhand.model.measure import Measure
+from evenhand.model.subject import Subject
 
 Noted = tuple[Estimate | None, str]
 """An estimate and any caveat; or None, and the reason."""

@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-from evenhand.errors import StudyError
-from evenhand.files import sha256, write_atomically, write_json
+from evenhand.model.errors import StudyError
 from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SPECS, WORK
 from evenhand.pipeline.specs import spec_text, stage_specs
+from evenhand.runtime.files import sha256, write_atomically, write_json
 from evenhand.study.loading import parse_study, read_params
 from evenhand.study.study import Study
 
@@ -49,8 +49,8 @@ def _check_columns(study: Study, path: Path, spec: str) -> None:
     """The same columns of the same file need no second look, which spares loading pandas."""
     if CHECKED.is_file() and CHECKED.read_text() == spec:
         return
-    from evenhand.data.columns import check_columns
-    from evenhand.data.reading import read_header
+    from evenhand.tables.columns import check_columns
+    from evenhand.tables.reading import read_header
 
     check_columns(read_header(path, study.data), study.named_columns())
     write_atomically(CHECKED, spec)

@@ -4,17 +4,17 @@ import json
 from pathlib import Path
 from typing import Any
 
-from evenhand.applying import FittedPolicy, check_applicable
-from evenhand.composition.network import Network
-from evenhand.errors import StudyError
-from evenhand.files import read_pickle, sha256
-from evenhand.measures.table import as_csv
+from evenhand.api.policy import FittedPolicy, check_applicable
+from evenhand.api.results import Results
+from evenhand.model.errors import StudyError
 from evenhand.pipeline import layout
 from evenhand.pipeline.resolve import data_path
 from evenhand.pipeline.specs import spec_text, stage_specs, stamp
 from evenhand.plugins.registry import Registry
-from evenhand.results import Results
+from evenhand.results.export import as_csv
+from evenhand.runtime.files import read_pickle, sha256
 from evenhand.study.loading import parse_sections, parse_study, read_params
+from evenhand.systems.network import Network
 
 
 def load_results(folder: str | Path = ".") -> Results:

@@ -5,20 +5,20 @@ from __future__ import annotations
 import json
 from typing import TYPE_CHECKING
 
-from evenhand.files import read_pickle, write_pickle
 from evenhand.pipeline import layout
 from evenhand.pipeline.resolve import check_inputs_unchanged, data_path
 from evenhand.pipeline.specs import read_spec, stamp
+from evenhand.runtime.files import read_pickle, write_pickle
 
 if TYPE_CHECKING:
-    from evenhand.data.prepare import Prepared
+    from evenhand.model.subject import Subject
+    from evenhand.people.prepare import Prepared
     from evenhand.study.study import Study
-    from evenhand.subjects import Subject
 
 
 def prepare() -> None:
-    from evenhand.data.prepare import prepare
-    from evenhand.data.reading import read_table
+    from evenhand.people.prepare import prepare
+    from evenhand.tables.reading import read_table
 
     study, spec = read_spec("prepare")
     check_inputs_unchanged()
@@ -46,7 +46,7 @@ def decide(name: str) -> None:
 
 
 def compose() -> None:
-    from evenhand.composition.compose import compose
+    from evenhand.systems.compose import compose
 
     study, _ = read_spec("compose")
     prepared = read_pickle(layout.PEOPLE)
@@ -60,7 +60,7 @@ def compose() -> None:
 
 
 def measure() -> None:
-    from evenhand.measures.measure import measure
+    from evenhand.results.measuring import measure
 
     study, _ = read_spec("measure")
     prepared, graphs = read_pickle(layout.PEOPLE), read_pickle(layout.GRAPHS)
@@ -70,7 +70,7 @@ def measure() -> None:
 
 
 def report() -> None:
-    from evenhand.results import Results
+    from evenhand.api.results import Results
 
     study, spec = read_spec("report")
     check_inputs_unchanged()

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from evenhand.arrays import Floats
-from evenhand.errors import PluginError, StudyError
+from evenhand.model.arrays import Floats
+from evenhand.model.errors import PluginError, StudyError
 from evenhand.plugins.kinds import Plugin
 
 ROUNDING = 1e-9

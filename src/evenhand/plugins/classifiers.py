@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.random import Generator
 
-    from evenhand.arrays import Floats
+    from evenhand.model.arrays import Floats
     from evenhand.plugins.kinds import Predictor
 
 
@@ -23,7 +23,7 @@ def fit_classifier(
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter
 
-    from evenhand.data.encoding import Encoder
+    from evenhand.model.encoding import Encoder
 
     encoder, fitted = Encoder.fit(features), clone(classifier)
     for name, value in sorted(fitted.get_params().items()):

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
 
-from evenhand.settings import Settings
+from evenhand.model.settings import Settings
 
 if TYPE_CHECKING:
     import pandas as pd
     from numpy.random import Generator
 
-    from evenhand.arrays import Floats
-    from evenhand.composition.metric import Metric
-    from evenhand.data.people import People
-    from evenhand.decisions.context import Context, Learner
-    from evenhand.discovery.graph import Graph, Knowledge
-    from evenhand.measures.rows import Measure
+    from evenhand.model.arrays import Floats
+    from evenhand.model.graph import Graph, Knowledge
+    from evenhand.model.measure import Measure
+    from evenhand.model.metric import Metric
+    from evenhand.model.people import People
+    from evenhand.plugins.context import Context, Learner
 
 Predictor = Callable[["pd.DataFrame"], "Floats"]
 """Features in, each row's probability of the favourable outcome out."""

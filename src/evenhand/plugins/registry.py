@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
-from evenhand.errors import PluginError, unknown
+from evenhand.model.errors import PluginError, unknown
 from evenhand.plugins import hooks
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.charts.svg import BLUE, NARROW, WIDE
 from evenhand.report.charts.tracks import Mark, Track
 from evenhand.report.claims import Tone, known

@@ -7,8 +7,8 @@ from collections.abc import Iterable
 from math import inf, isnan
 from typing import Literal
 
-from evenhand.measures.intervals import Z, critical
-from evenhand.measures.rows import Measure
+from evenhand.model.intervals import Z, critical
+from evenhand.model.measure import Measure
 from evenhand.report.units import FOUR_FIFTHS
 
 Tone = Literal["bad", "unsure", "good", "plain"]

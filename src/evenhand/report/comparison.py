@@ -1,6 +1,6 @@
 """The results as one short table of plain text."""
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.claims import known, screen
 from evenhand.report.effects import MAIN, PARTS
 from evenhand.report.units import COUNT, PERCENT, POINTS, RATIO, Unit

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.charts.svg import ROLES
 from evenhand.report.charts.tracks import Mark
 from evenhand.report.claims import at_least, at_most, direction

@@ -14,7 +14,7 @@ from evenhand.report.sheet import sheet
 from evenhand.report.view import View
 
 if TYPE_CHECKING:
-    from evenhand.results import Results
+    from evenhand.results.record import StudyRecord
 
 __all__ = [
     "Finding",
@@ -27,12 +27,12 @@ __all__ = [
 ]
 
 
-def findings(results: Results) -> list[Finding]:
+def findings(results: StudyRecord) -> list[Finding]:
     """The report's findings. `str` of one gives its sentences."""
     return find(View(results))
 
 
-def comparison_table(results: Results) -> list[dict[str, str]]:
+def comparison_table(results: StudyRecord) -> list[dict[str, str]]:
     """The terminal's table: a row for each subject or, in an audit of one, for each group."""
     view = View(results)
     several = compares_subjects(view)
@@ -42,7 +42,7 @@ def comparison_table(results: Results) -> list[dict[str, str]]:
     return filled([blank | row for row in rows])
 
 
-def graph_svg(results: Results) -> str | None:
+def graph_svg(results: StudyRecord) -> str | None:
     """The causal graph; None if the study has no causal part."""
     view = View(results)
     if not view.measured.graphs:
@@ -51,7 +51,7 @@ def graph_svg(results: Results) -> str | None:
     return standalone(graphs.picture(view, view.measured.graphs[0], attribute).draw(WIDE))
 
 
-def effects_svg(results: Results) -> str | None:
+def effects_svg(results: StudyRecord) -> str | None:
     """Each subject's effects for the clearest gap; None if the study has no path effects."""
     view = View(results)
     comparisons = [c for a in view.measured.effects.attributes for c in paths.in_order(view, a)]

@@ -19,7 +19,7 @@ from evenhand.report.units import series
 from evenhand.report.view import View
 
 if TYPE_CHECKING:
-    from evenhand.results import Results
+    from evenhand.results.record import StudyRecord
 
 SECTIONS = {
     "gates": ("Gates", record.gates),
@@ -33,7 +33,7 @@ SECTIONS = {
 """By anchor, which is also the topic of the findings that they support."""
 
 
-def render(results: Results, framed: bool = False) -> str:
+def render(results: StudyRecord, framed: bool = False) -> str:
     view = View(results)
     built = ((anchor, label, build(view)) for anchor, (label, build) in SECTIONS.items())
     return (
@@ -51,7 +51,7 @@ def render(results: Results, framed: bool = False) -> str:
     )
 
 
-def embed(results: Results) -> str:
+def embed(results: StudyRecord) -> str:
     """The report inside a notebook's page, in a frame that keeps their styles apart."""
     return (
         f'<iframe srcdoc="{escape(render(results, framed=True))}" title="Evenhand report" sandbox '

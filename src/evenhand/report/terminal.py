@@ -8,7 +8,6 @@ from textwrap import wrap
 from typing import TYPE_CHECKING
 from unicodedata import east_asian_width
 
-from evenhand.cli import printable
 from evenhand.report.comparison import Row, by_group, by_subject, compares_subjects
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import prose
@@ -16,10 +15,11 @@ from evenhand.report.sections.groups import SMALL
 from evenhand.report.sections.record import left_out, measured_on
 from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View
+from evenhand.runtime.process import printable
 
 if TYPE_CHECKING:
-    from evenhand.gates import Verdict
-    from evenhand.results import Results
+    from evenhand.results.gates import Verdict
+    from evenhand.results.record import StudyRecord
 
 WIDTH, MOST_GROUPS = 100, 30
 NARROWEST, LONGEST_WORD = 12, 32
@@ -28,7 +28,7 @@ NAMES = ("subject", "group", "four fifths")
 """The columns of words, which are set to the left and wrap when the table is too wide."""
 
 
-def summary(results: Results) -> str:
+def summary(results: StudyRecord) -> str:
     view = View(results)
     several = compares_subjects(view)
     # A finding is cut to its headline where a table holds its figures.

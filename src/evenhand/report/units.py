@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import floor, inf, isfinite, isnan, log10
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 
 FOUR_FIFTHS = 0.8
 

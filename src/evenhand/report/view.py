@@ -6,20 +6,21 @@ from collections import defaultdict
 from math import inf
 from typing import TYPE_CHECKING
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.claims import clearance, direction, far_from_parity, known, one_of
 from evenhand.report.units import AMOUNT, CHANGE, PERCENT, POINTS, Unit
+from evenhand.results.notes import note_of
 from evenhand.study.study import OUTCOME
 
 if TYPE_CHECKING:
-    from evenhand.results import Results
+    from evenhand.results.record import StudyRecord
 
 
 FEW_GROUPS = 8
 
 
 class View:
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: StudyRecord) -> None:
         self.results, self.study, self.measured = results, results.study, results.measured
         self.subjects = self.measured.subjects
         self.decisions = list(self.study.decisions)
@@ -33,7 +34,9 @@ class View:
         """The subject that is audited first: a decision on record, or else the outcome."""
         self._rows: dict[tuple[str, str, str], dict[str, Measure]] = defaultdict(dict)
         for row in self.measured.rows:
-            self._rows[row.subject, row.measure, row.attribute][row.group] = row
+            self._rows[row.subject, row.measure, row.attribute][row.group] = row._replace(
+                note=note_of(row)
+            )
 
     def row(self, subject: str, measure: str, attribute: str = "", group: str = "") -> Measure:
         """A row with only its caveat as its note; with no estimate and no note if there is none."""

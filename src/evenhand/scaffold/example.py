@@ -3,7 +3,7 @@
 import logging
 from pathlib import Path
 
-from evenhand.errors import StudyError, unknown
+from evenhand.model.errors import StudyError, unknown
 from evenhand.scaffold.folder import Draft
 
 HERE = Path(__file__).parent
@@ -32,11 +32,12 @@ def example(name: str, table: Path | None = None) -> Draft:
 
 def _acs_income(params: Path, path: Path | None) -> bytes:
     """The table as Parquet. `PINCP` is in dollars on OpenML and 0 or 1 elsewhere; here, 0 or 1."""
-    from evenhand.data.cells import Typist
-    from evenhand.data.columns import check_columns, is_favorable
-    from evenhand.data.reading import read_table, with_source
+    from evenhand.people.values import is_favorable
     from evenhand.study.data import Data
     from evenhand.study.loading import read_params
+    from evenhand.tables.columns import check_columns
+    from evenhand.tables.parsing import ColumnParser
+    from evenhand.tables.reading import read_table, with_source
 
     data = Data.model_validate(read_params(params)["data"])
     if path:
@@ -53,7 +54,7 @@ def _acs_income(params: Path, path: Path | None) -> bytes:
             ) from None
     table, source = with_source(table, data)
     positions = check_columns(table.columns, (("--data", c) for _, c in data.named_columns()))
-    income = Typist(data, source.separator).typed(table.iloc[:, positions["PINCP"]], "either")
+    income = ColumnParser(data, source.separator).typed(table.iloc[:, positions["PINCP"]], "either")
     if income.dtype == float and income.max() > 1:
         high = (income > HIGH_INCOME).astype(float).where(income.notna()).to_numpy()
     else:

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand.errors import StudyError, listing
-from evenhand.files import write_atomically
+from evenhand.model.errors import StudyError, listing
 from evenhand.pipeline.layout import PARAMS, RESULTS, WORK
+from evenhand.runtime.files import write_atomically
 
 SCHEMA = "params.schema.json"
 IGNORED = (f"/{WORK}/", f"/{RESULTS}/", "/dvc_plots/", "__pycache__/")

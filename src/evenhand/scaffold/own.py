@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.data.columns import check_columns
-from evenhand.data.prepare import Prepared, prepare
-from evenhand.data.reading import read_header, read_table
 from evenhand.decisions.recorded import Recorded
-from evenhand.errors import listing
+from evenhand.model.errors import listing
+from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
 from evenhand.scaffold.survey import Column, survey
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
+from evenhand.tables.columns import check_columns
+from evenhand.tables.reading import read_header, read_table
 
 MODELS = """\
 baseline: {model: {use: logistic}}

@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from evenhand import limits
-from evenhand.data.cells import FEW, Typist
-from evenhand.data.columns import check_columns
-from evenhand.data.reading import with_source
-from evenhand.data.spelling import likeness, spell
-from evenhand.errors import StudyError
+from evenhand.model import limits
+from evenhand.model.errors import StudyError
 from evenhand.study.study import Study
+from evenhand.tables.columns import check_columns
+from evenhand.tables.parsing import FEW, ColumnParser
+from evenhand.tables.reading import with_source
+from evenhand.tables.spelling import likeness, spell
 
 PERSONAL = re.compile(
     r"((first|last|full|given|family|middle|sur|user|employee|applicant|candidate|customer)?name"
@@ -42,9 +42,9 @@ def survey(table: pd.DataFrame, study: Study) -> list[Column]:
     for name, position in check_columns(names, study.named_columns()).items():
         names[position] = name
     times = Counter(map(likeness, names))
-    typist = Typist(data, source.separator)
+    parser = ColumnParser(data, source.separator)
     columns = [
-        _look_at(table.iloc[:, position].rename(name), typist)
+        _look_at(table.iloc[:, position].rename(name), parser)
         if times[likeness(name)] == 1
         else Column(name, "its name is duplicated")
         for position, name in enumerate(names)
@@ -54,11 +54,11 @@ def survey(table: pd.DataFrame, study: Study) -> list[Column]:
     return columns
 
 
-def _look_at(cells: "pd.Series[Any]", typist: Typist) -> Column:
+def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> Column:
     name = str(cells.name)
-    declared = name in typist.data.categorical
+    declared = name in parser.data.categorical
     try:
-        known = typist.typed(cells, "labels" if declared else "either").dropna()
+        known = parser.typed(cells, "labels" if declared else "either").dropna()
     except StudyError as error:
         many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
         return Column(name, "it identifies people" if many else str(error))

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
-from evenhand.settings import Settings
+from evenhand.model.settings import Settings
 from evenhand.study.choice import ChosenDiscovery
 from evenhand.study.values import as_list
 

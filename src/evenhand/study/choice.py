@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from pydantic import GetCoreSchemaHandler, GetJsonSchemaHandler
 from pydantic_core import core_schema
 
-from evenhand.errors import PluginError
+from evenhand.model.errors import PluginError
+from evenhand.model.settings import error_at
 from evenhand.plugins.kinds import Check, Discovery, Mitigation, Model, Plugin, Similarity
-from evenhand.settings import error_at
 
 
 class Chosen:

@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from evenhand.discovery.checking import knowledge_of
-from evenhand.effects.names import OPEN_PREFIXES
-from evenhand.errors import StudyError, listing, unknown
-from evenhand.measures.names import measures_of
+from evenhand.model.catalogue import AGAINST_OUTCOME, BUILT_IN, CAUSAL, INDIVIDUAL, OPEN_PREFIXES
+from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.study.causal import Causal
 from evenhand.study.decisions import Decision
+from evenhand.study.knowledge import knowledge_of
 from evenhand.study.study import OUTCOME, Study
 from evenhand.study.systems import check_systems
 
@@ -78,3 +77,13 @@ def _check_decision(study: Study, key: str, decision: Decision) -> None:
         )
     if mitigation and "graph" in mitigation.needs and not study.causal:
         raise StudyError(f"{key}.mitigation: {mitigation.name!r} needs the study's causal section")
+
+
+def measures_of(study: Study) -> list[str]:
+    """The built-in measures that a study of this shape can give."""
+    absent = (
+        *(() if study.data.outcome else AGAINST_OUTCOME),
+        *(() if study.causal else CAUSAL),
+        *(() if study.similarities else INDIVIDUAL),
+    )
+    return [name for name in BUILT_IN if name not in absent]

@@ -7,8 +7,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from evenhand import limits
-from evenhand.settings import Settings, error_at
+from evenhand.model import limits
+from evenhand.model.settings import Settings, error_at
 from evenhand.study.values import Label, Labels, as_list
 
 SOLE_ROLES = ("outcome.column", "protected", "count", "weight")
@@ -31,6 +31,10 @@ class Outcome(Settings):
     @property
     def is_amount(self) -> bool:
         return self.favorable is None and self.at_least is None
+
+    @property
+    def scale(self) -> Literal["chance", "amount"]:
+        return "amount" if self.is_amount else "chance"
 
 
 Cuts = Annotated[

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from evenhand.settings import Settings, error_at
+from evenhand.model.settings import Settings, error_at
 from evenhand.study.choice import ChosenMitigation, ChosenModel
 from evenhand.study.values import Labels
 

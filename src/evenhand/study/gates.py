@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from evenhand.settings import Settings
+from evenhand.model.settings import Settings
 from evenhand.study.values import Label
 
 

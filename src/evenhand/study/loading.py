@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from evenhand.errors import StudyError
+from evenhand.model.errors import StudyError
 from evenhand.plugins.registry import Registry
 from evenhand.study.consistency import check_study
 from evenhand.study.study import Study

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from pydantic import Field
 
+from evenhand.model.settings import Settings
 from evenhand.plugins.kinds import Plugin
-from evenhand.settings import Settings
 from evenhand.study.causal import Causal
 from evenhand.study.choice import ChosenCheck, ChosenSimilarity
 from evenhand.study.data import Data

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, WrapValidator, model_validator
 
-from evenhand.errors import StudyError, listing, unknown
-from evenhand.settings import Settings, error_at
+from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.settings import Settings, error_at
 from evenhand.study.values import Labels
 
 if TYPE_CHECKING:
@@ -217,7 +217,7 @@ def shares_fault(shares: Sequence[float], rule: str, slots: int) -> str | None:
 
 def check_systems(study: Study) -> None:
     """Raise a StudyError for a system whose parts or similarity do not fit the study."""
-    from evenhand.composition.wiring import Wiring
+    from evenhand.study.wiring import Wiring
 
     composed = [s for name, system in study.systems.items() for s in system.subjects(name)]
     outcome = study.data.outcome.column if study.data.outcome else None

@@ -13,23 +13,23 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 
-from evenhand.arrays import Floats
-from evenhand.composition.metric import fit_similarities
-from evenhand.data.columns import check_columns
-from evenhand.data.encoding import is_nominal
-from evenhand.data.people import People
-from evenhand.data.prepare import Prepared, prepare
 from evenhand.decisions.decide import context_for, learner_for
-from evenhand.discovery.checking import checked_graph
 from evenhand.discovery.discover import graph_inputs
-from evenhand.errors import StudyError
-from evenhand.measures.measure import checked_row
+from evenhand.individual.similarities import fit_similarities
+from evenhand.model.arrays import Floats
+from evenhand.model.encoding import is_nominal
+from evenhand.model.errors import StudyError
+from evenhand.model.people import People
+from evenhand.people.prepare import Prepared, prepare
 from evenhand.plugins.boundary import checked_chances, label
+from evenhand.plugins.graphs import checked_graph
 from evenhand.plugins.kinds import Check, Discovery, Mitigation, Model, Plugin, Similarity
-from evenhand.randomness import stream
+from evenhand.results.measuring import checked_row
+from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
+from evenhand.tables.columns import check_columns
 from evenhand.testing.imports import heavy_imports
 from evenhand.testing.sample import numeric_sample, sample_study, sample_table
 

@@ -15,7 +15,8 @@ from causallearn.graph.GeneralGraph import GeneralGraph
 from causallearn.graph.GraphNode import GraphNode
 from causallearn.search.ConstraintBased.FCI import ruleR3, ruleR4B, rulesR1R2cycle
 
-from evenhand import Edge, Graph, Ints
+from evenhand import Edge, Graph
+from evenhand.kit import Ints
 from evenhand_plugins.discovery.search.pattern import Pattern
 from evenhand_plugins.discovery.search.skeleton import MOST_SETS, Skeleton
 

@@ -8,7 +8,8 @@ from causallearn.search.FCMBased.lingam import DirectLiNGAM
 from scipy.special import stdtr
 from scipy.stats import jarque_bera
 
-from evenhand import Floats, Graph, Ints, Knowledge, People, StudyError, is_nominal, listing
+from evenhand import Floats, Graph, Knowledge, People, StudyError
+from evenhand.kit import Ints, is_nominal, listing
 from evenhand_plugins.discovery.search.pattern import Pattern, Rules
 
 SAMPLE = 10_000

@@ -9,7 +9,7 @@ import numpy as np
 from causallearn.utils.PCUtils.SkeletonDiscovery import skeleton_discovery
 from scipy.special import chdtrc
 
-from evenhand import Cells
+from evenhand.kit import Cells
 from evenhand_plugins.discovery.search.pattern import Pair, Rules
 
 MOST_SETS = 200_000

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from evenhand import Encoder, Floats, Ints, distinct_rows, in_parallel
+from evenhand import Encoder, Floats
+from evenhand.kit import Ints, distinct_rows, in_parallel
 from evenhand_plugins.models.newton import sigmoid
 
 Array = NDArray[Any]

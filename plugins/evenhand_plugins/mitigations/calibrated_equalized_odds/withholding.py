@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from sklearn.isotonic import IsotonicRegression
 
-from evenhand import Context, Floats, Learner, People, Policy, listing
+from evenhand import Context, Floats, Learner, People, Policy
+from evenhand.kit import listing
 from evenhand_plugins.mitigations.groups import Evened, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly
 from evenhand_plugins.mitigations.tuning import Tuning

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from fairlearn import reductions
 
-from evenhand import Context, Floats, Ints, Learner, People, Policy, Scorer
+from evenhand import Context, Floats, Learner, People, Policy, Scorer
+from evenhand.kit import Ints
 from evenhand_plugins.mitigations.exponentiated_gradient import ExponentiatedGradient
 from evenhand_plugins.mitigations.groups import AMONG, Evened, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly

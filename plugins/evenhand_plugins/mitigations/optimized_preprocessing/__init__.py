@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from evenhand import Mitigation, Settings
+from evenhand import Mitigation
+from evenhand.kit import Settings
 
 if TYPE_CHECKING:
     from numpy.random import Generator

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand import Floats, Ints, People, distinct_rows, is_nominal, level_codes
+from evenhand import Floats, People
+from evenhand.kit import Ints, distinct_rows, is_nominal, level_codes
 
 MOST_KINDS = 2500
 """The most combinations of group, cell and outcome, which sets the size of the linear program."""

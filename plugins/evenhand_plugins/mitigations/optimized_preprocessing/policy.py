@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evenhand import Context, Floats, Ints, Learner, People, Policy, StudyError, listing, unknown
+from evenhand import Context, Floats, Learner, People, Policy, StudyError
+from evenhand.kit import Ints, listing, unknown
 from evenhand_plugins.mitigations.groups import Evened, noted_if_uniform
 from evenhand_plugins.mitigations.optimized_preprocessing import OptimizedPreprocessing
 from evenhand_plugins.mitigations.optimized_preprocessing.cells import Cells

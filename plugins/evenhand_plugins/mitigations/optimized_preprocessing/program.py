@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evenhand import Floats, Ints
+from evenhand import Floats
+from evenhand.kit import Ints
 from evenhand_plugins.mitigations.optimized_preprocessing import Limit
 from evenhand_plugins.mitigations.programs import minimise
 

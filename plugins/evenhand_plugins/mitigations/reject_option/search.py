@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from evenhand import Floats, Ints, People, Scorer
+from evenhand import Floats, People, Scorer
+from evenhand.kit import Ints
 from evenhand_plugins.mitigations.groups import AMONG
 from evenhand_plugins.mitigations.reject_option import RejectOption
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from evenhand import Mitigation, Settings
+from evenhand import Mitigation
+from evenhand.kit import Settings
 
 if TYPE_CHECKING:
     from numpy.random import Generator

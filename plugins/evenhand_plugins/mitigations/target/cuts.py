@@ -8,7 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from evenhand import Floats, Ints
+from evenhand import Floats
+from evenhand.kit import Ints
 from evenhand_plugins.models.newton import fit_logit
 
 STEPS = 400

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from evenhand import Context, Floats, Ints, Learner, People, Policy
+from evenhand import Context, Floats, Learner, People, Policy
+from evenhand.kit import Ints
 from evenhand_plugins.mitigations.groups import AMONG, Evened, note_if_uniform
 from evenhand_plugins.mitigations.target import Target
 from evenhand_plugins.mitigations.target.cuts import Cuts
@@ -29,7 +30,7 @@ def fit_policy(
     gains = [
         ((1 - pays) * c.favourable - pays * c.unfavourable) / people.weight.sum() for c in cuts
     ]
-    holdout = context.study.data.holdout
+    holdout = context.holdout
     batch = options.batch or len(people) * holdout / (1 - holdout)
     lotteries, kept = solve(
         cuts, gains, options.all_bounds, options.confidence, 1 + len(people) / batch

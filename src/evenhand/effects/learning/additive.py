@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
-from evenhand.compiling import vectorised
 from evenhand.effects.learning.bins import Binned
+from evenhand.model.arrays import Floats, Ints
+from evenhand.runtime.compiling import vectorised
 
 SWEEPS = 25
 STEP = 2.0

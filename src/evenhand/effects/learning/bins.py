@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
-from evenhand.data.encoding import is_nominal, level_codes
+from evenhand.model.arrays import Floats, Ints
+from evenhand.model.encoding import is_nominal, level_codes
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.data.encoding import distinct_rows
 from evenhand.effects.learning.bins import Binned
-from evenhand.randomness import stream
-from evenhand.threads import in_parallel
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.encoding import distinct_rows
+from evenhand.runtime.randomness import stream
+from evenhand.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     from evenhand.effects.learning.learner import Learner

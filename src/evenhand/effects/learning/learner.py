@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Floats, Ints
 from evenhand.effects.learning.additive import PAIRED, fit_additive, terms_of
 from evenhand.effects.learning.bins import Binned
 from evenhand.effects.learning.trees import TREES, boost, roots_from
+from evenhand.model.arrays import Floats, Ints
 
 
 class Learner:

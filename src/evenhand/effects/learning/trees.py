@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.arrays import Bools, Floats, Ints
-from evenhand.compiling import vectorised
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.runtime.compiling import vectorised
 
 TREES = 60
 PATIENCE = 8

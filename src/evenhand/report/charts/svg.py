@@ -5,7 +5,7 @@ from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
 
-from evenhand.cli import printable
+from evenhand.runtime.process import printable
 
 INK, MUTED, GREY, GRID, PAPER = "#1c2530", "#5a6572", "#8d97a3", "#e3e7eb", "#fff"
 BLUE, AMBER, RED = "#1d5c9e", "#dd9a1f", "#b8404f"

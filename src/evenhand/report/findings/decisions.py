@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from math import isclose
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.claims import Tone, clearest, direction, far_from_parity, known, near_parity
 from evenhand.report.effects import PARTS, offsetting, raises_proxy

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, clearance, clearest, direction, known, screen
 from evenhand.report.findings.finding import Finding, prose

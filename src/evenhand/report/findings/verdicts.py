@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evenhand.composition.details import Verdict
-from evenhand.measures.rows import Measure
+from evenhand.individual.details import Verdict
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose

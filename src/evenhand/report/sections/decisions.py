@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from evenhand.effects.findings import Comparison
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report import blocks
 from evenhand.report.blocks import (
     Block,

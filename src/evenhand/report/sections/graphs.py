@@ -5,9 +5,8 @@ from functools import partial
 from math import sqrt
 
 from evenhand.discovery.compare import agreement, disagreements
-from evenhand.discovery.discover import Found
-from evenhand.discovery.graph import Edge
 from evenhand.effects.findings import Attribute
+from evenhand.model.graph import DiscoveredGraph, Edge
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.graph import Link, Node, graph
 from evenhand.report.charts.svg import INK, ROLES
@@ -26,7 +25,7 @@ LEGEND = {
 }
 
 
-def picture(view: View, found: Found, attribute: Attribute | None) -> Picture:
+def picture(view: View, found: DiscoveredGraph, attribute: Attribute | None) -> Picture:
     """The graph, coloured by the paths from one attribute."""
     outcome = view.study.data.outcome.column if view.study.data.outcome else None
     protected = attribute.name if attribute else None
@@ -105,7 +104,7 @@ def diagnostics(view: View) -> Iterator[Block]:
         yield Part(f"The graph under {found.method}", blocks, folded=True)
 
 
-def _edges(found: Found) -> Part:
+def _edges(found: DiscoveredGraph) -> Part:
     edges = _strongest_first(found)
     strength = [Cell(BITS(found.strength[e]) if e in found.strength else "") for e in edges]
     stability = [Cell(SHARE(found.stability[e]) if e in found.stability else "") for e in edges]
@@ -122,7 +121,7 @@ def _edges(found: Found) -> Part:
     return Part("Strength and stability", [table], True, counted(len(edges), "edge"))
 
 
-def _strongest_first(found: Found) -> list[Edge]:
+def _strongest_first(found: DiscoveredGraph) -> list[Edge]:
     return sorted(found.graph.edges, key=lambda edge: -found.strength.get(edge, 0))
 
 

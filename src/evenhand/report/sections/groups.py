@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evenhand.measures.rates import SMALL_GROUP
-from evenhand.measures.rows import Measure
+from evenhand.groups.rates import SMALL_GROUP
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, dots, figures, plotted
 from evenhand.report.claims import SCREEN_TONES, known, screen
 from evenhand.report.units import (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evenhand.effects.findings import Attribute, Comparison
-from evenhand.measures.rows import Measure
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figures, plotted, words
 from evenhand.report.charts.tracks import Mark
 from evenhand.report.claims import known

@@ -4,9 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.effects.names import OPEN_PREFIXES
-from evenhand.measures.names import BUILT_IN
-from evenhand.measures.rows import Measure
+from evenhand.model.catalogue import BUILT_IN, OPEN_PREFIXES
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Listing, Notes, Part, Table, figure, words
 from evenhand.report.findings.verdicts import GATE_TONES
 from evenhand.report.units import AMOUNT, COUNT, counted, sentence

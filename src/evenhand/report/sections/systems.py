@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from functools import partial
 from math import isinf, isnan
 
-from evenhand.composition.details import Bounds, Checked, Person, SystemDetails
+from evenhand.individual.details import Bounds, Checked, Person
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
 from evenhand.report.findings.verdicts import FAIRNESS_TONES
 from evenhand.report.units import AMOUNT, COUNT, IN_POINTS, PERCENT, POINTS, Unit, series
 from evenhand.report.view import View
+from evenhand.systems.details import SystemDetails
 
 SCALE = Unit(1, 2, landmarks=(0, 1))
 VALUES = {

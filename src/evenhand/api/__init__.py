@@ -1,0 +1,1 @@
+"""A study in memory, its results, and its fitted policies."""

@@ -1,1 +1,0 @@
-"""Individual fairness, and decisions composed into systems."""

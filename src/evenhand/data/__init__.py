@@ -1,1 +1,0 @@
-"""From a file to people: reading, typing, grouping and encoding."""

@@ -1,0 +1,1 @@
+"""Rates by group, the gaps between groups, and what a mitigation does to them."""

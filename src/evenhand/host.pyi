@@ -1,0 +1,17 @@
+from .model.errors import listing as listing
+from .model.errors import unknown as unknown
+from .pipeline.fingerprint import code_fingerprint as code_fingerprint
+from .results.export import as_csv as as_csv
+from .runtime.files import sha256 as sha256
+from .runtime.files import write_atomically as write_atomically
+from .runtime.process import BAD_INPUT as BAD_INPUT
+from .runtime.process import GATE_FAILED as GATE_FAILED
+from .runtime.process import ONE_THREAD as ONE_THREAD
+from .runtime.process import QUIET as QUIET
+from .runtime.process import printable as printable
+from .runtime.threads import thread_count as thread_count
+from .study.loading import parse_study as parse_study
+from .study.schema import json_schema as json_schema
+from .study.study import Study as Study
+from .tables.parsing import ColumnParser as ColumnParser
+from .tables.reading import read_table as read_table

@@ -1,0 +1,136 @@
+"""Check a study's subjects, and put the findings in a form for the report."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from math import inf, isinf, nan
+
+import numpy as np
+import pandas as pd
+
+from evenhand.individual.check import Crowd, IndividualCheck
+from evenhand.individual.details import Bounds, Checked, Person, Witness
+from evenhand.individual.scaling import fair_scale, scaled_checks
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.measure import Measure
+from evenhand.model.metric import Metric
+from evenhand.model.people import People
+from evenhand.runtime.randomness import stream
+from evenhand.tables.spelling import spell
+
+SIDE_QUESTION = 0.2
+"""The share of the budget for each question beside the verdict, such as other scales."""
+PAIRS = 300
+CANDIDATES = 100
+LARGE = 100_000
+
+
+@dataclass
+class Judge:
+    """The measured people under each similarity. Whoever has a blank chance is left out."""
+
+    people: People
+    metrics: Mapping[str, Metric]
+    seed: int
+    _crowds: dict[tuple[str, bytes], Crowd] = field(default_factory=dict)
+    _checks: dict[tuple[str, str], IndividualCheck] = field(default_factory=dict)
+
+    def check(self, subject: str, chances: Floats, similarity: str) -> IndividualCheck:
+        if (subject, similarity) not in self._checks:
+            if (known := ~np.isnan(chances)).sum() >= LARGE:
+                logging.getLogger("evenhand").info("Checking every pair of people for %s", subject)
+            crowd, budget = self._crowd(similarity, known), self.metrics[similarity].budget
+            self._checks[subject, similarity] = crowd.check(chances[known], budget)
+        return self._checks[subject, similarity]
+
+    def glance(
+        self, chances: Floats, similarity: str, floors: Floats | None = None
+    ) -> IndividualCheck:
+        """The largest excess alone. `floors`, a row for each part, excuses their differences."""
+        known, metric = ~np.isnan(chances), self.metrics[similarity]
+        if floors is None:
+            crowd = self._crowd(similarity, known)
+        else:
+            crowd = Crowd(*metric.locate(self.people.take(known)), floors.T[known])
+        return crowd.check(chances[known], metric.budget * SIDE_QUESTION, count=False)
+
+    def describe(self, subject: str, chances: Floats, similarity: str) -> Checked:
+        check, metric = self.check(subject, chances, similarity), self.metrics[similarity]
+        known = ~np.isnan(chances)
+        crowd, p, positions = self._crowd(similarity, known), chances[known], np.flatnonzero(known)
+
+        def person(index: int) -> Person:
+            frame, at = self.people.frame, positions[index]
+            cells = {name: frame[name].iloc[at] for name in metric.columns if name in frame}
+            values = {name: "" if pd.isna(cell) else spell(cell) for name, cell in cells.items()}
+            return Person(int(frame.index[at]), float(p[index]), values)
+
+        witnesses = tuple(
+            Witness(person(pair.lower), person(pair.higher), pair.distance, pair.excess)
+            for pair in check.witnesses
+        )
+        worst = ((w.distance, w.higher.chance - w.lower.chance) for w in witnesses)
+        least_fair = fair_scale(crowd, p, check, metric.budget * SIDE_QUESTION)
+        return Checked(
+            similarity=similarity,
+            columns=metric.columns,
+            people=len(p),
+            verdict=check.verdict,
+            summary=_summary(check, similarity, len(p)),
+            max_excess=check.max_excess,
+            people_in_violation=check.people_in_violation,
+            witnesses=witnesses,
+            pairs=(*worst, *self._sampled_pairs(crowd, p)),
+            scaled=scaled_checks(crowd, p, check, least_fair, metric.budget * SIDE_QUESTION),
+            fair_scale=least_fair,
+        )
+
+    def _crowd(self, similarity: str, known: Bools) -> Crowd:
+        if (key := (similarity, np.packbits(known).tobytes())) not in self._crowds:
+            self._crowds[key] = Crowd(*self.metrics[similarity].locate(self.people.take(known)))
+        return self._crowds[key]
+
+    def _sampled_pairs(self, crowd: Crowd, p: Floats) -> Iterator[tuple[float, float]]:
+        """Each sampled person with someone at random, and with someone near."""
+        rng = stream(self.seed, "pairs")
+        left = rng.choice(len(p), min(len(p), PAIRS), replace=False)[:, None]
+        right = (left + rng.integers(1, max(2, len(p)), (len(left), CANDIDATES))) % len(p)
+        distance, difference = crowd.distance(left, right).clip(max=1), np.abs(p[left] - p[right])
+        for row, nearest in enumerate(distance.argmin(axis=1)):
+            for column in dict.fromkeys((0, nearest)):
+                yield float(distance[row, column]), float(difference[row, column])
+
+
+def bounded(measure: str, value: Bounds) -> Measure:
+    """A value that is not exact has no estimate, so that no gate passes on it."""
+    if value.is_exact:
+        return Measure.exact(measure, value.low)
+    note = "Undecided within the similarity's budget: low and high are bounds, not an interval."
+    return Measure(measure, nan, value.low, nan if isinf(value.high) else value.high, note=note)
+
+
+def check_measures(checked: Checked) -> Iterator[Measure]:
+    yield bounded("max_excess", checked.max_excess)
+    yield bounded("people_in_violation", checked.people_in_violation)
+    if checked.fair_scale.low == inf:
+        yield Measure("fair_scale", note="No scale makes it fair: people at distance 0 differ.")
+    else:
+        yield bounded("fair_scale", checked.fair_scale)
+
+
+def _summary(check: IndividualCheck, similarity: str, people: int) -> str:
+    excess, count = check.max_excess, check.people_in_violation
+    if check.verdict == "fair":
+        return (
+            f"Fair under {similarity!r}: no two of {people:,} people differ by more than it allows."
+        )
+    if check.verdict == "undecided":
+        return (
+            f"Undecided under {similarity!r}: no violation was found within its budget, but not "
+            "every pair was covered. Raise the similarity's budget."
+        )
+    some, much = ("" if bounds.is_exact else "at least " for bounds in (count, excess))
+    return (
+        f"Unfair under {similarity!r}: {some}{int(count.low):,} of {people:,} people are in a pair "
+        f"that differs by more than it allows, the worst by {much}{100 * excess.low:.3g} points."
+    )

@@ -1,0 +1,12 @@
+from .discovery.cells import Cells as Cells
+from .discovery.cells import discretise as discretise
+from .model.arrays import Bools as Bools
+from .model.arrays import Ints as Ints
+from .model.encoding import distinct_rows as distinct_rows
+from .model.encoding import is_nominal as is_nominal
+from .model.encoding import level_codes as level_codes
+from .model.errors import listing as listing
+from .model.errors import unknown as unknown
+from .model.settings import Settings as Settings
+from .runtime.compiling import compiled as compiled
+from .runtime.threads import in_parallel as in_parallel

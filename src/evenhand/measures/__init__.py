@@ -1,1 +1,0 @@
-"""Measures of a subject: rates, gaps between groups, and the table that holds them."""

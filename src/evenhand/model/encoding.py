@@ -1,0 +1,123 @@
+"""Columns as numbers, the same way for the training people and for new ones."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evenhand.model.arrays import Floats, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def is_nominal(column: pd.Series[Any]) -> bool:
+    return column.dtype == "category"
+
+
+def level_codes(column: pd.Series[Any], levels: Iterable[str]) -> Ints:
+    """Each row's position in `levels`; one past the end if blank; -1 if it is not among them."""
+    position = {level: index for index, level in enumerate(levels)}
+    lookup = [*(position.get(level, -1) for level in column.cat.categories), len(position)]
+    return np.array(lookup, dtype=np.intp)[column.cat.codes.to_numpy()]
+
+
+def distinct_rows(columns: Iterable[Any], length: int) -> tuple[Ints, Ints]:
+    """Merge equal rows: the first position of each distinct row, and each row's distinct row.
+
+    Distinct rows come in the order of their values, so the order of the input does not matter.
+    """
+    import pandas as pd
+
+    key, size = np.zeros(length, dtype=np.intp), 1
+    for column in columns:
+        codes, values = pd.factorize(column, sort=True)
+        if size * (len(values) + 1) >= 2**62:
+            key, kept = pd.factorize(key, sort=True)
+            size = len(kept)
+        key, size = key * (len(values) + 1) + codes + 1, size * (len(values) + 1)
+    inverse, kept = pd.factorize(key, sort=True)
+    first = np.empty(len(kept), dtype=np.intp)
+    first[inverse[::-1]] = np.arange(length)[::-1]
+    return first, inverse
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """What the training rows say about each column. A blank is a level, or a flag by a number."""
+
+    columns: tuple[str, ...]
+    levels: Mapping[str, tuple[str, ...]]
+    scales: Mapping[str, tuple[float, float]]
+    """The mean and the standard deviation of each numeric column."""
+    blank: tuple[str, ...]
+    """The columns that have blanks."""
+
+    @classmethod
+    def fit(cls, frame: pd.DataFrame) -> Encoder:
+        columns = tuple(sorted(frame.columns))
+        levels, scales = {}, {}
+        for name in columns:
+            if is_nominal(frame[name]):
+                levels[name] = tuple(sorted(frame[name].dropna().unique()))
+            else:
+                known = frame[name].dropna().to_numpy()
+                scales[name] = (known.mean(), known.std() or 1.0) if len(known) else (0.0, 1.0)
+        return cls(columns, levels, scales, tuple(c for c in columns if frame[c].hasnans))
+
+    @property
+    def nominal(self) -> list[int]:
+        """The positions of the nominal columns in `codes`."""
+        return [index for index, name in enumerate(self.columns) if name in self.levels]
+
+    def codes(self, frame: pd.DataFrame) -> Floats:
+        """A column for each column, for trees. NaN is a blank number or an unseen level."""
+        matrix = np.empty((len(frame), len(self.columns)))
+        for index, name in enumerate(self.columns):
+            if name in self.levels:
+                codes = level_codes(frame[name], self.levels[name])
+                matrix[:, index] = np.where(codes < 0, np.nan, codes)
+            else:
+                matrix[:, index] = frame[name]
+        return matrix
+
+    def sparse(self, frame: pd.DataFrame) -> Any:
+        """Standardised numbers and one-hot levels, as a CSR array. An unseen level is all zeros."""
+        from scipy.sparse import csr_array
+
+        positions, values, width = self._entries(frame)
+        starts = np.arange(len(frame) + 1, dtype=np.int32) * np.int32(positions.shape[1])
+        return csr_array((values.ravel(), positions.ravel(), starts), shape=(len(frame), width))
+
+    def dense(self, frame: pd.DataFrame) -> Floats:
+        """The same matrix as `sparse`, as a plain array."""
+        positions, values, width = self._entries(frame)
+        matrix = np.zeros((len(frame), width))
+        np.put_along_axis(matrix, positions, values, axis=1)
+        return matrix
+
+    def _entries(self, frame: pd.DataFrame) -> tuple[Any, Floats, int]:
+        """The position and value of each row's entries, and the matrix's width."""
+        entries: list[tuple[Any, Any]] = []
+        width = 0
+        for name in self.columns:
+            if name in self.levels:
+                size = max(1, len(self.levels[name]) + (name in self.blank))
+                codes = level_codes(frame[name], self.levels[name])
+                seen = (codes >= 0) & (codes < size)
+                entries.append((width + codes * seen, seen))
+                width += size
+            else:
+                mean, deviation = self.scales[name]
+                standard = (frame[name].to_numpy() - mean) / deviation
+                parts = [np.nan_to_num(standard), np.isnan(standard)][: 1 + (name in self.blank)]
+                entries += enumerate(parts, width)
+                width += len(parts)
+        positions = np.empty((len(frame), len(entries)), dtype=np.int32)
+        values = np.empty(positions.shape)
+        for index, (position, value) in enumerate(entries):
+            positions[:, index], values[:, index] = position, value
+        return positions, values, width

@@ -1,0 +1,49 @@
+"""Check the arrays that come from Python callers and from similarity plugins."""
+
+from __future__ import annotations
+
+from numbers import Integral
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.model.arrays import Floats
+from evenhand.model.distance import Norm, Ruler
+from evenhand.model.errors import StudyError, unknown
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+ROUNDING = 1e-9
+
+
+def as_chances(given: ArrayLike, dimensions: int = 1) -> Floats:
+    chances = np.asarray(given, dtype=np.float64)
+    if chances.ndim != dimensions or not chances.size:
+        wanted = "one number a person" if dimensions == 1 else "a row for each task"
+        raise StudyError(f"chances: give {wanted}, not an array of shape {chances.shape}")
+    if (outside := chances[~((chances >= -ROUNDING) & (chances <= 1 + ROUNDING))]).size:
+        raise StudyError(f"chances: a chance lies in [0, 1], but one is {outside[0]:g}")
+    return chances.clip(0, 1)
+
+
+def as_points(
+    given: ArrayLike, norm: Norm, caps: ArrayLike | None, people: int
+) -> tuple[Floats, Ruler]:
+    points = np.asarray(given, dtype=np.float64)
+    points = points[:, None] if points.ndim == 1 else points
+    if points.ndim != 2 or len(points) != people:
+        raise StudyError(f"points: give a row for each of {people} people, not {points.shape}")
+    if not np.isfinite(points).all():
+        raise StudyError("points: every coordinate must be a finite number")
+    if norm not in (1, 2, "max"):
+        raise StudyError(f"norm: {unknown('norm', norm, (1, 2, 'max'))}")
+    limits = np.full(points.shape[1], np.inf) if caps is None else np.array(caps, dtype=np.float64)
+    if limits.shape != points.shape[1:] or not (limits >= 0).all():
+        raise StudyError(f"caps: give {points.shape[1]} numbers, none negative, not {caps!r}")
+    return points, Ruler("max" if norm == "max" else 1 if norm == 1 else 2, limits)
+
+
+def check_size(size: int, people: int) -> None:
+    if not isinstance(size, Integral) or not 1 <= size <= people:
+        raise StudyError(f"size: a cohort of {size} cannot be chosen from {people:,} people")

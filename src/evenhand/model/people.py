@@ -1,0 +1,74 @@
+"""The people whom a study is about, as every plugin and measure sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.errors import StudyError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+UNKNOWN = -1
+"""The code of a person whose group is blank."""
+
+
+@dataclass(frozen=True)
+class Groups:
+    """One protected attribute: each person's group, as a position in `labels` or `UNKNOWN`."""
+
+    labels: tuple[str, ...]
+    codes: Ints
+    reference: int
+    columns: tuple[str, ...]
+    """The column behind it, or several for an intersection."""
+
+    @property
+    def compared(self) -> list[int]:
+        """The codes of the groups that are compared with the reference."""
+        return [code for code in range(len(self.labels)) if code != self.reference]
+
+
+@dataclass(frozen=True)
+class People:
+    """One entry a person: a row with a count is repeated that many times."""
+
+    frame: pd.DataFrame
+    """The columns that the study names, without the outcome, indexed by row number. A column is
+    float64 or a category of strings, and NaN where it is blank."""
+    groups: Mapping[str, Groups]
+    weight: Floats
+    """Survey weights, all positive; ones if the study has none."""
+    outcome: Floats | None = None
+    """1 where favourable and 0 where not, or an amount. NaN where it is blank."""
+    features: tuple[str, ...] = ()
+    """The study's `data.features`."""
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    @property
+    def labels(self) -> Floats:
+        """The outcome, for code that cannot do without one."""
+        if self.outcome is None:
+            raise StudyError("there is no outcome to read here")
+        return self.outcome
+
+    def take(self, rows: Bools | Ints) -> People:
+        """The people at these positions, or where this mask is true."""
+        positions = np.flatnonzero(rows) if rows.dtype == bool else rows.astype(np.intp)
+        return replace(
+            self,
+            frame=self.frame.take(positions),
+            groups={name: replace(g, codes=g.codes[positions]) for name, g in self.groups.items()},
+            weight=self.weight[positions],
+            outcome=None if self.outcome is None else self.outcome[positions],
+        )
+
+    def without_outcome(self) -> People:
+        return replace(self, outcome=None)

@@ -1,0 +1,1 @@
+"""From a table to `People`: outcomes, groups, weights and the holdout."""

@@ -1,0 +1,181 @@
+"""From a table to people."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from evenhand.model import limits
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.errors import StudyError, unknown
+from evenhand.model.people import UNKNOWN, Groups, People
+from evenhand.people.groups import find_groups
+from evenhand.people.profile import Profile
+from evenhand.people.values import favorable_notes, is_favorable
+from evenhand.runtime.randomness import stream
+from evenhand.study.data import Outcome
+from evenhand.study.study import Study
+from evenhand.tables.columns import check_columns
+from evenhand.tables.non_person_rows import is_bare_total, left_out
+from evenhand.tables.parsing import ColumnParser, Kind
+from evenhand.tables.reading import with_source
+from evenhand.tables.spelling import matching
+
+
+@dataclass(frozen=True)
+class Intake:
+    """An account of the table, for the report. It holds no person's values."""
+
+    rows: int
+    """The rows below the header, with those that were left out."""
+    people: int
+    held_out: int
+    notes: tuple[str, ...] = ()
+    """Sentences: each row left out and why, which labels were counted as what."""
+
+
+@dataclass(frozen=True)
+class Prepared:
+    people: People
+    held_out: Bools
+    intake: Intake
+    profile: Profile
+
+    def training(self, study: Study) -> People:
+        """The people whom anything may be fitted on."""
+        return self.people.take(~self.held_out) if study.learns else self.people
+
+    def measured(self, study: Study) -> People:
+        """The people on whom every subject is measured."""
+        return self.people.take(self.held_out) if study.learns else self.people
+
+
+def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prepared:
+    """Type the named columns, and read the outcome, groups and weights from them.
+
+    Of the study, it reads only `seed` and `data`.
+    """
+    data = study.data
+    positions = check_columns(table.columns, (("data", column) for column in sorted(columns)))
+    table, source = with_source(table, data)
+    rows = len(table) + source.left_out
+    table = table.iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
+    notes = list(source.notes)
+    for step in (_without_total, _selected, _rows_of_people):
+        table, said = step(table, ColumnParser(data, source.separator))
+        notes += said
+    parser = ColumnParser(data, source.separator)
+    frame = pd.DataFrame(
+        {c: _typed(table[c], parser).array for c in positions}, table.index, copy=False
+    )
+    notes += parser.account()
+    if data.count:
+        frame = frame.take(np.repeat(np.arange(len(frame)), frame[data.count].to_numpy(np.intp)))
+    outcome = None
+    if rule := data.outcome:
+        column = frame.pop(rule.column)
+        outcome = _outcome(column, rule)
+        notes += favorable_notes(column, rule.favorable) if rule.favorable else ()
+        notes += _blanks(np.isnan(outcome), f"the outcome's measures, as {rule.column!r}")
+    groups, remarks = find_groups(frame, data)
+    for name in data.protected:
+        notes += _blanks(groups[name].codes == UNKNOWN, f"the groups of {name!r}, as it")
+    weight = frame[data.weight].to_numpy() if data.weight else np.ones(len(frame))
+    people = People(frame, groups, weight, outcome, study.features)
+    held_out = _hold_out(groups, len(people), data.holdout, study.seed)
+    intake = Intake(rows, len(people), int(held_out.sum()), (*notes, *remarks))
+    return Prepared(people, held_out, intake, Profile.of(people, data))
+
+
+def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
+    name, data = str(column.name), parser.data
+    if name in data.number_columns:
+        return parser.typed(column, "numbers", data.number_columns[name])
+    kind: Kind = "labels" if name in data.label_columns else "either"
+    return parser.typed(column, kind)
+
+
+def _without_total(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
+    if is_bare_total(table, parser.data):
+        return table.iloc[:-1], [left_out([table.index[-1]], "a total")]
+    return table, []
+
+
+def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
+    """The rows that `data.where` asks for."""
+    kept, conditions = np.ones(len(table), dtype=bool), []
+    for name, values in sorted(parser.data.where.items()):
+        column = parser.typed(table[name], "labels")
+        labels = [matching(value, column.cat.categories) for value in values]
+        if None in labels:
+            fault = unknown("value", values[labels.index(None)], column.cat.categories)
+            raise StudyError(f"data.where.{name}: {fault}")
+        kept &= column.isin(labels).to_numpy()
+        conditions.append(f"{name!r} is {' or '.join(map(repr, labels))}")
+    if not kept.any() and conditions:
+        raise StudyError(f"data.where: there is no row where {' and '.join(conditions)}")
+    if kept.all():
+        return table, []
+    note = f"Left out {(~kept).sum():,} rows, to keep those where {' and '.join(conditions)}."
+    return table[kept], [note]
+
+
+def _rows_of_people(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
+    """Leave out the rows that stand for nobody, by their count or their weight."""
+    data = parser.data
+    notes = []
+    for name in filter(None, (data.count, data.weight)):
+        key, sizes = data.number_columns[name], _typed(table[name], parser)
+        if len(wrong := sizes[sizes < 0]):
+            raise StudyError(f"{key}: {name!r} is negative in row {wrong.index[0]}")
+        if name == data.count:
+            if len(wrong := sizes[sizes % 1 > 0]):
+                raise StudyError(
+                    f"{key}: a count is a whole number, but row {wrong.index[0]} has "
+                    f"{wrong.iloc[0]:g}. For survey weights, use `data.weight`"
+                )
+            limits.PEOPLE.check(sizes.sum(), key)
+        if not (kept := sizes.to_numpy() > 0).all():
+            notes.append(left_out(table.index[~kept].to_numpy(), f"{name!r} is 0 or blank"))
+            table = table[kept]
+    if not len(table):
+        raise StudyError(" ".join(["the table has no people.", *notes]))
+    return table, notes
+
+
+def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
+    if column.isna().all():
+        raise StudyError(f"data.outcome: {rule.column!r} is blank in every row")
+    if rule.favorable:
+        return is_favorable(column, rule.favorable, "data.outcome.favorable")
+    values: Floats = column.to_numpy()
+    if rule.at_least is None:
+        return values
+    low, high = np.nanmin(values), np.nanmax(values)
+    if not low < rule.at_least <= high:
+        raise StudyError(
+            f"data.outcome.at_least: {rule.column!r} runs from {low:g} to {high:g}, "
+            f"so {rule.at_least:g} divides nobody from the rest"
+        )
+    return np.where(np.isnan(values), np.nan, values >= rule.at_least)
+
+
+def _blanks(blank: Bools, what: str) -> list[str]:
+    count = int(blank.sum())
+    who = "1 person is" if count == 1 else f"{count:,} people are"
+    return [f"{who} left out of {what} is blank."] if count else []
+
+
+def _hold_out(groups: Mapping[str, Groups], size: int, share: float, seed: int) -> Bools:
+    """A random share of the people, less one from any group that would be held out whole."""
+    order = stream(seed, "holdout").permutation(size)
+    held_out = order < max(1, round(share * size))
+    for own in groups.values():
+        everyone = np.bincount(own.codes + 1, minlength=len(own.labels) + 1)[1:]
+        held = np.bincount(own.codes[held_out] + 1, minlength=len(own.labels) + 1)[1:]
+        for code in np.flatnonzero((held == everyone) & (everyone > 1)):
+            members = np.flatnonzero(own.codes == code)
+            held_out[members[order[members].argmax()]] = False
+    return held_out

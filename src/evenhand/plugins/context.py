@@ -1,0 +1,97 @@
+"""What a mitigation is given beside the training people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from evenhand.model.arrays import Floats
+from evenhand.model.errors import StudyError
+from evenhand.model.people import People
+from evenhand.plugins.boundary import calling, checked_chances
+from evenhand.plugins.kinds import Model, Policy, Predictor
+from evenhand.runtime.randomness import stream
+
+if TYPE_CHECKING:
+    from evenhand.model.graph import DiscoveredGraph
+    from evenhand.model.metric import Metric
+
+Scorer = Callable[[People], Floats]
+"""People in, scores in [0, 1] out; higher is more likely favourable."""
+
+
+@dataclass(frozen=True)
+class Learner:
+    """The decision's model, not yet fitted; or a recorded score, which fitting leaves as it is."""
+
+    fit: Callable[[People], Scorer]
+    """Train on these people's features, outcome and weight. The same people give the same model."""
+    features: tuple[str, ...]
+    """The columns that the model sees; none for a recorded score."""
+    threshold: float | None
+    """Favourable at or above it, on the scorer's scale. None if the score is itself the chance."""
+
+    def decide(self, scorer: Scorer) -> Policy:
+        """Turn scores into chances as the unmitigated decision does."""
+        if (threshold := self.threshold) is None:
+            return scorer
+        return lambda people: (scorer(people) >= threshold).astype(np.float64)
+
+
+@dataclass(frozen=True)
+class FittedModel:
+    """A scorer that keeps a model to its features, and its output to its contract."""
+
+    model: Model
+    features: tuple[str, ...]
+    predict: Predictor
+
+    @classmethod
+    def fit(cls, model: Model, features: tuple[str, ...], seed: int, people: People) -> FittedModel:
+        frame, rng = people.frame[list(features)], stream(seed, "model")
+        with calling(model):
+            predict = model.fit(frame, people.labels.copy(), people.weight.copy(), rng)
+        return cls(model, features, predict)
+
+    def __call__(self, people: People) -> Floats:
+        with calling(self.model):
+            scores = self.predict(people.frame[list(self.features)])
+        return checked_chances(self.model, scores, len(people))
+
+
+@dataclass
+class Context:
+    """The study around a mitigation. List `graph` and `similarities` in `needs` to read them."""
+
+    attribute: str
+    """The key in `people.groups` of the attribute to even out."""
+    seed: int = 0
+    holdout: float = 0
+    """The share of people on whom the policy will be measured."""
+    explaining: tuple[str, ...] = ()
+    """The study's accepted reasons for a gap."""
+    similarity: str | None = None
+    """The name of the decision's own similarity, if it has one."""
+    find_graph: Callable[[], DiscoveredGraph] | None = None
+    fit_similarities: Callable[[], Mapping[str, Metric]] | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, sentence: str) -> None:
+        """Tell the reader of the results something, such as that a bound could not be met."""
+        self.notes.append(sentence)
+
+    @cached_property
+    def graph(self) -> DiscoveredGraph:
+        if not self.find_graph:
+            raise StudyError("to read context.graph, declare needs = ('graph',)")
+        return self.find_graph()
+
+    @cached_property
+    def similarities(self) -> Mapping[str, Metric]:
+        if not self.fit_similarities:
+            raise StudyError("to read context.similarities, declare needs = ('similarities',)")
+        return self.fit_similarities()

@@ -1,0 +1,102 @@
+"""The measures as a table, and the forms in which spreadsheets and DVC read it."""
+
+import re
+from collections.abc import Iterable
+from math import isfinite
+from typing import Any
+
+import pandas as pd
+
+from evenhand.model.measure import Measure
+from evenhand.results.notes import note_of
+
+COLUMNS = ("subject", "attribute", "group", "measure", "estimate", "low", "high", "note")
+NUMBERS = ["estimate", "low", "high"]
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+HEADLINES = (
+    "accuracy",
+    "parity_difference",
+    "disparate_impact",
+    "equal_opportunity_difference",
+    "direct_effect",
+    "explained_effect",
+    "proxy_effect",
+    "max_excess",
+)
+
+
+def as_frame(rows: Iterable[Measure]) -> pd.DataFrame:
+    """Twelve digits are kept, so that a file and a frame hold the very same numbers."""
+    worded = [row._replace(note=note_of(row)) for row in rows]
+    frame = pd.DataFrame(worded, columns=list(Measure._fields))[list(COLUMNS)]
+    frame[NUMBERS] = frame[NUMBERS].map(lambda number: float(f"{number:.12g}") + 0.0)
+    return frame
+
+
+def as_text_cell(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
+
+
+def as_csv(frame: pd.DataFrame) -> str:
+    """Any table as CSV in which users' text stays text."""
+    safe = frame.rename(columns=lambda name: as_text_cell(str(name)))
+    for name in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[name] = safe[name].map(lambda cell: as_text_cell(str(cell)), na_action="ignore")
+    return safe.to_csv(index=False, float_format="%.12g", lineterminator="\n")
+
+
+def as_metrics(frame: pd.DataFrame) -> dict[str, Any]:
+    """The headline estimates, nested as subject, measure and `attribute=group`."""
+    metrics: dict[str, Any] = {}
+    for row in _records(frame[frame.measure.isin(HEADLINES)]):
+        if isfinite(row["estimate"]) and not (row["measure"] == "accuracy" and row["attribute"]):
+            of_subject, value = metrics.setdefault(row["subject"], {}), round(row["estimate"], 6)
+            if row["attribute"]:
+                of_subject.setdefault(row["measure"], {})[_who(row)] = value
+            else:
+                of_subject[row["measure"]] = value
+    return metrics
+
+
+def plot_data(frame: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
+    """The points of the plots in `dvc.yaml`. DVC refuses a plot with none, so one is blank."""
+    rows = _records(frame.dropna(subset="estimate"))
+    accuracy = {
+        row["subject"]: row["estimate"]
+        for row in rows
+        if row["measure"] == "accuracy" and not row["attribute"]
+    }
+    tradeoff = [
+        {"comparison": _name(r), "disparate_impact": r["estimate"], "accuracy": accuracy[subject]}
+        for r in rows
+        if r["measure"] == "disparate_impact" and (subject := r["subject"]) in accuracy
+    ]
+    gaps = [
+        {"comparison": _name(row), "parity_difference": row["estimate"]}
+        for row in rows
+        if row["measure"] == "parity_difference"
+    ]
+    effects = [
+        {"effect": f"{_name(row)}, {row['measure']}", "estimate": row["estimate"]}
+        for row in rows
+        if row["measure"] in ("direct_effect", "explained_effect", "proxy_effect")
+    ]
+    return {
+        "tradeoff": tradeoff or [{"disparate_impact": None, "accuracy": None}],
+        "gaps": gaps or [{"comparison": "none", "parity_difference": None}],
+        "effects": effects or [{"effect": "none", "estimate": None}],
+    }
+
+
+def _records(frame: pd.DataFrame) -> list[Any]:
+    return frame.to_dict("records")
+
+
+def _who(row: Any) -> str:
+    return f"{row['attribute']}={row['group']}"
+
+
+def _name(row: Any) -> str:
+    return f"{row['subject']}, {_who(row)}"

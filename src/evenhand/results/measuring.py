@@ -1,0 +1,119 @@
+"""Measure every subject of a study on the same people."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import isnan
+from numbers import Real
+
+import numpy as np
+
+from evenhand.effects.explain import Explained, explain
+from evenhand.groups.improvement import improvements
+from evenhand.groups.rates import group_measures
+from evenhand.model.catalogue import BUILT_IN
+from evenhand.model.errors import PluginError, StudyError
+from evenhand.model.graph import DiscoveredGraph
+from evenhand.model.measure import Measure
+from evenhand.model.people import People
+from evenhand.model.subject import Subject
+from evenhand.people.prepare import Intake, Prepared
+from evenhand.plugins.boundary import calling, label
+from evenhand.plugins.kinds import Check
+from evenhand.runtime.randomness import stream
+from evenhand.study.study import OUTCOME, Study
+from evenhand.systems.compose import Composed, CompositionDetails
+
+
+@dataclass(frozen=True)
+class Measured:
+    """All that a study finds. It holds no array of all the people."""
+
+    rows: tuple[Measure, ...]
+    people: int
+    intake: Intake
+    references: Mapping[str, str]
+    """The reference group of each attribute."""
+    subjects: Mapping[str, Subject]
+    """Each subject's kind and notes, without its chances."""
+    graphs: tuple[DiscoveredGraph, ...]
+    effects: Explained
+    composition: CompositionDetails
+
+
+def measure(
+    prepared: Prepared,
+    study: Study,
+    graphs: Sequence[DiscoveredGraph],
+    decisions: Mapping[str, Subject],
+    composed: Composed,
+) -> Measured:
+    people = prepared.measured(study)
+    subjects = [*decisions.values(), *composed.subjects]
+    if outcome := study.data.outcome:
+        subjects.insert(0, Subject(OUTCOME, "outcome", people.labels, outcome.scale))
+    effects = explain(people, subjects, graphs, study) if study.causal else Explained()
+    rows = [
+        row._replace(subject=subject.name)
+        for subject in subjects
+        for row in _own_measures(people, subject, study)
+    ]
+    rows += effects.measures
+    # A subject with no chances, such as a cohort whose quota cannot be met, says why in its notes.
+    reasons = {s.name: " ".join(s.notes) for s in subjects if s.notes and np.isnan(s.values).all()}
+    rows = [r._replace(note=reasons[r.subject]) if r.subject in reasons else r for r in rows]
+    rows += composed.measures
+    position = {subject.name: index for index, subject in enumerate(subjects)}
+    rows.sort(key=lambda row: position[row.subject])
+    _refuse_repeats(rows)
+    return Measured(
+        tuple(rows),
+        len(people),
+        prepared.intake,
+        {name: groups.labels[groups.reference] for name, groups in people.groups.items()},
+        {s.name: replace(s, values=np.empty(0), unmitigated=None) for s in subjects},
+        tuple(graphs),
+        effects,
+        composed.details,
+    )
+
+
+def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Measure]:
+    outcome = study.data.outcome
+    judged = outcome and not outcome.is_amount and subject.kind != "outcome"
+    truth = people.outcome if judged else None
+    yield from group_measures(people, subject, truth)
+    yield from improvements(people, subject, truth)
+    if subject.reads is not None:
+        note = [*(f"It reads {column} when it decides." for column in subject.reads)]
+        yield Measure.exact("reads_protected", int(bool(subject.reads)), note=" ".join(note))
+    known = ~np.isnan(subject.values)
+    for check in study.checks.values():
+        with calling(check):
+            rng = stream(study.seed, "check")
+            rows = list(check.check(people.take(known), subject.values[known], rng))
+        yield from (checked_row(check, row) for row in rows)
+
+
+def checked_row(check: Check, row: object) -> Measure:
+    if not isinstance(row, Measure) or not all(isinstance(n, Real) for n in row[1:4]):
+        fault = "is not a Measure of numbers"
+    elif row.measure in BUILT_IN or not row.measure:
+        fault = "needs a name of its own"
+    elif isnan(row.estimate) and not row.note:
+        fault = "has no estimate, and no note that says why"
+    elif row.low > row.high:
+        fault = "has its interval the wrong way round"
+    else:
+        return row
+    raise PluginError(f"{label(check)} gave {row!r}, which {fault}")
+
+
+def _refuse_repeats(rows: Sequence[Measure]) -> None:
+    seen = set()
+    for row in rows:
+        if (key := (row.subject, row.attribute, row.group, row.measure)) in seen:
+            raise StudyError(
+                f"checks: {row.measure!r} is given twice for {row.subject!r}. "
+                "Each check must name its measures differently"
+            )
+        seen.add(key)

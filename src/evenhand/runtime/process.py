@@ -1,0 +1,19 @@
+"""What every Evenhand process shares: exit codes, environment and safe terminal output."""
+
+BAD_INPUT = 2
+GATE_FAILED = 3
+INTERRUPTED = 130
+
+QUIET = {
+    "DVC_NO_ANALYTICS": "1",
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+}
+ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+"""Sums must not depend on the number of cores; `in_parallel` uses the others."""
+
+
+def printable(text: str) -> str:
+    """Spell out the control characters in users' text, which a terminal would obey."""
+    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)

@@ -1,0 +1,1 @@
+"""Systems of decisions: exact chances under composition, and the rules that stay fair."""

@@ -1,0 +1,64 @@
+"""What the report shows of a system beyond its measures. Nothing here holds an array of people."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from evenhand.individual.details import Bounds, Checked, Verdict
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where the unfairness of one of a system's subjects comes from."""
+
+    inherited: Bounds
+    """The largest excess that a part already has, up to the subject's own."""
+    introduced: Bounds
+    """The most by which a pair differs beyond both its distance and its difference in any part."""
+    parts: Mapping[str, Verdict]
+    """Each part's verdict under the subject's similarity."""
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """A rule that keeps fair parts fair, tried on the same people."""
+
+    rule: str
+    setting: str
+    """What to write in `params.yaml`."""
+    verdict: Verdict
+    """It can still be unfair, where a part is."""
+    value: float
+    cost: float
+    """The system's `value` minus this one; negative for a gain."""
+
+
+@dataclass(frozen=True)
+class SystemDetails:
+    kind: Literal["any_of", "all_of", "one_of", "compete", "cohort", "subset"]
+    rule: str
+    words: str
+    """The rule in a sentence or two."""
+    parts: tuple[str, ...]
+    subjects: tuple[str, ...]
+    verdict: Verdict | None
+    """The worst verdict of its subjects; None if none of them has a similarity."""
+    certificate: str
+    """Why this rule keeps fair parts fair; empty if no theorem covers it."""
+    origins: Mapping[str, Origin]
+    """For each of its subjects that has a similarity."""
+    measure: Literal["selection_rate", "slots_filled", "expected_utility"]
+    value: float
+    """What the system achieves, as that measure; NaN for a quota that cannot be met."""
+    alternatives: tuple[Alternative, ...]
+    """For an unfair system, the best first."""
+    advice: str
+    """For an unfair system, a sentence or two on what would mend it and at what cost."""
+    notes: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class CompositionDetails:
+    checked: Mapping[str, Checked] = field(default_factory=dict)
+    """By subject: each decision, and each subject of a system, that has a similarity."""
+    systems: Mapping[str, SystemDetails] = field(default_factory=dict)

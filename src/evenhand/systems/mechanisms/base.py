@@ -1,0 +1,103 @@
+"""What every kind of system can do."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from evenhand.model.arrays import Bools, Floats
+from evenhand.model.errors import StudyError
+from evenhand.model.measure import Measure
+from evenhand.model.people import People
+from evenhand.people.values import numbers
+from evenhand.study.systems import System
+from evenhand.systems.joint import Law, joint_law
+from evenhand.systems.network import Run
+
+NO_STRETCH = 1 + 1e-12
+Results = Iterator[tuple[frozenset[str], Floats | float]]
+
+
+class FairRule(NamedTuple):
+    """A rule that keeps fair parts fair, and the chances that it would give the same people."""
+
+    rule: str
+    setting: str
+    chances: Floats
+
+
+@dataclass(frozen=True)
+class Mechanism(ABC):
+    """Arrays of chances and of answers have a row for each part, or for each subject."""
+
+    name: str
+    system: System
+    measure: ClassVar[Literal["selection_rate", "slots_filled", "expected_utility"]]
+    measure = "selection_rate"
+
+    @property
+    def subjects(self) -> list[str]:
+        return self.system.subjects(self.name)
+
+    @abstractmethod
+    def chances(self, run: Run) -> Floats:
+        """Exact, under the joint law of its parts."""
+
+    @abstractmethod
+    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+        """Run it once, given its parts' answers."""
+
+    @abstractmethod
+    def words(self) -> str:
+        """The rule, for the report."""
+
+    @abstractmethod
+    def certificate(self, run: Run, subject: str) -> str:
+        """Why no difference in this subject can exceed those in its own parts; or nothing."""
+
+    @abstractmethod
+    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+        """The rules that could replace it."""
+
+    def law_below(self, run: Run, others: Sequence[str], rows: slice) -> Law:
+        """The joint law of the answers that it works on, and of some other subjects."""
+        return joint_law(run, [*others, *self.system.parts], rows)
+
+    def results(self, run: Run, yes: frozenset[str], rows: slice) -> Results:
+        """Given the parts that say yes, each set of its subjects that can, and its chance."""
+        raise NotImplementedError
+
+    def value(self, run: Run, chances: Floats) -> float:
+        """What these chances achieve, as `measure`."""
+        return float(np.average(chances[0], weights=run.people.weight))
+
+    def measures(self, run: Run) -> Iterator[Measure]:
+        """Any rows beyond the one for `value`."""
+        yield from ()
+
+    def notes(self, run: Run) -> Iterator[str]:
+        for part in self.system.parts:
+            if blank := int(np.isnan(run.chances(part)).sum()):
+                yield (
+                    f"{part!r} is blank for {blank:,} of the people. They count as never put "
+                    "before it, with a chance of 0 there."
+                )
+
+    def columns(self) -> tuple[str, ...]:
+        return tuple(column for _, column in self.system.named_columns())
+
+    def parts(self, run: Run) -> Floats:
+        return np.array([run.as_part(part) for part in self.system.parts])
+
+    def read(self, people: People, key: str, column: str, low: float, high: float) -> Floats:
+        """A column that must hold a number within bounds for everyone."""
+        key = f"systems.{self.name}.{key}"
+        values = numbers(people.frame[column], key)
+        if (bad := np.flatnonzero(~((values >= low) & (values <= high)))).size:
+            row, value = people.frame.index[bad[0]], values[bad[0]]
+            fault = "is blank" if np.isnan(value) else f"has {value:g}, outside [{low:g}, {high:g}]"
+            raise StudyError(f"{key}: {column!r} needs a number for everyone. Row {row} {fault}")
+        return values

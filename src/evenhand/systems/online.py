@@ -1,0 +1,54 @@
+"""Choose a cohort from people who arrive one at a time, and must be answered at once."""
+
+from typing import Literal
+
+import numpy as np
+from numpy.random import Generator
+
+from evenhand.model.errors import StudyError, unknown
+from evenhand.model.inputs import as_chances, check_size
+from evenhand.study.systems import IMPOSSIBLE_ONLINE
+
+
+class OnlineSelector:
+    """Selects exactly `size` people, and keeps individually fair chances fair.
+
+    | order       | total   | rule                                                |
+    |-------------|---------|-----------------------------------------------------|
+    | random      | known   | permute-then-classify, with the arrivals as shuffle |
+    | random      | unknown | the first `size` arrivals, which is a lottery       |
+    | adversarial | known   | `size` positions chosen by lot                      |
+    | adversarial | unknown | refused: no fair rule exists                        |
+    """
+
+    def __init__(
+        self,
+        size: int,
+        *,
+        order: Literal["random", "adversarial"],
+        total: int | None = None,
+        seed: int | Generator | None = None,
+    ) -> None:
+        if order not in ("random", "adversarial"):
+            raise StudyError(f"order: {unknown('order', order, ('random', 'adversarial'))}")
+        if order == "adversarial" and total is None:
+            raise StudyError(IMPOSSIBLE_ONLINE)
+        check_size(size, size if total is None else total)
+        self.order, self.total = order, total
+        self.seats_left, self.arrived = size, 0
+        self._rng = np.random.default_rng(seed)
+
+    def offer(self, chance: float) -> bool:
+        """Whether the next person, who has this chance under the fair decision, is selected."""
+        if not 0 <= chance <= 1:
+            chance = as_chances([chance])[0]
+        if self.arrived == self.total:
+            raise StudyError(f"total: all {self.total:,} people have already arrived")
+        if self.total is None:
+            chance = 1
+        elif self.order == "adversarial" or self.seats_left == self.total - self.arrived:
+            chance = self.seats_left / (self.total - self.arrived)
+        selected = bool(self._rng.random() < chance and self.seats_left)
+        self.seats_left -= selected
+        self.arrived += 1
+        return selected

@@ -1,0 +1,142 @@
+"""A cohort that must hold at least m people of a group (Definition 5), as a linear program.
+
+Fair chances q with Σq = n exist that give the group m seats exactly when max Σ_group q reaches m.
+People at one point share one variable. Of the constraints q_v − q_u ≤ D(u, v), only those that
+the exact search finds broken are ever added.
+"""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.random import Generator
+
+from evenhand.individual.check import TOLERANCE, Crowd
+from evenhand.individual.sampling import systematic
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.distance import Norm
+from evenhand.model.errors import StudyError
+from evenhand.model.inputs import as_chances, as_points, check_size
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+
+MOST_POINTS = 5_000
+SEAT_ROUNDING = 1e-7
+
+
+@dataclass(frozen=True)
+class FairQuota:
+    most_seats: float
+    """The most seats that any fair rule gives the group, on average."""
+    chances: Floats | None
+    """Of the fair chances that meet the quota, those with the greatest Σpq; None if none do."""
+    reason: str
+    """Why there are none."""
+    members: Bools
+
+    def draw(self, seed: int | Generator | None = None) -> Bools:
+        """A cohort that meets the quota: systematic sampling, with the group listed together."""
+        if self.chances is None:
+            raise StudyError(self.reason)
+        rng = np.random.default_rng(seed)
+        order = np.lexsort([rng.random(len(self.members)), ~self.members])
+        selected = np.zeros(len(order), dtype=bool)
+        selected[order] = systematic(self.chances[order], rng.random())
+        return selected
+
+
+def fair_quota(
+    chances: ArrayLike,
+    points: ArrayLike,
+    norm: Norm = 1,
+    *,
+    members: ArrayLike,
+    size: int,
+    at_least: int,
+    caps: ArrayLike | None = None,
+) -> FairQuota:
+    """Choose `size` people, `at_least` of them `members`, fairly under the points' distances."""
+    p, group = as_chances(chances), np.asarray(members)
+    check_size(size, len(p))
+    if group.shape != p.shape or not np.isin(group, (0, 1)).all():
+        raise StudyError(f"members: give true or false for each of the {len(p):,} people")
+    group = group.astype(bool)
+    crowd = Crowd(*as_points(points, norm, caps, len(p)))
+    if len(crowd.points) > MOST_POINTS:
+        raise StudyError(
+            f"quota: the similarity tells {len(crowd.points):,} kinds of people apart, and a quota "
+            f"can be solved for {MOST_POINTS:,}. Round its columns, or use fewer"
+        )
+    if len(crowd.points) > MOST_POINTS / 5:
+        logging.getLogger("evenhand").info(
+            "Solving a quota for %d kinds of people", len(crowd.points)
+        )
+    program, in_group = _Program(crowd, size), crowd.totals(group)
+    most = float(in_group @ program.maximise(in_group))
+    if most < at_least - SEAT_ROUNDING:
+        return FairQuota(most, None, _reason(group, size, at_least, most), group)
+    program.require(in_group, min(at_least, most), np.inf)
+    best = program.maximise(crowd.totals(p))
+    return FairQuota(most, best[crowd.point_of], "", group)
+
+
+def _reason(group: Bools, size: int, at_least: int, most: float) -> str:
+    inside, outside = int(group.sum()), int((~group).sum())
+    if at_least > min(inside, size):
+        return f"The quota is {at_least:,}, but the group has {inside:,} people for {size:,} seats."
+    needed, allowed = (seats / inside - (size - seats) / outside for seats in (at_least, most))
+    return (
+        f"No fair cohort meets the quota: at most {most:,.6g} of the {size:,} seats can fairly go "
+        f"to the group, not {at_least:,}. Its mean chance would have to be {needed:.3g} above "
+        f"everyone else's, and people alike across the groups allow {round(allowed, 9) + 0:.3g}."
+    )
+
+
+class _Program:
+    def __init__(self, crowd: Crowd, size: int) -> None:
+        import highspy
+
+        self.crowd, self.solver = crowd, highspy.Highs()
+        self.optimal = highspy.HighsModelStatus.kOptimal
+        self.variables = np.arange(len(crowd.points), dtype=np.int32)
+        options = {"output_flag": False, "primal_feasibility_tolerance": TOLERANCE / 10}
+        # Devex pricing: the default works out its weights again each time rows are added.
+        options["simplex_dual_edge_weight_strategy"] = 1
+        for option, value in options.items():
+            self.solver.setOptionValue(option, value)
+        count = len(self.variables)
+        self.solver.addVars(count, np.zeros(count), np.ones(count))
+        self.require(crowd.totals(None), size, size)
+
+    def require(self, weights: Floats, low: float, high: float) -> None:
+        self.solver.addRow(low, high, len(weights), self.variables, weights)
+
+    def maximise(self, gains: Floats) -> Floats:
+        self.solver.changeColsCost(len(gains), self.variables, -gains)
+        while True:
+            self.solver.run()
+            if (status := self.solver.getModelStatus()) != self.optimal:
+                raise StudyError(f"quota: the linear program was not solved ({status.name})")
+            q = np.array(self.solver.getSolution().col_value).clip(0, 1)
+            above = self.crowd.space.envelope(q, q + TOLERANCE / 2)[1]
+            below = self.crowd.space.envelope(-q, TOLERANCE / 2 - q)[1]
+            broken = np.array([np.append(self.variables, below), np.append(above, self.variables)])
+            if not (broken := np.unique(broken[:, (broken >= 0).all(axis=0)], axis=1)).size:
+                return q
+            self._keep_close(*broken)
+
+    def _keep_close(self, lower: Ints, higher: Ints) -> None:
+        count, points = len(lower), self.crowd.points
+        self.solver.addRows(
+            count,
+            np.full(count, -np.inf),
+            self.crowd.ruler(points[lower], points[higher]),
+            2 * count,
+            np.arange(0, 2 * count, 2, dtype=np.int32),
+            np.column_stack([lower, higher]).ravel().astype(np.int32),
+            np.tile([-1.0, 1.0], count),
+        )

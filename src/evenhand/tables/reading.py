@@ -1,0 +1,180 @@
+"""Read a table from a file."""
+
+import csv
+import lzma
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from evenhand.model import limits
+from evenhand.model.errors import StudyError
+from evenhand.study.data import Data
+from evenhand.tables.columns import check_columns
+from evenhand.tables.formats import Grid, open_text, open_workbook
+from evenhand.tables.non_person_rows import REASONS, Row, classify, left_out, people_among
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+PARQUET = (".parquet", ".pq")
+DAMAGED = (
+    pa.ArrowException,
+    OSError,
+    EOFError,
+    csv.Error,
+    zlib.error,
+    lzma.LZMAError,
+    zipfile.BadZipFile,
+)
+ROW = "row"
+ATTRIBUTE = "evenhand"
+
+
+@dataclass(frozen=True)
+class Source:
+    """What is known of a table beside its cells. `read_table` leaves one in the frame's `attrs`."""
+
+    notes: tuple[str, ...] = ()
+    left_out: int = 0
+    separator: str = ""
+
+    @classmethod
+    def of(cls, table: pd.DataFrame) -> "Source | None":
+        """None unless `read_table` made the frame, and it still has its row numbers."""
+        was_read = ATTRIBUTE in table.attrs and table.index.name == ROW
+        return cls(**table.attrs[ATTRIBUTE]) if was_read else None
+
+
+def read_header(path: Path, data: Data) -> list[str]:
+    """The table's column names, without reading its rows."""
+    with _reading(path, data):
+        if path.suffix.lower() in PARQUET:
+            from pyarrow.parquet import read_schema
+
+            return list(read_schema(path).names)
+        return _open(path, data, ()).header.names
+
+
+def read_table(
+    path: str | Path, data: Data, columns: Collection[str] | None = None
+) -> pd.DataFrame:
+    """The named columns, or all, with values as the file has them and only the rows of people.
+
+    The index is the row's number: as a spreadsheet shows it or, in Parquet, counted from 1.
+    """
+    path = Path(path)
+    with _reading(path, data):
+        if path.suffix.lower() not in PARQUET:
+            table, source = _read_grid(_open(path, data, columns or ()), path, data, columns)
+        elif data.count:  # any column may show that a row is a total
+            table, source = with_source(_read_parquet(path, None), data)
+            chosen = dict(_positions(list(table.columns), path, columns))
+            table = table.iloc[:, list(chosen.values())].set_axis(list(chosen), axis=1)
+        else:
+            table, source = _read_parquet(path, columns), Source()
+    if not len(table):
+        raise StudyError(" ".join([f"{path} has a header but no rows of people.", *source.notes]))
+    table.index.name, table.attrs[ATTRIBUTE] = ROW, asdict(source)
+    return table
+
+
+def with_source(table: pd.DataFrame, data: Data) -> tuple[pd.DataFrame, Source]:
+    """Bring any data frame to the state in which `read_table` leaves a file."""
+    limits.ROWS.check(len(table), "data")
+    if source := Source.of(table):
+        return table, source
+    if not len(table):
+        raise StudyError("the table has no rows")
+    table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
+    kinds = classify(table, table.columns, data)
+    is_person, notes = people_among(kinds, table.index)
+    source = Source(tuple(notes), int((~is_person).sum()))
+    return (table if is_person.all() else table[is_person]), source
+
+
+@contextmanager
+def _reading(path: Path, data: Data) -> Iterator[None]:
+    if not path.is_file():
+        raise StudyError(f"there is no file {str(path)!r}")
+    try:
+        yield
+    except UnicodeError:
+        raise StudyError(
+            f"{path} is not {data.encoding} text. Name its encoding in `data.encoding`: "
+            "Excel writes cp1252 for CSV and utf-16 for Unicode text. If it is compressed, "
+            "Parquet or a workbook, give it the usual extension"
+        ) from None
+    except DAMAGED as error:
+        if "straddl" in str(error):
+            raise StudyError(f"{path}: a row opens a quote that it does not close") from None
+        raise StudyError(f"{path} cannot be read: {error}") from None
+
+
+def _open(path: Path, data: Data, columns: Collection[str]) -> Grid:
+    wanted = {*columns, *(column for _, column in data.named_columns())}
+    return (open_workbook if path.suffix.lower() in WORKBOOKS else open_text)(path, data, wanted)
+
+
+def _positions(
+    header: list[str], path: Path, columns: Collection[str] | None
+) -> list[tuple[str, int]]:
+    if columns is None:
+        return [(name, position) for position, name in enumerate(header)]
+    return list(check_columns(header, ((str(path), c) for c in sorted(columns))).items())
+
+
+def _read_parquet(path: Path, columns: Collection[str] | None) -> pd.DataFrame:
+    from pyarrow.parquet import ParquetFile
+
+    with ParquetFile(path) as file:
+        limits.ROWS.check(file.metadata.num_rows, str(path))
+        header = file.schema_arrow.names
+        cells = {}
+        for name, position in _positions(header, path, columns):
+            column = file.read([header[position]]).column(0)
+            values = column.to_pandas(strings_to_categorical=True)
+            is_whole = values.dtype.kind == "i"  # most such columns fit an eighth of the memory
+            cells[name] = pd.to_numeric(values, downcast="integer") if is_whole else values
+        table = pd.DataFrame(cells, copy=False)
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1))
+
+
+def _read_grid(
+    grid: Grid, path: Path, data: Data, columns: Collection[str] | None
+) -> tuple[pd.DataFrame, Source]:
+    """Keep the named columns of each block, and forget the rest."""
+    header = grid.header
+    chosen = _positions(header.names, path, columns)
+    parts: list[list[pa.Array]] = [[] for _ in chosen]
+    kinds, rows = [], []
+    for block in grid.blocks:
+        rows.append(block.index.to_numpy())
+        limits.ROWS.check(sum(map(len, rows)), str(path))
+        kinds.append(classify(block, header.names, data))
+        for own, (_, position) in zip(parts, chosen, strict=True):
+            own.append(_compact(pa.array(block[position]), own))
+    if not rows:
+        return pd.DataFrame(), Source()
+    cells = {index: pa.chunked_array(parts.pop(0)).to_pandas() for index in range(len(chosen))}
+    table = pd.DataFrame(cells, copy=False).set_axis([name for name, _ in chosen], axis=1)
+    table.index = pd.Index(np.concatenate(rows))
+    is_person, notes = people_among(np.concatenate(kinds), table.index)
+    if header.titles:
+        notes.insert(0, f"The table starts in row {header.start + 1}; the text above is left out.")
+    if grid.footer:
+        notes.append(left_out(grid.footer, REASONS[Row.REMARK_IF_LAST]))
+    source = Source(tuple(notes), int((~is_person).sum()) + len(grid.footer), grid.separator)
+    return (table if is_person.all() else table[is_person]), source
+
+
+def _compact(texts: pa.Array, earlier: list[pa.Array]) -> pa.Array:
+    """Store each distinct text once, unless the first block shows that few are repeated."""
+    if earlier:
+        return texts.dictionary_encode() if pa.types.is_dictionary(earlier[0].type) else texts
+    encoded = texts.dictionary_encode()
+    return encoded if 2 * len(encoded.dictionary) <= len(texts) else texts

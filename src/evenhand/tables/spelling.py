@@ -1,0 +1,66 @@
+"""When two pieces of text are the same label, or the same column name."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from datetime import datetime, time
+from decimal import Decimal, getcontext
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow.compute import match_substring_regex
+
+from evenhand.model.arrays import Bools
+
+INVISIBLE = "\x00\u200b\u200e\u200f\ufeff"
+NUMBER = re.compile(r"[+-]?\d+(\.\d+([eE][+-]?\d{1,3})?)?")
+WHOLE = re.compile(r"([+-]?\d+)(\.0+|,00?)")
+JOINER = re.compile(r"(?<=[^\W\d_])[\s._-]+(?=[^\W\d_])|(?<!\d)\s+|\s+(?!\d)|(?<=[^.])\.$")
+QUOTED = re.compile(r"""(["']).+\1""")
+SYNONYMS = {"true": ("yes", "1"), "false": ("no", "0")}
+
+
+def spell(value: object) -> str:
+    """A cell of a typed table, as a text file would have it."""
+    if isinstance(value, float | np.floating) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, datetime) and value.time() == time():
+        return str(value.date())
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def tidy(text: str) -> str:
+    """A label as the results show it: no space around it, and `1` for `1.0`."""
+    text = unicodedata.normalize("NFC", text).strip().strip(INVISIBLE).strip()
+    return whole[1] if (whole := WHOLE.fullmatch(text)) else text
+
+
+def likeness(text: str) -> str:
+    """What the spellings of one label share.
+
+    It ignores letter case and width, spaces, quotes around it, a final dot, the mark between two
+    words, and how a number is written. Other signs count: `A+` is not `A-`, nor `>50K` `<=50K`.
+    """
+    text = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    text = JOINER.sub("", text[1:-1] if QUOTED.fullmatch(text) else text)
+    is_number = NUMBER.fullmatch(text) and len(text) <= getcontext().prec
+    return f"{Decimal(text).normalize() + 0:f}" if is_number else text
+
+
+def found_in(texts: "pd.Series[str]", pattern: str) -> Bools:
+    """Search many texts, with Arrow's engine: for some patterns pandas turns to Python's."""
+    return np.array(match_substring_regex(pa.array(texts), pattern), dtype=bool)
+
+
+def in_order(labels: Iterable[str]) -> list[str]:
+    """Numbers by value, then words by alphabet, however each is spelt."""
+    return sorted(labels, key=lambda s: (0, float(s)) if NUMBER.fullmatch(s) else (1, likeness(s)))
+
+
+def matching(value: str, labels: Iterable[str]) -> str | None:
+    """The label that a setting means. `true` also finds `yes` and `1`, and they find it."""
+    by_likeness = {likeness(label): label for label in labels}
+    key = likeness(value)
+    others = [*SYNONYMS.get(key, ()), *(word for word, alike in SYNONYMS.items() if key in alike)]
+    return next((by_likeness[word] for word in (key, *others) if word in by_likeness), None)
