@@ -4,7 +4,8 @@ from evenhand.report.findings.decisions import decision_findings
 from evenhand.report.findings.finding import Finding
 from evenhand.report.findings.gaps import gap_findings
 from evenhand.report.findings.paths import path_findings
-from evenhand.report.findings.verdicts import check_findings, gate_findings, system_findings
+from evenhand.report.findings.systems import system_findings
+from evenhand.report.findings.verdicts import check_findings, gate_findings
 from evenhand.report.view import View
 
 __all__ = ["Finding", "find"]

@@ -1,17 +1,14 @@
-"""Findings that were judged elsewhere: gates, individual fairness and checks."""
+"""Findings that were judged elsewhere: gates and checks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from evenhand.individual.details import Verdict
 from evenhand.model.measure import Measure
-from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import IN_POINTS, counted, sentence, series
+from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View
 
 GATE_TONES: Mapping[str, Tone] = {"pass": "good", "inconclusive": "unsure", "fail": "bad"}
-FAIRNESS_TONES: Mapping[str, Tone] = {"fair": "good", "undecided": "unsure", "unfair": "bad"}
 LEVEL = 0.05
 
 
@@ -40,73 +37,6 @@ def gate_findings(view: View) -> Iterator[Finding]:
         "The study allows an inconclusive result here." if view.results.passed else "",
     )
     yield Finding("gates", "bad" if failed else "unsure", f"{of} {'; '.join(clauses)}.", detail)
-
-
-def system_findings(view: View) -> Iterator[Finding]:
-    composition = view.measured.composition
-    fair: list[str] = []
-    unfair_parts: list[str] = []
-    for name in (name for name in view.decisions if name in composition.checked):
-        verdict = composition.checked[name].verdict
-        if verdict == "undecided":
-            yield _undecided(name, composition.checked[name].summary)
-        else:
-            (fair if verdict == "fair" else unfair_parts).append(name)
-    if unfair_parts:
-        headline = f"{series(unfair_parts)} {'treat' if unfair_parts[1:] else 'treats'} "
-        headline += "similar people too differently."
-        first = unfair_parts[0]
-        yield Finding("systems", "bad", headline, _summary(view, first, len(unfair_parts) > 1))
-    for name, system in composition.systems.items():
-        checked = {s: composition.checked[s] for s in system.subjects if s in composition.checked}
-        if system.verdict == "fair":
-            fair.append(name)
-        elif system.verdict == "undecided":
-            yield _undecided(name, next(c for c in checked.values() if c.verdict != "fair").summary)
-        elif system.verdict == "unfair":
-            worst = max(checked, key=lambda subject: checked[subject].max_excess.low)
-            parts: list[Verdict] = [v for o in system.origins.values() for v in o.parts.values()]
-            cause = ""
-            if parts and set(parts) == {"fair"}:
-                cause = ", although every part is fair"
-            elif "unfair" in parts:
-                adds = any(origin.introduced.low > 0 for origin in system.origins.values())
-                cause = ": a part is already unfair" + (", and composing adds to it" * adds)
-            detail = prose(_summary(view, worst, worst != name), system.advice)
-            headline = f"{name} breaks individual fairness{cause}."
-            yield Finding("systems", "bad", headline, detail, _excesses(view, worst, system.parts))
-        elif not known(view.row(system.subjects[0], "selection_rate")):
-            yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))
-    if fair:
-        yield Finding(
-            "systems",
-            "good",
-            f"{series(fair, 6)} {'are' if fair[1:] else 'is'} individually fair.",
-            "No two of the measured people differ in chance by more than the study's own measure "
-            "of similarity allows.",
-        )
-
-
-def _excesses(view: View, subject: str, parts: Sequence[str]) -> Table:
-    """A system's excess beside those of its parts that are checked under the same similarity."""
-    checked = view.measured.composition.checked
-    alike = [
-        p for p in parts if p in checked and checked[p].similarity == checked[subject].similarity
-    ]
-    rows = [view.row(name, "max_excess") for name in (*alike[:4], subject)]
-    names = words("", (row.subject for row in rows))
-    return Table("largest excess, points", "", [names, plotted("", rows, IN_POINTS)])
-
-
-def _summary(view: View, subject: str, named: bool) -> str:
-    summary = view.measured.composition.checked[subject].summary
-    return f"{subject}: {summary}" if named and subject not in summary else summary
-
-
-def _undecided(name: str, summary: str) -> Finding:
-    return Finding(
-        "systems", "unsure", f"Whether {name} is individually fair is undecided.", summary
-    )
 
 
 def check_findings(view: View) -> Iterator[Finding]:

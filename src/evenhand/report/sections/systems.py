@@ -8,7 +8,7 @@ from evenhand.individual.details import Bounds, Checked, Person
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
-from evenhand.report.findings.verdicts import FAIRNESS_TONES
+from evenhand.report.findings.systems import FAIRNESS_TONES
 from evenhand.report.units import AMOUNT, COUNT, IN_POINTS, PERCENT, POINTS, Unit, series
 from evenhand.report.view import View
 from evenhand.systems.details import SystemDetails
