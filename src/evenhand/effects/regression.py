@@ -6,22 +6,19 @@ first-order influence through both fits, whose spread is what a bootstrap conver
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from scipy.sparse import block_array, csr_array, hstack
-from scipy.special import expit
 
 from evenhand.effects.contrasts import Theta
 from evenhand.effects.sample import Sample
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.encoding import Encoder, distinct_rows
+from evenhand.model.glm import GLM, Link, fit_glm
 
 RIDGE = 1e-9
 """Just enough to settle redundant levels and separable data."""
-STEPS = 50
 
 
 def regression_scores(
@@ -29,11 +26,12 @@ def regression_scores(
 ) -> Iterator[Floats]:
     """The scores of some means that have the same columns, and so share a model of the subject."""
     weight = sample.weight
+    link: Link = "identity" if is_amount else "logit"
     cell, design = _design(sample, thetas[0].columns)
     size = design.shape[0]
     both = block_array([[design, None], [design, csr_array(np.ones((size, 1)))]], format="csr")
     row = cell + size * sample.group
-    model = Fit.of(both, row, values, weight, is_amount)
+    model = _fit(both, row, values, weight, link)
     for theta in thetas:
         as_b = cell + size * theta.b
         scores = model.mean[as_b]
@@ -41,53 +39,25 @@ def regression_scores(
         if theta.mediators:
             among = sample.group == theta.a
             own, covariates = _design(sample, theta.covariates)
-            second = Fit.of(covariates, own, scores, weight * among, is_amount)
-            reliance = among * second.leverage(own, weight)[own]
+            second = _fit(covariates, own, scores, weight * among, link)
+            reliance = among * _influence(second, own, weight)[own]
             scores = second.mean[own] + reliance * (scores - second.mean[own])
-        influence = model.leverage(as_b, weight * reliance)[row] * (values - model.mean[row])
+        influence = _influence(model, as_b, weight * reliance)[row] * (values - model.mean[row])
         yield scores + influence - weight @ influence
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A generalised linear model on merged rows, by Newton's method."""
+def _fit(design: Any, row: Ints, values: Floats, weight: Floats, link: Link) -> GLM:
+    """A fit in which the people who share a row of the design are merged."""
+    mass = np.bincount(row, weight, design.shape[0]).astype(float)
+    total = np.bincount(row, weight * values, design.shape[0])
+    return fit_glm(design, total / np.where(mass > 0, mass, 1), mass, RIDGE, link)
 
-    design: Any
-    mean: Floats
-    slope: Floats
-    """The derivative of each row's mean in its linear predictor."""
-    hessian: Any
 
-    @classmethod
-    def of(cls, design: Any, row: Ints, values: Floats, weight: Floats, linear: bool) -> "Fit":
-        size, width = design.shape
-        mass, total = (np.bincount(row, terms, size) for terms in (weight, weight * values))
-
-        def loss(beta: Floats) -> float:
-            margin = design @ beta
-            cumulant = margin**2 / 2 if linear else np.logaddexp(0, margin)
-            return float(mass @ cumulant - total @ margin + RIDGE * (beta @ beta) / 2)
-
-        beta = np.zeros(width)
-        for _ in range(STEPS):
-            mean = design @ beta if linear else expit(design @ beta)
-            slope = np.ones(size) if linear else mean * (1 - mean)
-            gram = (design.T @ design.multiply((mass * slope)[:, None])).toarray()
-            hessian = cho_factor(gram + RIDGE * np.eye(width))
-            gradient = design.T @ (total - mass * mean) - RIDGE * beta
-            step, now = cho_solve(hessian, gradient), loss(beta)
-            if step @ gradient < 1e-11 * max(1, abs(now)):
-                break
-            while loss(beta + step) > now:
-                step /= 2
-            beta += step
-        return cls(design, mean, slope, hessian)
-
-    def leverage(self, row: Ints, weight: Floats) -> Floats:
-        """How far Σ weight · mean[row] moves with a residual in each row of the design."""
-        pull = self.design.T @ (np.bincount(row, weight, len(self.mean)) * self.slope)
-        leverage: Floats = self.design @ cho_solve(self.hessian, pull)
-        return leverage
+def _influence(fit: GLM, row: Ints, weight: Floats) -> Floats:
+    """How far Σ weight · mean[row] moves with a residual in each row of the design."""
+    gradient = fit.design.T @ (np.bincount(row, weight, len(fit.mean)) * fit.variance)
+    influence: Floats = fit.design @ fit.solve(gradient)
+    return influence
 
 
 def _design(sample: Sample, columns: tuple[str, ...]) -> tuple[Ints, Any]:
