@@ -16,8 +16,8 @@ CHANCE = {"probability": "score"}
 def test_the_weighted_odds_of_four_groups_are_equal(decision):
     trial = fit(table(4000, (0, -1, 1, -2)), {"use": "equalized-odds"}, decision, weighted=True)
     false, true = (trial.rates(trial.training, outcome) for outcome in (0, 1))
-    assert np.ptp(false) < 2e-4
-    assert np.ptp(true) < 2e-4
+    assert np.ptp(false) < 1e-12
+    assert np.ptp(true) < 1e-12
     assert true[0] - false[0] > 0.2
 
 
@@ -32,7 +32,7 @@ def test_the_chances_are_aif360s_on_the_same_people():
     decided.labels = selected[:, None]
     mixes = EqOddsPostprocessing(**GROUPS).fit(truth, decided).model_params.x.reshape(2, 2)
     theirs = mixes[codes_of(people), 1 - selected.astype(int)]
-    assert trial.policy(people) == pytest.approx(theirs, abs=5e-4)
+    assert trial.policy(people) == pytest.approx(theirs, abs=1e-7)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -49,7 +49,7 @@ def test_two_groups_decide_the_optimum_for_all(seed):
             -1,
         )
     best = linprog([0] * 10 + [1, -1], A_eq=equalities, b_eq=np.zeros(10), bounds=(0, 1))
-    assert reached == pytest.approx(np.tile(best.x[10:], (5, 1)), abs=2e-3)
+    assert reached == pytest.approx(np.tile(best.x[10:], (5, 1)), abs=1e-9)
 
 
 def test_where_only_a_lottery_is_equal_it_says_so():

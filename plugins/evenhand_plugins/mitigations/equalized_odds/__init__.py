@@ -1,4 +1,4 @@
-"""Equalized odds by post-processing (Hardt, Price and Srebro 2016), on aif360."""
+"""Equalized odds by post-processing (Hardt, Price and Srebro 2016)."""
 
 from __future__ import annotations
 

@@ -1,21 +1,16 @@
-"""How often to overturn each group's decisions.
+"""The exact solution of the linear program of Hardt, Price and Srebro.
 
-A point is a false and a true positive rate. By lot a group can reach any point of the parallelogram
-between (0, 0), its own point, (1, 1) and its own point reversed.
+In ROC space, randomising its decisions takes a group to any point of the parallelogram with corners
+(0, 0), its own (FPR, TPR), (1, 1) and (1 − FPR, 1 − TPR). The program maximises TPR − FPR over
+the intersection of all groups' parallelograms.
 """
 
 import numpy as np
-import pandas as pd
 
 from evenhand import Floats
-from evenhand_plugins.mitigations.quiet import quietly
 
-with quietly():
-    from aif360.algorithms.postprocessing import EqOddsPostprocessing
-    from aif360.datasets import BinaryLabelDataset
-
-STAND_INS = 20_000
-"""aif360 ignores weights here, so it is shown this many people a group and outcome."""
+MIN_LIFT = 1e-4
+"""Decisions whose TPR and FPR are closer than this count as independent of the outcome."""
 
 
 def chances_by_decision(selected: Floats, totals: Floats) -> Floats:
@@ -26,7 +21,7 @@ def chances_by_decision(selected: Floats, totals: Floats) -> Floats:
     """
     own = selected / totals
     lift = own[:, 1] - own[:, 0]
-    if np.abs(lift).min() < 2 / STAND_INS:
+    if np.abs(lift).min() < MIN_LIFT:
         # One group's decisions say nothing of its outcomes, so only a lottery is the same for all.
         mixes = np.full(own.shape, selected.sum() / totals.sum())
     else:
@@ -37,21 +32,13 @@ def chances_by_decision(selected: Floats, totals: Floats) -> Floats:
     return np.vstack([mixes, [0, 1]]).T
 
 
-def _best_shared_point(points: Floats) -> Floats:
-    """aif360 takes two groups, and two decide: those whose upper edges lie innermost."""
+def _best_shared_point(points: Floats) -> tuple[float, float]:
+    """The FPR and TPR at the optimum, for groups whose points lie above the diagonal.
+
+    The upper edges require FPR ≥ a · TPR and 1 − TPR ≥ b · (1 − FPR), where a and b are the largest
+    such ratios of any group. Both are below 1, so the optimum is where the two lines meet.
+    """
     false, true = points.T
-    pair = points[[(false / true).argmax(), ((1 - true) / (1 - false)).argmax()]]
-    group, outcome, rank = np.indices((2, 2, STAND_INS)).reshape(3, -1)
-    decision = rank < np.round(pair * STAND_INS)[group, outcome]
-    with quietly():
-        truth = BinaryLabelDataset(
-            df=pd.DataFrame({"group": group, "outcome": outcome}),
-            label_names=["outcome"],
-            protected_attribute_names=["group"],
-        )
-        decided = truth.copy()
-        decided.labels = decision[:, None].astype(np.float64)
-        fitted = EqOddsPostprocessing([{"group": 1}], [{"group": 0}]).fit(truth, decided)
-    if_selected, if_refused = fitted.model_params.x[:2]
-    point: Floats = pair[0] * if_selected + (1 - pair[0]) * if_refused
-    return point
+    a, b = (false / true).max(), ((1 - true) / (1 - false)).max()
+    shared = (1 - b) / (1 - a * b)
+    return a * shared, shared
