@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from evenhand import StudyError
-from evenhand_plugins.discovery.search import skeleton
+from evenhand_plugins.discovery.search import fci, lingam, skeleton
 from tests.discovery.worlds import (
     BOSS,
     COUNTING,
@@ -44,6 +44,37 @@ def test_pc_has_the_skeleton_of_causal_learns(seed, rows):
     theirs = pc(frame.to_numpy(), 0.01, "chisq", show_progress=False).G.graph
     pairs = {frozenset(frame.columns[pair]) for pair in np.argwhere(theirs)}
     assert find(PC(), frame).skeleton == pairs
+
+
+@pytest.mark.parametrize("depth", [0, 1, 2])
+def test_pc_stops_at_the_depth_that_causal_learn_does(depth):
+    from causallearn.search.ConstraintBased.PC import pc
+
+    frame = world(random_parents(9, np.random.default_rng(0), 0.5), 5000)
+    theirs = pc(frame.to_numpy(), 0.01, "chisq", show_progress=False, max_k=depth).G.graph
+    pairs = {frozenset(frame.columns[pair]) for pair in np.argwhere(theirs)}
+    assert find(PC(depth=depth), frame).skeleton == pairs
+
+
+def test_rule_4_orients_as_causal_learns_does_from_the_same_separating_sets():
+    from causallearn.graph.GeneralGraph import GeneralGraph
+    from causallearn.graph.GraphNode import GraphNode
+    from causallearn.search.ConstraintBased.FCI import ruleR4B
+
+    rng, oriented = np.random.default_rng(0), 0
+    ends = [(0, 0), (fci.TAIL, fci.ARROW), (fci.ARROW, fci.ARROW), (fci.CIRCLE, fci.ARROW)]
+    for _ in range(300):
+        graph, separators = GeneralGraph([GraphNode(name) for name in "abcdefg"]), {}
+        for x, y in itertools.combinations(rng.permutation(7).tolist(), 2):
+            graph.graph[x, y], graph.graph[y, x] = ends[rng.integers(4)]
+            separators[x, y] = separators[y, x] = set(rng.choice(7, 4).tolist())
+        before, ours = graph.graph.copy(), graph.graph.copy()
+        fci.orient_discriminating_paths(ours, separators)
+        # When its own tests find no independence, causal-learn reads the separating sets.
+        ruleR4B(graph, -1, None, lambda *_: 0.0, 0.01, separators, False, None)
+        assert np.array_equal(ours, graph.graph)
+        oriented += not np.array_equal(ours, before)
+    assert oriented > 50
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -171,12 +202,10 @@ def test_lingam_directs_every_edge():
 def test_lingams_order_is_causal_learns(seed):
     from causallearn.search.FCMBased.lingam import DirectLiNGAM
 
-    from evenhand_plugins.discovery.search.linear import Ordering
-
     values = linear_world(random_parents(6, np.random.default_rng(seed), 1), 2000, seed).to_numpy()[
         :, ::-1
     ]
-    ours = Ordering(np.zeros((6, 6), bool)).fit(values).causal_order_
+    ours = lingam.causal_order(values, np.zeros((6, 6), bool))
     assert ours == DirectLiNGAM().fit(values).causal_order_
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from evenhand_plugins.discovery.binned import Scoring
+from evenhand_plugins.discovery.count_based import ScoreBased
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from evenhand.kit import Cells
 
 
-class BOSS(Scoring):
+class BOSS(ScoreBased):
     """Best order score search: move each column to the place in the order with the best BIC."""
 
     name = "boss"
@@ -23,9 +23,9 @@ class BOSS(Scoring):
 
     def search(self, cells: Cells, knowledge: Knowledge, rng: Generator) -> Graph:
         from evenhand_plugins.discovery.search.bic import BIC
-        from evenhand_plugins.discovery.search.orders import best_order_parents
-        from evenhand_plugins.discovery.search.pattern import Pattern, Rules
+        from evenhand_plugins.discovery.search.boss import best_order_parents
+        from evenhand_plugins.discovery.search.pattern import EdgeRules, Pattern
 
-        rules = Rules(knowledge)
+        rules = EdgeRules(knowledge)
         parents = best_order_parents(BIC(cells, self.penalty), rules, self.starts, rng)
         return Pattern.of_dag(rules, parents).graph()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evenhand_plugins.discovery.binned import Testing
+from evenhand_plugins.discovery.count_based import ConstraintBased
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from evenhand.kit import Cells
 
 
-class FCI(Testing):
+class FCI(ConstraintBased):
     """Like PC, but it allows hidden common causes, and marks those that the data reveal."""
 
     name = "fci"
 
     def search(self, cells: Cells, knowledge: Knowledge, rng: Generator) -> Graph:
-        from evenhand_plugins.discovery.search.ancestral import ancestral_graph
-        from evenhand_plugins.discovery.search.pattern import Rules
+        from evenhand_plugins.discovery.search.fci import ancestral_graph
+        from evenhand_plugins.discovery.search.pattern import EdgeRules
         from evenhand_plugins.discovery.search.skeleton import Skeleton
 
-        return ancestral_graph(Skeleton(cells, Rules(knowledge), self.alpha, self.depth))
+        return ancestral_graph(Skeleton(cells, EdgeRules(knowledge), self.alpha, self.depth))

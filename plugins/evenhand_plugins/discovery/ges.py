@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evenhand_plugins.discovery.binned import Scoring
+from evenhand_plugins.discovery.count_based import ScoreBased
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from evenhand.kit import Cells
 
 
-class GES(Scoring):
+class GES(ScoreBased):
     """Greedy equivalence search: add edges while BIC improves, then remove them."""
 
     name = "ges"
 
     def search(self, cells: Cells, knowledge: Knowledge, rng: Generator) -> Graph:
         from evenhand_plugins.discovery.search.bic import BIC
-        from evenhand_plugins.discovery.search.equivalence import greedy_pattern
-        from evenhand_plugins.discovery.search.pattern import Rules
+        from evenhand_plugins.discovery.search.ges import greedy_pattern
+        from evenhand_plugins.discovery.search.pattern import EdgeRules
 
-        return greedy_pattern(BIC(cells, self.penalty), Rules(knowledge)).graph()
+        return greedy_pattern(BIC(cells, self.penalty), EdgeRules(knowledge)).graph()

@@ -21,6 +21,6 @@ class LiNGAM(Discovery):
     alpha: float = Field(0.01, gt=0, lt=1, description="The level of each coefficient's test.")
 
     def discover(self, people: People, knowledge: Knowledge, rng: Generator) -> Graph:
-        from evenhand_plugins.discovery.search.linear import linear_graph
+        from evenhand_plugins.discovery.search.lingam import linear_graph
 
         return linear_graph(people, knowledge, self.alpha)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from evenhand_plugins.discovery.binned import Testing
+from evenhand_plugins.discovery.count_based import ConstraintBased
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -13,19 +13,19 @@ if TYPE_CHECKING:
     from evenhand.kit import Cells
 
 
-class PC(Testing):
+class PC(ConstraintBased):
     """PC-stable with a chi-square test. It assumes that no common cause is hidden."""
 
     name = "pc"
 
     def search(self, cells: Cells, knowledge: Knowledge, rng: Generator) -> Graph:
-        from evenhand_plugins.discovery.search.pattern import Pattern, Rules
+        from evenhand_plugins.discovery.search.pattern import EdgeRules, Pattern
         from evenhand_plugins.discovery.search.skeleton import Skeleton
 
-        rules = Rules(knowledge)
+        rules = EdgeRules(knowledge)
         skeleton = Skeleton(cells, rules, self.alpha, self.depth)
         pattern = Pattern(rules, skeleton.pairs())
-        for x, middle, y in skeleton.colliders(pattern.is_open):
+        for x, middle, y in skeleton.colliders(pattern.is_undirected):
             if pattern.can_orient(x, middle) and pattern.can_orient(y, middle):
                 pattern.orient(x, middle)
                 pattern.orient(y, middle)

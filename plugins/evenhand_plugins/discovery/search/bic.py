@@ -7,10 +7,7 @@ from evenhand.kit import Cells
 
 
 class BIC:
-    """Log-likelihood − penalty · ½ log N for each parameter of a multinomial table (Schwarz, 1978).
-
-    causal-learn's GES operators call `score`.
-    """
+    """Log-likelihood − penalty · ½ log N for each multinomial parameter (Schwarz, 1978)."""
 
     def __init__(self, cells: Cells, penalty: float) -> None:
         self.cells, self.penalty = cells, penalty

@@ -1,4 +1,4 @@
-"""A partly directed graph that cannot break the knowledge or gain a cycle."""
+"""A partially directed acyclic graph (a pattern, or PDAG) that keeps to the knowledge."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from itertools import combinations
 
 from evenhand import Edge, Graph, Knowledge
 
-Pair = tuple[int, int]
+NodePair = tuple[int, int]
 
 
-class Rules:
-    """The knowledge, with each column known by its position in `names`."""
+class EdgeRules:
+    """The allowed and required edges, with each column known by its position in `names`."""
 
     def __init__(self, knowledge: Knowledge) -> None:
         self.names = names = knowledge.nodes
@@ -27,17 +27,19 @@ class Rules:
             {names.index(cause) for cause, effect in knowledge.required if effect == name}
             for name in names
         ]
-        """Each node's certain parents."""
+        """Each node's required parents."""
 
-    def joins(self, x: int, y: int) -> bool:
+    def requires(self, x: int, y: int) -> bool:
+        """Whether an edge is required, in either direction."""
         return x in self.required[y] or y in self.required[x]
 
-    def bars(self, x: int, y: int) -> bool:
+    def forbids(self, x: int, y: int) -> bool:
+        """Whether both directions are forbidden."""
         return x not in self.allowed[y] and y not in self.allowed[x]
 
 
 class Pattern:
-    def __init__(self, rules: Rules, pairs: Iterable[Pair]) -> None:
+    def __init__(self, rules: EdgeRules, pairs: Iterable[NodePair]) -> None:
         """Join these pairs and the required ones, and direct what the knowledge directs."""
         self.rules = rules
         self.parents = [set(required) for required in rules.required]
@@ -45,7 +47,7 @@ class Pattern:
         """The other ends of each node's undirected edges."""
         self._joined = {frozenset(pair) for pair in pairs}
         for x, y in sorted(map(sorted, self._joined)):
-            if rules.joins(x, y):
+            if rules.requires(x, y):
                 continue
             if x in rules.allowed[y] and y in rules.allowed[x]:
                 self.neighbours[x].add(y)
@@ -56,8 +58,8 @@ class Pattern:
                     self.parents[effect].add(cause)
 
     @classmethod
-    def of_dag(cls, rules: Rules, parents: Sequence[Iterable[int]]) -> Pattern:
-        """What is common to the graphs that fit the knowledge and the same data as this one."""
+    def of_dag(cls, rules: EdgeRules, parents: Sequence[Iterable[int]]) -> Pattern:
+        """The DAG's Markov equivalence class (its CPDAG), narrowed by the knowledge."""
         pattern = cls(rules, ((x, y) for y in rules.nodes for x in parents[y]))
         for middle in rules.nodes:
             for x, y in combinations(sorted(parents[middle]), 2):
@@ -72,17 +74,17 @@ class Pattern:
     def around(self, node: int) -> set[int]:
         return {other for other in self.rules.nodes if self.adjacent(node, other)}
 
-    def is_open(self, x: int, y: int) -> bool:
+    def is_undirected(self, x: int, y: int) -> bool:
         return x in self.neighbours[y]
 
     def can_orient(self, cause: int, effect: int) -> bool:
-        if self.is_open(cause, effect):
+        if self.is_undirected(cause, effect):
             return self._may_point(cause, effect)
         return cause in self.parents[effect]
 
     def orient(self, cause: int, effect: int) -> bool:
         """Direct an undirected edge, unless that would close a cycle."""
-        if changed := self.is_open(cause, effect) and self._may_point(cause, effect):
+        if changed := self.is_undirected(cause, effect) and self._may_point(cause, effect):
             self.neighbours[cause].remove(effect)
             self.neighbours[effect].remove(cause)
             self.parents[effect].add(cause)
@@ -103,7 +105,7 @@ class Pattern:
         undirected = [
             Edge(names[x], names[y], "undirected")
             for x, y in combinations(nodes, 2)
-            if self.is_open(x, y)
+            if self.is_undirected(x, y)
         ]
         return Graph(names, (*directed, *undirected), tuple(notes))
 
@@ -111,18 +113,18 @@ class Pattern:
         """Whether one of Meek's four rules turns x — y into x → y."""
         beside = self.neighbours[x] - {y}
         return (
-            any(self._apart(z, y) for z in self.parents[x])
+            any(self._separated(z, y) for z in self.parents[x])
             or any(x in self.parents[z] for z in self.parents[y])
-            or any(self._apart(a, b) for a, b in combinations(beside & self.parents[y], 2))
+            or any(self._separated(a, b) for a, b in combinations(beside & self.parents[y], 2))
             or any(
-                self.adjacent(x, b) and self._apart(a, y)
+                self.adjacent(x, b) and self._separated(a, y)
                 for b in self.parents[y]
                 for a in beside & self.parents[b]
             )
         )
 
-    def _apart(self, x: int, y: int) -> bool:
-        """Separated by the data. An edge that only the knowledge removed implies nothing."""
+    def _separated(self, x: int, y: int) -> bool:
+        """Whether the data separate x and y, as opposed to the knowledge removing their edge."""
         return not self.adjacent(x, y) and frozenset((x, y)) not in self._joined
 
     def _may_point(self, cause: int, effect: int) -> bool:

@@ -1,4 +1,4 @@
-"""What the methods that work on counts of levels and bins share."""
+"""Base classes of the methods that work on counts of levels and bins."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from evenhand.kit import Cells
 
 
-class Binned(Discovery):
+class CountBased(Discovery):
     coarse: ClassVar[bool] = False
     bins: int | None = Field(
         None,
@@ -38,7 +38,7 @@ class Binned(Discovery):
         """Find the graph from the counts."""
 
 
-class Testing(Binned):
+class ConstraintBased(CountBased):
     """A method that removes an edge when a test finds its ends independent."""
 
     alpha: float = Field(0.01, gt=0, lt=1, description="The level of each independence test.")
@@ -49,11 +49,11 @@ class Testing(Binned):
     )
 
 
-class Scoring(Binned):
+class ScoreBased(CountBased):
     """A method that looks for the graph with the best BIC."""
 
     coarse = True
-    """BIC pays for every cell of a table, so fine bins would leave a column one parent."""
+    """BIC penalises every cell of a table, so with fine bins a column gets one parent at most."""
     penalty: float = Field(
         1.0, gt=0, description="A multiple of BIC's cost for a parameter. More gives fewer edges."
     )

@@ -1,16 +1,15 @@
-"""LiNGAM: order each tier with causal-learn's DirectLiNGAM, then test each coefficient."""
+"""DirectLiNGAM: find a causal order within each tier, then test each coefficient."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from causallearn.search.FCMBased.lingam import DirectLiNGAM
 from scipy.special import stdtr
 from scipy.stats import jarque_bera
 
 from evenhand import Floats, Graph, Knowledge, People, StudyError
-from evenhand.kit import Ints, is_nominal, listing
-from evenhand_plugins.discovery.search.pattern import Pattern, Rules
+from evenhand.kit import Bools, Ints, is_nominal, listing
+from evenhand_plugins.discovery.search.pattern import EdgeRules, Pattern
 
 SAMPLE = 10_000
 """The order is found on at most this many people; edges are tested on everyone."""
@@ -19,13 +18,13 @@ INSTEAD = "Use pc, fci, ges or boss, which take any column"
 
 
 def linear_graph(people: People, knowledge: Knowledge, alpha: float) -> Graph:
-    rules = Rules(knowledge)
-    values, weight, binary, notes = _numbers(people, knowledge)
+    rules = EdgeRules(knowledge)
+    values, weight, binary, notes = _standardised(people, knowledge)
     varied = [node for node in rules.nodes if values[:, node].any()]
     causes = [node for node in varied if rules.names[node] != knowledge.outcome]
     _refuse_collinear(values[:, causes], [rules.names[node] for node in causes])
-    sample = values[_spread_sample(values[:, causes], weight)]
-    # A column with two values is no sum of others and noise, so it can only come first.
+    sample = values[_systematic_sample(values[:, causes], weight)]
+    # A binary column cannot be a linear function of others plus noise, so it comes first.
     order = [node for node in causes if node in binary]
     for tier in rules.tiers:
         nodes = [node for node in tier if node in varied and node not in order]
@@ -49,7 +48,9 @@ def linear_graph(people: People, knowledge: Knowledge, alpha: float) -> Graph:
     return pattern.graph(notes)
 
 
-def _numbers(people: People, knowledge: Knowledge) -> tuple[Floats, Floats, set[int], list[str]]:
+def _standardised(
+    people: People, knowledge: Knowledge
+) -> tuple[Floats, Floats, set[int], list[str]]:
     """Standardised columns and weights of the complete rows; the two-valued columns; notes."""
     frame, notes = people.frame[list(knowledge.nodes)].copy(), []
     if nominal := [name for name in frame if is_nominal(frame[name]) and frame[name].nunique() > 2]:
@@ -89,7 +90,7 @@ def _refuse_collinear(values: Floats, names: Sequence[str]) -> None:
         raise StudyError(f"one of {listing(tied)} is a linear function of the others. Drop one")
 
 
-def _spread_sample(values: Floats, weight: Floats) -> Ints:
+def _systematic_sample(values: Floats, weight: Floats) -> Ints:
     """A systematic sample in proportion to the weights, whatever the order of the rows."""
     order = np.argsort(values @ np.sqrt(np.arange(2, values.shape[1] + 2)))
     size, totals = min(len(weight), SAMPLE), weight[order].cumsum()
@@ -103,41 +104,42 @@ def _residuals(effects: Floats, causes: Floats) -> Floats:
     return residuals
 
 
-def _ordered(values: Floats, nodes: list[int], rules: Rules) -> tuple[list[int], list[int]]:
+def _ordered(values: Floats, nodes: list[int], rules: EdgeRules) -> tuple[list[int], list[int]]:
     """The nodes with causes first, and those whose noise cannot be told from Gaussian."""
     after = np.array([[x in rules.required[y] for x in nodes] for y in nodes])
-    order = Ordering(after).fit(values).causal_order_
+    order = causal_order(values, after)
     noise = np.linalg.qr(values[:, order])[0]
     ordered = [nodes[index] for index in order]
     p_values = jarque_bera(noise, axis=0).pvalue
     return ordered, [node for node, p in zip(ordered, p_values, strict=True) if p > 0.01]
 
 
-class Ordering(DirectLiNGAM):  # type: ignore[misc]
-    """DirectLiNGAM's order alone, with its comparison of all pairs done on whole arrays."""
+def causal_order(values: Floats, after: Bools) -> list[int]:
+    """Take the most exogenous column, regress it out of the rest, and repeat.
 
-    def __init__(self, after: Any) -> None:
-        """`after[i, j]` says that column i must come after column j."""
-        super().__init__()
-        self.after = after
+    `after[i, j]` says that column i must come after column j.
+    """
+    left, order = list(range(values.shape[1])), []
+    while left:
+        blocked = after[np.ix_(left, left)].any(axis=1)
+        first = int(np.where(blocked, np.inf, _endogeneity(values)).argmin())
+        order.append(left.pop(first))
+        values = _residuals(np.delete(values, first, axis=1), values[:, [first]])
+    return order
 
-    def _estimate_adjacency_matrix(self, values: Floats, prior_knowledge: None) -> "Ordering":
-        return self
 
-    def _search_causal_order(self, values: Floats, left: Ints) -> int:
-        """The column that looks least like an effect (Hyvärinen and Smith, 2013)."""
-        columns = values[:, left].T - values[:, left].mean(axis=0)[:, None]
-        columns = np.ascontiguousarray(columns / (columns.std(axis=1)[:, None] + 1e-12), np.float32)
-        correlation = columns @ columns.T / columns.shape[1]
-        spread = np.sqrt(np.maximum(1 - correlation**2, 1e-6))
-        # Row i: the entropy of column i, and of each other's residual on it.
-        entropy = _entropy(columns)[:, None] + [
-            _entropy((columns - correlation[i, :, None] * columns[i]) / spread[i, :, None])
-            for i in range(len(left))
-        ]
-        against = (np.maximum(entropy - entropy.T, 0) ** 2).sum(axis=1)
-        against[self.after[np.ix_(left, left)].any(axis=1)] = np.inf
-        return int(left[against.argmin()])
+def _endogeneity(values: Floats) -> Floats:
+    """Each column's sum of squared likelihood ratios against it (Hyvärinen and Smith, 2013)."""
+    columns = (values - values.mean(axis=0)) / (values.std(axis=0) + 1e-12)
+    columns = np.ascontiguousarray(columns.T, np.float32)
+    correlation = columns @ columns.T / columns.shape[1]
+    spread = np.sqrt(np.maximum(1 - correlation**2, 1e-6))
+    # Row i: the entropy of column i, and of each other's residual on it.
+    entropy = _entropy(columns)[:, None] + [
+        _entropy((columns - correlation[i, :, None] * columns[i]) / spread[i, :, None])
+        for i in range(len(columns))
+    ]
+    return np.asarray((np.maximum(entropy - entropy.T, 0) ** 2).sum(axis=1))
 
 
 def _entropy(rows: Any) -> Floats:

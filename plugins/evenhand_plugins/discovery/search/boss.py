@@ -9,19 +9,20 @@ from causallearn.search.PermutationBased.gst import GST
 from numpy.random import Generator
 
 from evenhand_plugins.discovery.search.bic import BIC
-from evenhand_plugins.discovery.search.pattern import Rules
+from evenhand_plugins.discovery.search.pattern import EdgeRules
 
 MOST_ROUNDS = 100
 
 
-class _Family:
-    """A column's best parents among those before it. causal-learn's own tree knows no rules."""
+class _ParentSearch:
+    """One column's grow-shrink tree and its score, with the required parents always included."""
 
-    def __init__(self, node: int, bic: BIC, rules: Rules) -> None:
+    def __init__(self, node: int, bic: BIC, rules: EdgeRules) -> None:
         self.bic, self.required, self.data = bic, rules.required[node], bic.cells.codes.T
         self.earlier = {other for other in rules.nodes if rules.tier[other] < rules.tier[node]}
         self.tree = GST(node, self)
-        self.tree.forbidden = set(rules.nodes) - (rules.allowed[node] - self.required)
+        optional = rules.allowed[node] - self.required
+        self.tree.set_knowledge(forbidden=set(rules.nodes) - optional, required=[])
 
     def score_nocache(self, node: int, parents: Sequence[int]) -> float:
         return self.bic.score(node, self.required.union(parents))
@@ -31,26 +32,26 @@ class _Family:
         return self.tree.trace(before, parents) if self.required <= before else -inf
 
 
-def best_order_parents(bic: BIC, rules: Rules, starts: int, rng: Generator) -> list[list[int]]:
+def best_order_parents(bic: BIC, rules: EdgeRules, starts: int, rng: Generator) -> list[list[int]]:
     """Each column's parents under the best order found."""
-    families = [_Family(node, bic, rules) for node in rules.nodes]
+    trees = [_ParentSearch(node, bic, rules) for node in rules.nodes]
 
-    def climb(tier: list[int]) -> list[int]:
+    def local_search(tier: list[int]) -> list[int]:
         first = {node: rules.required[node] for node in rng.permutation(tier).tolist()}
         order = [node for node in TopologicalSorter(first).static_order() if node in first]
         for _ in range(MOST_ROUNDS):
             nodes = rng.permutation(tier).tolist()
-            if not sum(better_mutation(node, order, families) for node in nodes):
+            if not sum(better_mutation(node, order, trees) for node in nodes):
                 break
         return order
 
     def score(order: list[int]) -> float:
-        return sum(families[node].trace(order[:place]) for place, node in enumerate(order))
+        return sum(trees[node].trace(order[:place]) for place, node in enumerate(order))
 
     parents: list[list[int]] = [[] for _ in rules.nodes]
     for tier in rules.tiers:
-        order = max((climb(tier) for _ in range(starts)), key=score)
+        order = max((local_search(tier) for _ in range(starts)), key=score)
         for place, node in enumerate(order):
-            families[node].trace(order[:place], parents[node])
+            trees[node].trace(order[:place], parents[node])
             parents[node] += rules.required[node]
     return parents

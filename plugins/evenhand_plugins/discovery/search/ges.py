@@ -1,21 +1,19 @@
-"""GES with causal-learn's Insert and Delete scores, over patterns that keep to the knowledge.
+"""GES (Chickering, 2002) over patterns that keep to the knowledge.
 
-causal-learn's own loop takes neither knowledge nor a score from outside.
+causal-learn's search takes neither knowledge nor a score from outside.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from causallearn.utils.GESUtils import delete_changed_score_fast, insert_changed_score_fast
-
 from evenhand_plugins.discovery.search.bic import BIC
-from evenhand_plugins.discovery.search.pattern import Pattern, Rules
+from evenhand_plugins.discovery.search.pattern import EdgeRules, Pattern
 
 Parents = list[set[int]]
-GAIN = 1e-6
+MIN_GAIN = 1e-6
 
 
-class Move(NamedTuple):
+class EdgeMove(NamedTuple):
     """Insert or delete x → y. Of y's undirected neighbours, those in `into` become its parents."""
 
     gain: float
@@ -24,30 +22,30 @@ class Move(NamedTuple):
     into: tuple[int, ...]
 
 
-def greedy_pattern(bic: BIC, rules: Rules) -> Pattern:
-    search = _Search(bic, rules)
-    while search.climb(search.insertions) + search.climb(search.deletions):
+def greedy_pattern(bic: BIC, rules: EdgeRules) -> Pattern:
+    search = _GreedySearch(bic, rules)
+    while search.phase(search.insertions) + search.phase(search.deletions):
         pass
     return search.pattern
 
 
-class _Search:
-    def __init__(self, bic: BIC, rules: Rules) -> None:
+class _GreedySearch:
+    def __init__(self, bic: BIC, rules: EdgeRules) -> None:
         self.bic, self.rules = bic, rules
-        self._insertions: dict[object, list[Move]] = {}
+        self._insertions: dict[object, list[EdgeMove]] = {}
         self._adopt(rules.required)
 
-    def climb(self, moves: Callable[[int], Iterable[Move]]) -> bool:
+    def phase(self, moves: Callable[[int], Iterable[EdgeMove]]) -> bool:
         """Make the best valid move until none is left. Say whether any was made."""
         start = self.total
         while True:
             ranked = sorted((move for y in self.rules.nodes for move in moves(y)), reverse=True)
             dags = filter(None, map(self._after, ranked))
-            if not (dag := next((d for d in dags if self._score(d) > self.total + GAIN), None)):
+            if not (dag := next((d for d in dags if self._score(d) > self.total + MIN_GAIN), None)):
                 return self.total > start
             self._adopt(dag)
 
-    def insertions(self, y: int) -> list[Move]:
+    def insertions(self, y: int) -> list[EdgeMove]:
         parents, near = self.pattern.parents[y], self.pattern.neighbours[y]
         key = (y, frozenset(parents), *((n, frozenset(self.around[n])) for n in sorted(near)))
         if key not in self._insertions:
@@ -55,22 +53,21 @@ class _Search:
             for x in self.rules.allowed[y] - parents - near:
                 shared = near & self.around[x]
                 for into in self._cliques(tuple(sorted(shared)), sorted(near - shared)):
-                    gain, *_ = insert_changed_score_fast(
-                        None, x, y, into, shared, parents, {}, self.bic, None
-                    )
-                    moves += [Move(gain, x, y, into)] * (gain > GAIN)
+                    gain = self._gain(x, y, parents.union(into))
+                    moves += [EdgeMove(gain, x, y, into)] * (gain > MIN_GAIN)
         return [move for move in self._insertions[key] if move.x not in self.around[y]]
 
-    def deletions(self, y: int) -> Iterator[Move]:
+    def deletions(self, y: int) -> Iterator[EdgeMove]:
         parents, near = self.pattern.parents[y], self.pattern.neighbours[y]
         for x in (parents | near) - self.rules.required[y]:
             shared = near & self.around[x]
             for into in self._cliques((), sorted(shared)):
-                gain, *_ = delete_changed_score_fast(
-                    None, x, y, shared - set(into), shared, parents, {}, self.bic, None
-                )
-                if gain > GAIN:
-                    yield Move(gain, x, y, into)
+                if (gain := -self._gain(x, y, parents.union(into) - {x})) > MIN_GAIN:
+                    yield EdgeMove(gain, x, y, into)
+
+    def _gain(self, x: int, y: int, parents: set[int]) -> float:
+        """The change in the score from adding x to these parents of y."""
+        return self.bic.score(y, parents | {x}) - self.bic.score(y, parents)
 
     def _adopt(self, dag: Parents) -> None:
         self.pattern, self.total = Pattern.of_dag(self.rules, dag), self._score(dag)
@@ -86,7 +83,7 @@ class _Search:
             for place, node in enumerate(extra):
                 yield from self._cliques((*base, node), extra[place + 1 :])
 
-    def _after(self, move: Move) -> Parents | None:
+    def _after(self, move: EdgeMove) -> Parents | None:
         """A graph of the class that the move leads to, if the move is valid."""
         _, x, y, into = move
         parents = [set(nodes) for nodes in self.pattern.parents]
@@ -108,11 +105,11 @@ class _Search:
             parents[y].add(x)
             for parent in set(into) - self.around[x]:
                 direct(parent, y)
-        return _extension(parents, near)
+        return _consistent_extension(parents, near)
 
 
-def _extension(parents: Parents, near: Parents) -> Parents | None:
-    """Direct the rest with no cycle and no new collider, if it can be (Dor and Tarsi, 1992)."""
+def _consistent_extension(parents: Parents, near: Parents) -> Parents | None:
+    """A DAG with these edges and no new collider, if there is one (Dor and Tarsi, 1992)."""
     around = [nodes | near[node] for node, nodes in enumerate(parents)]
     for node, nodes in enumerate(parents):
         for parent in nodes:
