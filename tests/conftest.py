@@ -23,3 +23,11 @@ import pytest
 @pytest.fixture(scope="session")
 def adult():
     return pd.read_csv(Path(__file__).parent.parent / "data" / "adult.csv.gz")
+
+
+@pytest.fixture(params=["every pair", "tree"])
+def either_search(request, monkeypatch):
+    """Run an individual check both ways: small inputs would otherwise never reach the tree."""
+    if request.param == "tree":
+        monkeypatch.setattr("evenhand.individual.search.FEW_PAIRS", 0)
+        monkeypatch.setenv("EVENHAND_THREADS", "1")

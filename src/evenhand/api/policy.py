@@ -13,7 +13,7 @@ from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import UNKNOWN, People
 from evenhand.people.profile import Profile, new_people
 from evenhand.study.study import OUTCOME, Study
-from evenhand.systems.network import Network
+from evenhand.systems.fitted import FittedSystems
 from evenhand.tables.spelling import likeness
 
 
@@ -23,7 +23,7 @@ class FittedPolicy:
 
     subject: str
     decisions: Mapping[str, FittedDecision]
-    systems: Network
+    systems: FittedSystems
     seed: int
 
     @property

@@ -16,12 +16,12 @@ from evenhand.runtime.files import write_atomically, write_json
 if TYPE_CHECKING:
     from evenhand.api.policy import FittedPolicy
     from evenhand.decisions.decide import FittedDecision
-    from evenhand.systems.network import Network
+    from evenhand.systems.fitted import FittedSystems
 
 
 @dataclass(frozen=True, repr=False)
 class Results(StudyRecord):
-    fitted: tuple[Mapping[str, FittedDecision], Network] | None = None
+    fitted: tuple[Mapping[str, FittedDecision], FittedSystems] | None = None
 
     def policy(self, subject: str) -> FittedPolicy:
         """A decision or system, ready to score new people."""

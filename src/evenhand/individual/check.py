@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from evenhand.individual.details import Bounds, Verdict
-from evenhand.individual.space import Space
-from evenhand.individual.sweep import sweep
+from evenhand.individual.details import Bounds, FairnessVerdict
+from evenhand.individual.search import SearchIndex
+from evenhand.individual.violations import find_violations
 from evenhand.model.arrays import Bools, Floats, Ints
-from evenhand.model.distance import Norm, Ruler, merge_identical, varying
+from evenhand.model.distance import Distance, Norm, merge_identical, varying
 from evenhand.model.inputs import as_chances, as_points
 from evenhand.model.metric import BUDGET
 
@@ -28,7 +28,7 @@ TOLERANCE = 1e-9
 WITNESSES = 5
 
 
-class Pair(NamedTuple):
+class ViolatingPair(NamedTuple):
     """Two people, by position, and by how much their chances differ beyond their distance."""
 
     lower: int
@@ -41,13 +41,13 @@ class Pair(NamedTuple):
 class IndividualCheck:
     max_excess: Bounds
     people_in_violation: Bounds
-    witnesses: tuple[Pair, ...]
+    witnesses: tuple[ViolatingPair, ...]
     """The worst pair of each of the most short-changed people, worst first."""
     seconds: float
     """The work done, as the budget counts it."""
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> FairnessVerdict:
         if self.max_excess.low > 0:
             return "unfair"
         return "undecided" if self.max_excess.high > 0 else "fair"
@@ -67,26 +67,26 @@ def check_individual(
     After about `budget` seconds of work the numbers are bounds, and the verdict is never "fair".
     """
     chances = as_chances(chances)
-    return Crowd(*as_points(points, norm, caps, len(chances))).check(chances, budget)
+    return DistinctPoints(*as_points(points, norm, caps, len(chances))).check(chances, budget)
 
 
-class Crowd:
+class DistinctPoints:
     """People as distinct points, ready for checks of any chances at any scale."""
 
-    def __init__(self, points: Floats, ruler: Ruler, floors: Floats | None = None) -> None:
+    def __init__(self, points: Floats, distance: Distance, floors: Floats | None = None) -> None:
         """Two people are at least as far apart as they differ in each column of `floors`."""
         self.columns = varying(points)
         points = points.compress(self.columns, axis=1)
-        self.ruler = ruler.on(self.columns)
+        self.distance = distance.on(self.columns)
         self.points, self.point_of = merge_identical(
             points if floors is None else np.column_stack([points, floors])
         )
-        self.space = Space(self.points, self.ruler)
+        self.index = SearchIndex(self.points, self.distance)
         self.sizes = np.bincount(self.point_of)
 
-    def distance(self, left: Ints, right: Ints) -> Floats:
+    def between(self, left: Ints, right: Ints) -> Floats:
         """Between people, by position, before the cap at 1."""
-        return self.ruler(self.points[self.point_of[left]], self.points[self.point_of[right]])
+        return self.distance(self.points[self.point_of[left]], self.points[self.point_of[right]])
 
     def totals(self, values: Floats | Bools | None) -> Floats:
         """The sum at each point; of ones, if no values are given."""
@@ -104,31 +104,31 @@ class Crowd:
     ) -> IndividualCheck:
         """Multiply every distance by `scale`. Without `count`, the people are only bounded."""
         least, most = self.extremes(chances / scale)
-        order, tolerance = self.space.order, TOLERANCE / scale
-        search = self.space.searcher(np.where(most > least.min(), most, -np.inf))
-        below = sweep(search, least, order, tolerance, budget, WITNESSES, count=count)
+        order, tolerance = self.index.order, TOLERANCE / scale
+        search = self.index.searcher(np.where(most > least.min(), most, -np.inf))
+        below = find_violations(search, least, order, tolerance, budget, WITNESSES, count=count)
         short, seconds = np.flatnonzero(below.partner >= 0), below.seconds
-        guilty = np.zeros(len(least), dtype=bool)
-        guilty[short] = guilty[below.partner[short]] = True
-        unsure = order[~guilty[order]]
+        violating = np.zeros(len(least), dtype=bool)
+        violating[short] = violating[below.partner[short]] = True
+        unsure = order[~violating[order]]
         if below.tried.all() and not len(short):
             unsure = unsure[:0]
         elif below.tried.all() and count and len(unsure):
             # Whoever else is in violation is above one of the short-changed.
-            search = Space(self.points[short], self.ruler, self.points[unsure]).searcher(
+            search = SearchIndex(self.points[short], self.distance, self.points[unsure]).searcher(
                 -least[short]
             )
-            above = sweep(
+            above = find_violations(
                 search, -most[unsure], np.arange(len(unsure)), tolerance, budget - seconds, 0
             )
-            guilty[unsure] = above.partner >= 0
+            violating[unsure] = above.partner >= 0
             seconds, unsure = seconds + above.seconds, unsure[~above.tried]
 
         worst = short[np.argsort(-below.excess[short], kind="stable")[:WITNESSES]]
         pairs = tuple(self._pair(chances, scale, u, below.partner[u]) for u in worst)
         found = max((pair.excess for pair in pairs), default=0.0)
         possible = (most.max() - least[~below.tried].min(initial=np.inf)) * scale
-        counted = int(self.sizes[guilty].sum())
+        counted = int(self.sizes[violating].sum())
         return IndividualCheck(
             Bounds(found, max(found, float(possible) if possible > TOLERANCE else 0.0)),
             Bounds(counted, counted + int(self.sizes[unsure].sum())),
@@ -136,9 +136,11 @@ class Crowd:
             seconds,
         )
 
-    def _pair(self, chances: Floats, scale: float, short: int, favoured: int) -> Pair:
+    def _pair(self, chances: Floats, scale: float, short: int, favoured: int) -> ViolatingPair:
         at_short, at_favoured = (np.flatnonzero(self.point_of == at) for at in (short, favoured))
         lower = int(at_short[chances[at_short].argmin()])
         higher = int(at_favoured[chances[at_favoured].argmax()])
-        distance = scale * float(self.ruler(self.points[short], self.points[favoured]))
-        return Pair(lower, higher, distance, float(chances[higher] - chances[lower]) - distance)
+        distance = scale * float(self.distance(self.points[short], self.points[favoured]))
+        return ViolatingPair(
+            lower, higher, distance, float(chances[higher] - chances[lower]) - distance
+        )

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-Verdict = Literal["fair", "unfair", "undecided"]
+FairnessVerdict = Literal["fair", "unfair", "undecided"]
 
 
 class Bounds(NamedTuple):
@@ -38,23 +38,23 @@ class Witness:
 
 
 @dataclass(frozen=True)
-class Scaled:
+class ScaledCheck:
     """The check with every distance multiplied by `scale`."""
 
     scale: float
-    verdict: Verdict
+    verdict: FairnessVerdict
     max_excess: Bounds
     people_in_violation: Bounds
 
 
 @dataclass(frozen=True)
-class Checked:
+class CheckDetails:
     """The individual-fairness check of one subject."""
 
     similarity: str
     columns: tuple[str, ...]
     people: int
-    verdict: Verdict
+    verdict: FairnessVerdict
     summary: str
     """The verdict in a sentence."""
     max_excess: Bounds
@@ -63,6 +63,6 @@ class Checked:
     """The worst pairs, worst first."""
     pairs: tuple[tuple[float, float], ...]
     """To draw: the distance and the difference in chance of the witnesses and of sampled pairs."""
-    scaled: tuple[Scaled, ...]
+    scaled: tuple[ScaledCheck, ...]
     fair_scale: Bounds
     """The least scale at which it is fair; infinite if people at distance 0 differ."""

@@ -19,7 +19,7 @@ from evenhand.model.arrays import Floats, Ints
 
 
 @njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
-def climb(
+def branch_and_bound(
     queries: Floats,
     first: Floats,
     then: Floats,
@@ -38,7 +38,7 @@ def climb(
     stack: Ints,
     promise: Floats,
 ) -> int:
-    """Do what `space.Search` says, into `best` and `place`, and count the steps. Norm 0 is max.
+    """Do what `index.Search` says, into `best` and `place`, and count the steps. Norm 0 is max.
 
     A step bounds all the children of a node, or measures all the points of a leaf. With c the point
     of a child's box nearest to u, δ = c − u and g the child's slope, no point v in it has

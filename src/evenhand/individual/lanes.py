@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from evenhand.individual.tree import WIDTH
+from evenhand.individual.kd_tree import WIDTH
 
 VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.individual.check import Crowd
+from evenhand.individual.check import DistinctPoints
 from evenhand.individual.sampling import shift_for
-from evenhand.individual.space import Space
+from evenhand.individual.search import SearchIndex
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.distance import Norm, Ruler, merge_identical
+from evenhand.model.distance import Distance, Norm, merge_identical
 from evenhand.model.inputs import as_chances, as_points
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ class Repair:
     anchors: Floats
     least: Floats
     most: Floats
-    ruler: Ruler
+    distance: Distance
     columns: Bools
     shift: float = 0.0
 
@@ -46,11 +46,13 @@ class Repair:
     ) -> Repair:
         """`mean` is the weighted mean to reach; by default, that of the chances."""
         chances = as_chances(chances)
-        points, ruler = as_points(points, norm, caps, len(chances))
-        crowd = Crowd(points, ruler)
-        repair = cls(crowd.points, *crowd.extremes(chances), crowd.ruler, crowd.columns)
-        upper, lower = repair._envelopes(crowd.space)
-        mass = crowd.totals(weight)
+        points, distance = as_points(points, norm, caps, len(chances))
+        distinct = DistinctPoints(points, distance)
+        repair = cls(
+            distinct.points, *distinct.extremes(chances), distinct.distance, distinct.columns
+        )
+        upper, lower = repair._envelopes(distinct.index)
+        mass = distinct.totals(weight)
         mean = float(np.average(chances, weights=weight)) if mean is None else mean
         return replace(repair, shift=shift_for((upper + lower) / 2, mean * mass.sum(), mass))
 
@@ -58,12 +60,12 @@ class Repair:
         """U and L at any points."""
         given = np.asarray(points, dtype=np.float64).reshape(-1, len(self.columns))
         queries, query_of = merge_identical(given.compress(self.columns, axis=1))
-        upper, lower = self._envelopes(Space(self.anchors, self.ruler, queries))
+        upper, lower = self._envelopes(SearchIndex(self.anchors, self.distance, queries))
         return upper[query_of], lower[query_of]
 
     def __call__(self, points: ArrayLike) -> Floats:
         upper, lower = self.envelopes(points)
         return ((upper + lower) / 2 + self.shift).clip(0, 1)
 
-    def _envelopes(self, space: Space) -> tuple[Floats, Floats]:
-        return space.envelope(self.most)[0], -space.envelope(-self.least)[0]
+    def _envelopes(self, index: SearchIndex) -> tuple[Floats, Floats]:
+        return index.envelope(self.most)[0], -index.envelope(-self.least)[0]

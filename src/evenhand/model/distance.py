@@ -11,7 +11,7 @@ Norm = Literal[1, 2, "max"]
 
 
 @dataclass(frozen=True)
-class Ruler:
+class Distance:
     """d(u, v) = ‖min(|u − v|, caps)‖, on one coordinate for each cap.
 
     Points may have further coordinates. The distance is then at least the difference in each.
@@ -31,7 +31,7 @@ class Ruler:
             total = np.fmax(total, np.abs(left[..., column] - right[..., column]))
         return total
 
-    def on(self, columns: Bools) -> "Ruler":
+    def on(self, columns: Bools) -> "Distance":
         return replace(self, caps=self.caps[columns])
 
 

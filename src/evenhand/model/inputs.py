@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from evenhand.model.arrays import Floats
-from evenhand.model.distance import Norm, Ruler
+from evenhand.model.distance import Distance, Norm
 from evenhand.model.errors import StudyError, unknown
 
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ def as_chances(given: ArrayLike, dimensions: int = 1) -> Floats:
 
 def as_points(
     given: ArrayLike, norm: Norm, caps: ArrayLike | None, people: int
-) -> tuple[Floats, Ruler]:
+) -> tuple[Floats, Distance]:
     points = np.asarray(given, dtype=np.float64)
     points = points[:, None] if points.ndim == 1 else points
     if points.ndim != 2 or len(points) != people:
@@ -41,7 +41,7 @@ def as_points(
     limits = np.full(points.shape[1], np.inf) if caps is None else np.array(caps, dtype=np.float64)
     if limits.shape != points.shape[1:] or not (limits >= 0).all():
         raise StudyError(f"caps: give {points.shape[1]} numbers, none negative, not {caps!r}")
-    return points, Ruler("max" if norm == "max" else 1 if norm == 1 else 2, limits)
+    return points, Distance("max" if norm == "max" else 1 if norm == 1 else 2, limits)
 
 
 def check_size(size: int, people: int) -> None:

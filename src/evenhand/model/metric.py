@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evenhand.model.arrays import Floats
-from evenhand.model.distance import Norm, Ruler
+from evenhand.model.distance import Distance, Norm
 from evenhand.model.inputs import as_points
 from evenhand.model.people import People
 
@@ -33,13 +33,13 @@ class Metric:
     """The most that each coordinate can differ by; see `level_points`. By default, no limit."""
     budget: float = BUDGET
 
-    def locate(self, people: People) -> tuple[Floats, Ruler]:
+    def locate(self, people: People) -> tuple[Floats, Distance]:
         return as_points(self.points(people), self.norm, self.caps, len(people))
 
     def distances(self, left: People, right: People) -> Floats:
         """From each person on the left to the one at the same position on the right."""
-        points, ruler = self.locate(left)
-        return np.minimum(ruler(points, self.locate(right)[0]), 1)
+        points, distance = self.locate(left)
+        return np.minimum(distance(points, self.locate(right)[0]), 1)
 
 
 def level_points(column: pd.Series[Any]) -> Floats:

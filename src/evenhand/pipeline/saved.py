@@ -14,7 +14,7 @@ from evenhand.plugins.registry import Registry
 from evenhand.results.export import as_csv
 from evenhand.runtime.files import read_pickle, sha256
 from evenhand.study.loading import parse_sections, parse_study, read_params
-from evenhand.systems.network import Network
+from evenhand.systems.fitted import FittedSystems
 
 
 def load_results(folder: str | Path = ".") -> Results:
@@ -47,7 +47,9 @@ def load_policy(subject: str, folder: str | Path = ".") -> FittedPolicy:
         return value
 
     systems = (
-        Network() if subject in study.decisions else current("compose", layout.SYSTEMS).systems
+        FittedSystems()
+        if subject in study.decisions
+        else current("compose", layout.SYSTEMS).systems
     )
     decisions = {
         name: current(f"decide-{name}", layout.POLICIES / f"{name}.pkl")

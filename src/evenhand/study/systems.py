@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from evenhand.study.study import Study
 
 Logic = Literal["any_of", "all_of", "one_of"]
-Kind = Literal[Logic, "compete", "cohort", "subset"]
+SystemKind = Literal[Logic, "compete", "cohort", "subset"]
 CompeteRule = Literal["priority", "random-tie", "randomize-then-classify", "cap"]
 CohortRule = Literal[
     "permute-then-classify", "weighted-sampling", "optimal", "lottery", "top", "first-come"
@@ -163,8 +163,10 @@ class System(Settings):
             raise error_at(key, fault)
 
     @property
-    def kind(self) -> Kind:
-        kind: Kind = next(kind for kind in get_args(Kind) if getattr(self, kind) is not None)
+    def kind(self) -> SystemKind:
+        kind: SystemKind = next(
+            kind for kind in get_args(SystemKind) if getattr(self, kind) is not None
+        )
         return kind
 
     @property
@@ -217,7 +219,7 @@ def shares_fault(shares: Sequence[float], rule: str, slots: int) -> str | None:
 
 def check_systems(study: Study) -> None:
     """Raise a StudyError for a system whose parts or similarity do not fit the study."""
-    from evenhand.study.wiring import Wiring
+    from evenhand.study.system_graph import SystemGraph
 
     composed = [s for name, system in study.systems.items() for s in system.subjects(name)]
     outcome = study.data.outcome.column if study.data.outcome else None
@@ -237,8 +239,8 @@ def check_systems(study: Study) -> None:
                 f"{key}: a cohort is chosen from actual people, and under data.weight the rows are "
                 "a sample of them. If a row stands for a whole number of people, use data.count"
             )
-    wiring = Wiring(study.systems)
-    wiring.check()
+    graph = SystemGraph(study.systems)
+    graph.check()
     for name, system in study.systems.items():
-        if system.quota and not wiring.similarity(name, study.decisions):
+        if system.quota and not graph.similarity(name, study.decisions):
             raise StudyError(f"systems.{name}.similarity: a quota needs one, to say what is fair")

@@ -12,7 +12,7 @@ from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError, unknown
 from evenhand.model.inputs import as_chances, check_size
 from evenhand.study.systems import CohortRule
-from evenhand.systems.counting import expected
+from evenhand.systems.poisson_binomial import expected
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -62,7 +62,7 @@ def draw_cohort(
     return selected
 
 
-def stretch(chances: Floats, size: int, rule: CohortRule) -> float:
+def lipschitz_bound(chances: Floats, size: int, rule: CohortRule) -> float:
     """A bound on |q_u − q_v| / |p_u − p_v|. At 1 or below, fair chances give a fair cohort."""
     people = len(chances)
     if size == people or rule == "lottery" or (rule == "weighted-sampling" and not chances.any()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from evenhand.individual.judge import Judge, check_measures
+from evenhand.individual.checker import IndividualChecker, check_measures
 from evenhand.individual.similarities import fit_similarities
 from evenhand.model.measure import Measure
 from evenhand.model.metric import Metric
@@ -15,16 +15,16 @@ from evenhand.people.prepare import Prepared
 from evenhand.plugins.kinds import Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.study import Study
+from evenhand.study.system_graph import SystemGraph
 from evenhand.study.systems import System
-from evenhand.study.wiring import Wiring
 from evenhand.systems.details import CompositionDetails as CompositionDetails
+from evenhand.systems.diagnosis import Diagnosis, system_measures
+from evenhand.systems.fitted import FittedSystems, SystemRun
 from evenhand.systems.mechanisms.base import Mechanism
+from evenhand.systems.mechanisms.cohort import Cohort, QuotaCohort
 from evenhand.systems.mechanisms.combination import Combination
 from evenhand.systems.mechanisms.competition import Competition
-from evenhand.systems.mechanisms.intake import Intake, QuotaIntake
 from evenhand.systems.mechanisms.subset import Subset
-from evenhand.systems.network import Network, Run
-from evenhand.systems.review import Review, system_measures
 
 TUNED_ON = 100_000
 """The most training people on whom weights and caps are optimised."""
@@ -35,7 +35,7 @@ class Composed:
     subjects: tuple[Subject, ...] = ()
     measures: tuple[Measure, ...] = ()
     details: CompositionDetails = field(default_factory=CompositionDetails)
-    systems: Network = field(default_factory=Network)
+    systems: FittedSystems = field(default_factory=FittedSystems)
 
 
 def compose(
@@ -45,8 +45,8 @@ def compose(
     policy_of: Callable[[str], Policy],
 ) -> Composed:
     """`decisions` holds the chances of the measured people; policies give the training people's."""
-    wiring = Wiring(study.systems)
-    named = {s: wiring.similarity(s, study.decisions) for s in (*decisions, *wiring.owner)}
+    graph = SystemGraph(study.systems)
+    named = {s: graph.similarity(s, study.decisions) for s in (*decisions, *graph.owner)}
     similarities = {subject: name for subject, name in named.items() if name}
     if not similarities and not study.systems:
         return Composed()
@@ -54,25 +54,25 @@ def compose(
     metrics = fit_similarities(trained, study, dict.fromkeys(similarities.values()))
 
     mechanisms: dict[str, Mechanism] = {}
-    run = training = Run(wiring, mechanisms, people, lambda name: decisions[name].values)
+    run = training = SystemRun(graph, mechanisms, people, lambda name: decisions[name].values)
     if study.learns:
         rows = np.sort(stream(study.seed, "tuning").permutation(len(trained))[:TUNED_ON])
         sample = trained.take(rows).without_outcome()
-        training = Run(wiring, mechanisms, sample, lambda d: policy_of(d)(sample), len(people))
-    for name in wiring.order:
+        training = SystemRun(graph, mechanisms, sample, lambda d: policy_of(d)(sample), len(people))
+    for name in graph.order:
         metric = metrics.get(similarities.get(name, ""))
         mechanisms[name] = _fit(name, study.systems[name], training, prepared.people, metric)
 
-    judge = Judge(people, metrics, study.seed)
+    checker = IndividualChecker(people, metrics, study.seed)
     checked = {
-        subject: judge.describe(subject, run.chances(subject), similarity)
+        subject: checker.describe(subject, run.chances(subject), similarity)
         for subject, similarity in similarities.items()
         if not np.isnan(run.chances(subject)).all()
     }
     systems = {}
     for name, system in study.systems.items():
         own = {s: similarities[s] for s in system.subjects(name) if s in checked}
-        systems[name] = Review(mechanisms[name], run, training, judge, own).details()
+        systems[name] = Diagnosis(mechanisms[name], run, training, checker, own).details()
 
     def measures(subject: str) -> Iterator[Measure]:
         if subject in checked:
@@ -80,28 +80,28 @@ def compose(
         elif subject in similarities:
             note = "No one has a chance here to compare."
             yield from (Measure(m, note=note) for m in ("max_excess", "people_in_violation"))
-        if name := wiring.owner.get(subject):
+        if name := graph.owner.get(subject):
             yield from system_measures(systems[name], subject)
             yield from mechanisms[name].measures(run)
 
     return Composed(
         tuple(
             Subject(subject, "system", run.chances(subject), notes=systems[name].notes)
-            for subject, name in wiring.owner.items()
+            for subject, name in graph.owner.items()
         ),
         tuple(row._replace(subject=subject) for subject in named for row in measures(subject)),
         CompositionDetails(checked, systems),
-        Network(mechanisms),
+        FittedSystems(mechanisms),
     )
 
 
 def _fit(
-    name: str, system: System, training: Run, universe: People, metric: Metric | None
+    name: str, system: System, training: SystemRun, universe: People, metric: Metric | None
 ) -> Mechanism:
     if system.compete:
         return Competition.fit(name, system, training)
     if system.subset:
         return Subset.fit(name, system, universe)
     if system.quota and metric:
-        return QuotaIntake.fit(Intake(name, system), system.quota, metric, universe)
-    return Intake(name, system) if system.cohort else Combination(name, system)
+        return QuotaCohort.fit(Cohort(name, system), system.quota, metric, universe)
+    return Cohort(name, system) if system.cohort else Combination(name, system)

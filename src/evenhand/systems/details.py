@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from evenhand.individual.details import Bounds, Checked, Verdict
+from evenhand.individual.details import Bounds, CheckDetails, FairnessVerdict
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Origin:
     """The largest excess that a part already has, up to the subject's own."""
     introduced: Bounds
     """The most by which a pair differs beyond both its distance and its difference in any part."""
-    parts: Mapping[str, Verdict]
+    parts: Mapping[str, FairnessVerdict]
     """Each part's verdict under the subject's similarity."""
 
 
@@ -26,7 +26,7 @@ class Alternative:
     rule: str
     setting: str
     """What to write in `params.yaml`."""
-    verdict: Verdict
+    verdict: FairnessVerdict
     """It can still be unfair, where a part is."""
     value: float
     cost: float
@@ -41,7 +41,7 @@ class SystemDetails:
     """The rule in a sentence or two."""
     parts: tuple[str, ...]
     subjects: tuple[str, ...]
-    verdict: Verdict | None
+    verdict: FairnessVerdict | None
     """The worst verdict of its subjects; None if none of them has a similarity."""
     certificate: str
     """Why this rule keeps fair parts fair; empty if no theorem covers it."""
@@ -59,6 +59,6 @@ class SystemDetails:
 
 @dataclass(frozen=True)
 class CompositionDetails:
-    checked: Mapping[str, Checked] = field(default_factory=dict)
+    checked: Mapping[str, CheckDetails] = field(default_factory=dict)
     """By subject: each decision, and each subject of a system, that has a similarity."""
     systems: Mapping[str, SystemDetails] = field(default_factory=dict)

@@ -5,44 +5,44 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from evenhand.model.arrays import Floats
-from evenhand.systems.network import Run
+from evenhand.systems.fitted import SystemRun
 
-Law = dict[frozenset[str], Floats]
+JointLaw = dict[frozenset[str], Floats]
 """For each set of subjects, each person's chance that just those say yes."""
 
 CHUNK = 16_384
 
 
-def in_chunks(run: Run, work: Callable[[slice], Floats]) -> Floats:
+def in_chunks(run: SystemRun, work: Callable[[slice], Floats]) -> Floats:
     """A law holds an array for each case, so it is worked out for a few people at a time."""
     starts = range(0, len(run.people), CHUNK)
     return np.concatenate([work(slice(start, start + CHUNK)) for start in starts], axis=-1)
 
 
-def joint_law(run: Run, subjects: Sequence[str], rows: slice) -> Law:
-    """`Wiring.check` has refused whatever this cannot unfold."""
-    return independent(_of_group(run, group, rows) for group in run.wiring.groups(subjects))
+def joint_law(run: SystemRun, subjects: Sequence[str], rows: slice) -> JointLaw:
+    """`SystemGraph.check` has refused whatever this cannot unfold."""
+    return independent(_of_group(run, group, rows) for group in run.graph.groups(subjects))
 
 
-def coin(subject: str, chances: Floats) -> Law:
+def coin(subject: str, chances: Floats) -> JointLaw:
     return {frozenset(): 1 - chances, frozenset([subject]): chances}
 
 
-def independent(laws: Iterable[Law]) -> Law:
+def independent(laws: Iterable[JointLaw]) -> JointLaw:
     total, *rest = laws
     for law in rest:
         total = {yes | more: p * q for yes, p in total.items() for more, q in law.items()}
     return total
 
 
-def _of_group(run: Run, group: Sequence[str], rows: slice) -> Law:
+def _of_group(run: SystemRun, group: Sequence[str], rows: slice) -> JointLaw:
     if len(group) == 1:
         return coin(group[0], run.as_part(group[0], rows))
-    if run.wiring.are_exclusive(group):
+    if run.graph.are_exclusive(group):
         alone = {frozenset([task]): run.as_part(task, rows) for task in group}
         return {frozenset(): 1 - np.sum(list(alone.values()), axis=0), **alone}
-    name, others = run.wiring.outermost(group)
-    law: Law = {}
+    name, others = run.graph.outermost(group)
+    law: JointLaw = {}
     for yes, chance in _unfolded(run, name, others, rows):
         kept = yes.intersection(group)
         law[kept] = law[kept] + chance if kept in law else chance
@@ -50,9 +50,9 @@ def _of_group(run: Run, group: Sequence[str], rows: slice) -> Law:
 
 
 def _unfolded(
-    run: Run, name: str, others: Sequence[str], rows: slice
+    run: SystemRun, name: str, others: Sequence[str], rows: slice
 ) -> Iterator[tuple[frozenset[str], Floats]]:
     mechanism = run.mechanisms[name]
     for yes, chance in mechanism.law_below(run, others, rows).items():
-        for more, given in mechanism.results(run, yes, rows):
+        for more, given in mechanism.conditional_law(run, yes, rows):
             yield yes | more, chance * given

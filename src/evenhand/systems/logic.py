@@ -12,7 +12,7 @@ from evenhand.study.systems import Logic
 CORNERS = 12
 
 
-class Tally(NamedTuple):
+class CountChances(NamedTuple):
     """The chances that none, exactly one, and all of some parts say yes."""
 
     none: Floats
@@ -20,12 +20,12 @@ class Tally(NamedTuple):
     all: Floats
 
 
-def combined(logic: Logic, groups: Iterable[Tally]) -> Floats:
+def combined(logic: Logic, groups: Iterable[CountChances]) -> Floats:
     """The system's chance, from groups of parts that are independent of each other."""
     total, *rest = groups
     for group in rest:
         one = total.one * group.none + total.none * group.one
-        total = Tally(total.none * group.none, one, total.all * group.all)
+        total = CountChances(total.none * group.none, one, total.all * group.all)
     return {"any_of": 1 - total.none, "one_of": total.one, "all_of": total.all}[logic].clip(0, 1)
 
 
@@ -46,7 +46,7 @@ def holds(logic: Logic, answers: Bools) -> Bools:
     return np.asarray(wanted[logic])
 
 
-def stretch(logic: Logic, p: Floats) -> float:
+def lipschitz_bound(logic: Logic, p: Floats) -> float:
     """A bound on |Δq| / max |Δp_i| for independent parts: the most that Σ |∂q/∂p_i| can be.
 
     The sum is convex in each p_i, so it is greatest at a corner of the box that holds the chances.
@@ -64,7 +64,7 @@ def stretch(logic: Logic, p: Floats) -> float:
     def given(part: int, answer: int) -> Floats:
         chances = corners.copy()
         chances[part] = answer
-        return combined(logic, (Tally(1 - row, row, row) for row in chances))
+        return combined(logic, (CountChances(1 - row, row, row) for row in chances))
 
     slopes = np.abs([given(part, 1) - given(part, 0) for part in range(len(p))])
     return float(slopes[high > low].sum(axis=0).max())

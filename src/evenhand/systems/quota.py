@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.random import Generator
 
-from evenhand.individual.check import TOLERANCE, Crowd
+from evenhand.individual.check import TOLERANCE, DistinctPoints
 from evenhand.individual.sampling import systematic
 from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.distance import Norm
@@ -65,23 +65,23 @@ def fair_quota(
     if group.shape != p.shape or not np.isin(group, (0, 1)).all():
         raise StudyError(f"members: give true or false for each of the {len(p):,} people")
     group = group.astype(bool)
-    crowd = Crowd(*as_points(points, norm, caps, len(p)))
-    if len(crowd.points) > MOST_POINTS:
+    distinct = DistinctPoints(*as_points(points, norm, caps, len(p)))
+    if len(distinct.points) > MOST_POINTS:
         raise StudyError(
-            f"quota: the similarity tells {len(crowd.points):,} kinds of people apart, and a quota "
+            f"quota: the similarity tells {len(distinct.points):,} kinds of people apart, and a quota "
             f"can be solved for {MOST_POINTS:,}. Round its columns, or use fewer"
         )
-    if len(crowd.points) > MOST_POINTS / 5:
+    if len(distinct.points) > MOST_POINTS / 5:
         logging.getLogger("evenhand").info(
-            "Solving a quota for %d kinds of people", len(crowd.points)
+            "Solving a quota for %d kinds of people", len(distinct.points)
         )
-    program, in_group = _Program(crowd, size), crowd.totals(group)
+    program, in_group = _Program(distinct, size), distinct.totals(group)
     most = float(in_group @ program.maximise(in_group))
     if most < at_least - SEAT_ROUNDING:
         return FairQuota(most, None, _reason(group, size, at_least, most), group)
     program.require(in_group, min(at_least, most), np.inf)
-    best = program.maximise(crowd.totals(p))
-    return FairQuota(most, best[crowd.point_of], "", group)
+    best = program.maximise(distinct.totals(p))
+    return FairQuota(most, best[distinct.point_of], "", group)
 
 
 def _reason(group: Bools, size: int, at_least: int, most: float) -> str:
@@ -97,12 +97,12 @@ def _reason(group: Bools, size: int, at_least: int, most: float) -> str:
 
 
 class _Program:
-    def __init__(self, crowd: Crowd, size: int) -> None:
+    def __init__(self, distinct: DistinctPoints, size: int) -> None:
         import highspy
 
-        self.crowd, self.solver = crowd, highspy.Highs()
+        self.distinct, self.solver = distinct, highspy.Highs()
         self.optimal = highspy.HighsModelStatus.kOptimal
-        self.variables = np.arange(len(crowd.points), dtype=np.int32)
+        self.variables = np.arange(len(distinct.points), dtype=np.int32)
         options = {"output_flag": False, "primal_feasibility_tolerance": TOLERANCE / 10}
         # Devex pricing: the default works out its weights again each time rows are added.
         options["simplex_dual_edge_weight_strategy"] = 1
@@ -110,7 +110,7 @@ class _Program:
             self.solver.setOptionValue(option, value)
         count = len(self.variables)
         self.solver.addVars(count, np.zeros(count), np.ones(count))
-        self.require(crowd.totals(None), size, size)
+        self.require(distinct.totals(None), size, size)
 
     def require(self, weights: Floats, low: float, high: float) -> None:
         self.solver.addRow(low, high, len(weights), self.variables, weights)
@@ -122,19 +122,19 @@ class _Program:
             if (status := self.solver.getModelStatus()) != self.optimal:
                 raise StudyError(f"quota: the linear program was not solved ({status.name})")
             q = np.array(self.solver.getSolution().col_value).clip(0, 1)
-            above = self.crowd.space.envelope(q, q + TOLERANCE / 2)[1]
-            below = self.crowd.space.envelope(-q, TOLERANCE / 2 - q)[1]
+            above = self.distinct.index.envelope(q, q + TOLERANCE / 2)[1]
+            below = self.distinct.index.envelope(-q, TOLERANCE / 2 - q)[1]
             broken = np.array([np.append(self.variables, below), np.append(above, self.variables)])
             if not (broken := np.unique(broken[:, (broken >= 0).all(axis=0)], axis=1)).size:
                 return q
             self._keep_close(*broken)
 
     def _keep_close(self, lower: Ints, higher: Ints) -> None:
-        count, points = len(lower), self.crowd.points
+        count, points = len(lower), self.distinct.points
         self.solver.addRows(
             count,
             np.full(count, -np.inf),
-            self.crowd.ruler(points[lower], points[higher]),
+            self.distinct.distance(points[lower], points[higher]),
             2 * count,
             np.arange(0, 2 * count, 2, dtype=np.int32),
             np.column_stack([lower, higher]).ravel().astype(np.int32),

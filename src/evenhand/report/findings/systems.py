@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evenhand.individual.details import Verdict
+from evenhand.individual.details import FairnessVerdict
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
@@ -35,7 +35,9 @@ def system_findings(view: View) -> Iterator[Finding]:
             yield _undecided(name, next(c for c in checked.values() if c.verdict != "fair").summary)
         elif system.verdict == "unfair":
             worst = max(checked, key=lambda subject: checked[subject].max_excess.low)
-            parts: list[Verdict] = [v for o in system.origins.values() for v in o.parts.values()]
+            parts: list[FairnessVerdict] = [
+                v for o in system.origins.values() for v in o.parts.values()
+            ]
             cause = ""
             if parts and set(parts) == {"fair"}:
                 cause = ", although every part is fair"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from math import isinf, isnan
 
-from evenhand.individual.details import Bounds, Checked, Person
+from evenhand.individual.details import Bounds, CheckDetails, Person
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
@@ -100,7 +100,7 @@ def _system(view: View, name: str, system: SystemDetails) -> Part:
     return Part(name, blocks, summary=system.verdict or "not checked: it has no similarity")
 
 
-def _check(name: str, check: Checked) -> Iterator[Block]:
+def _check(name: str, check: CheckDetails) -> Iterator[Block]:
     witnesses = [(w.distance, w.higher.chance - w.lower.chance) for w in check.witnesses]
     yield Picture(
         f"Difference in chance against distance: {name}",
@@ -124,7 +124,7 @@ def _check(name: str, check: Checked) -> Iterator[Block]:
     yield Part("How the verdict moves with the scale", [table], folded=True)
 
 
-def _witnesses(check: Checked) -> Table:
+def _witnesses(check: CheckDetails) -> Table:
     def person(own: Person, other: Person) -> Cell:
         differing = [f"{c} {v or 'blank'}" for c, v in own.values.items() if v != other.values[c]]
         alike = "alike in every column of the similarity"

@@ -14,11 +14,11 @@ from evenhand.model.measure import Measure
 from evenhand.model.people import People
 from evenhand.people.values import numbers
 from evenhand.study.systems import System
-from evenhand.systems.joint import Law, joint_law
-from evenhand.systems.network import Run
+from evenhand.systems.fitted import SystemRun
+from evenhand.systems.joint import JointLaw, joint_law
 
-NO_STRETCH = 1 + 1e-12
-Results = Iterator[tuple[frozenset[str], Floats | float]]
+NONEXPANSIVE = 1 + 1e-12
+ConditionalLaw = Iterator[tuple[frozenset[str], Floats | float]]
 
 
 class FairRule(NamedTuple):
@@ -43,11 +43,11 @@ class Mechanism(ABC):
         return self.system.subjects(self.name)
 
     @abstractmethod
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         """Exact, under the joint law of its parts."""
 
     @abstractmethod
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         """Run it once, given its parts' answers."""
 
     @abstractmethod
@@ -55,30 +55,30 @@ class Mechanism(ABC):
         """The rule, for the report."""
 
     @abstractmethod
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         """Why no difference in this subject can exceed those in its own parts; or nothing."""
 
     @abstractmethod
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         """The rules that could replace it."""
 
-    def law_below(self, run: Run, others: Sequence[str], rows: slice) -> Law:
+    def law_below(self, run: SystemRun, others: Sequence[str], rows: slice) -> JointLaw:
         """The joint law of the answers that it works on, and of some other subjects."""
         return joint_law(run, [*others, *self.system.parts], rows)
 
-    def results(self, run: Run, yes: frozenset[str], rows: slice) -> Results:
+    def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         """Given the parts that say yes, each set of its subjects that can, and its chance."""
         raise NotImplementedError
 
-    def value(self, run: Run, chances: Floats) -> float:
+    def value(self, run: SystemRun, chances: Floats) -> float:
         """What these chances achieve, as `measure`."""
         return float(np.average(chances[0], weights=run.people.weight))
 
-    def measures(self, run: Run) -> Iterator[Measure]:
+    def measures(self, run: SystemRun) -> Iterator[Measure]:
         """Any rows beyond the one for `value`."""
         yield from ()
 
-    def notes(self, run: Run) -> Iterator[str]:
+    def notes(self, run: SystemRun) -> Iterator[str]:
         for part in self.system.parts:
             if blank := int(np.isnan(run.chances(part)).sum()):
                 yield (
@@ -89,7 +89,7 @@ class Mechanism(ABC):
     def columns(self) -> tuple[str, ...]:
         return tuple(column for _, column in self.system.named_columns())
 
-    def parts(self, run: Run) -> Floats:
+    def parts(self, run: SystemRun) -> Floats:
         return np.array([run.as_part(part) for part in self.system.parts])
 
     def read(self, people: People, key: str, column: str, low: float, high: float) -> Floats:

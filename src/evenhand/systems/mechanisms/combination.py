@@ -10,10 +10,10 @@ from numpy.random import Generator
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import listing
 from evenhand.study.systems import Logic
+from evenhand.systems.fitted import SystemRun
 from evenhand.systems.joint import in_chunks, joint_law
-from evenhand.systems.logic import Tally, combined, holds, stretch, with_shared_coin
-from evenhand.systems.mechanisms.base import NO_STRETCH, FairRule, Mechanism, Results
-from evenhand.systems.network import Run
+from evenhand.systems.logic import CountChances, combined, holds, lipschitz_bound, with_shared_coin
+from evenhand.systems.mechanisms.base import NONEXPANSIVE, ConditionalLaw, FairRule, Mechanism
 
 HOW_MANY = {"any_of": "at least one", "all_of": "every one", "one_of": "exactly one"}
 
@@ -24,17 +24,17 @@ class Combination(Mechanism):
     def logic(self) -> Logic:
         return cast(Logic, self.system.kind)
 
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         if self.system.coins == "shared":
             return with_shared_coin(self.logic, self.parts(run))[None]
-        groups = run.wiring.groups(self.system.parts)
-        return combined(self.logic, (_tally(run, group) for group in groups))[None]
+        groups = run.graph.groups(self.system.parts)
+        return combined(self.logic, (_count_chances(run, group) for group in groups))[None]
 
-    def results(self, run: Run, yes: frozenset[str], rows: slice) -> Results:
+    def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         favourable = holds(self.logic, np.array([part in yes for part in self.system.parts]))
         yield frozenset(self.subjects if favourable else ()), 1.0
 
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         if self.system.coins == "shared":
             answers = rng.random(len(run.people)) < self.parts(run)
         return holds(self.logic, answers)[None]
@@ -44,13 +44,13 @@ class Combination(Mechanism):
         parts = listing(self.system.parts)
         return f"Favourable if {HOW_MANY[self.logic]} of {parts} says yes.{shared}"
 
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         if self.system.coins == "shared":
             which = {"any_of": "greatest", "all_of": "least"}.get(self.logic)
             reason = f"With a shared coin the chance is the {which} of the parts' chances"
             return f"{reason}, which stretches no difference." if which else ""
         p = self.parts(run)
-        if not self._is_independent(run) or (most := stretch(self.logic, p)) > NO_STRETCH:
+        if not self._is_independent(run) or (most := lipschitz_bound(self.logic, p)) > NONEXPANSIVE:
             return ""
         if self.logic == "any_of" and p.min() >= 0.5:
             return "Lemma 5: every chance is at least ½, so any_of stretches no difference."
@@ -59,7 +59,7 @@ class Combination(Mechanism):
             f"{self.logic} multiplies a difference by {most:.3g} at most."
         )
 
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         p = self.parts(run)
         if self.logic != "one_of" and self._is_independent(run):
             yield FairRule("shared coins", "coins: shared", with_shared_coin(self.logic, p)[None])
@@ -67,20 +67,20 @@ class Combination(Mechanism):
             setting = "any_of over the tasks of a randomize-then-classify slot"
             yield FairRule("one part chosen by lot", setting, p.mean(axis=0)[None])
 
-    def notes(self, run: Run) -> Iterator[str]:
+    def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)
         if not self._is_independent(run):
             yield "Its parts are not independent, so its chances come from their joint law."
 
-    def _is_independent(self, run: Run) -> bool:
-        return len(run.wiring.groups(self.system.parts)) == len(self.system.parts)
+    def _is_independent(self, run: SystemRun) -> bool:
+        return len(run.graph.groups(self.system.parts)) == len(self.system.parts)
 
 
-def _tally(run: Run, group: Sequence[str]) -> Tally:
+def _count_chances(run: SystemRun, group: Sequence[str]) -> CountChances:
     def of_rows(rows: slice) -> Floats:
         law = joint_law(run, group, rows)
         zero = np.zeros_like(next(iter(law.values())))
         counts = (0, 1, len(group))
         return np.array([sum((p for yes, p in law.items() if len(yes) == n), zero) for n in counts])
 
-    return Tally(*in_chunks(run, of_rows))
+    return CountChances(*in_chunks(run, of_rows))

@@ -11,9 +11,9 @@ from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import listing
 from evenhand.study.systems import CompeteRule, System
 from evenhand.systems import compete
-from evenhand.systems.joint import Law, coin, in_chunks, independent
-from evenhand.systems.mechanisms.base import FairRule, Mechanism, Results
-from evenhand.systems.network import Run
+from evenhand.systems.fitted import SystemRun
+from evenhand.systems.joint import JointLaw, coin, in_chunks, independent
+from evenhand.systems.mechanisms.base import ConditionalLaw, FairRule, Mechanism
 
 WORDS = {
     "priority": "Tasks that accept are served in that order.",
@@ -34,7 +34,7 @@ class Competition(Mechanism):
     measure = "slots_filled"
 
     @classmethod
-    def fit(cls, name: str, system: System, training: Run) -> "Competition":
+    def fit(cls, name: str, system: System, training: SystemRun) -> "Competition":
         shares, slots = system.shares, system.slots or 1
         if "optimal" in (system.weights, system.caps):
             p = np.array([training.as_part(part) for part in system.parts])
@@ -50,33 +50,33 @@ class Competition(Mechanism):
     def slots(self) -> int:
         return self.system.slots or 1
 
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         tasks = self.system.parts
-        if self.rule in CERTIFICATES or len(run.wiring.groups(tasks)) == len(tasks):
+        if self.rule in CERTIFICATES or len(run.graph.groups(tasks)) == len(tasks):
             return compete.shown_chances(self.parts(run), self.rule, self.slots, self._shares(run))
 
         def of_rows(rows: slice) -> Floats:
             shown = np.zeros((len(tasks), len(run.people.weight[rows])))
             for yes, chance in self.law_below(run, (), rows).items():
-                for winners, given in self.results(run, yes, rows):
+                for winners, given in self.conditional_law(run, yes, rows):
                     shown[[subject in winners for subject in self.subjects]] += chance * given
             return shown.clip(0, 1)
 
         return in_chunks(run, of_rows)
 
-    def law_below(self, run: Run, others: Sequence[str], rows: slice) -> Law:
+    def law_below(self, run: SystemRun, others: Sequence[str], rows: slice) -> JointLaw:
         if self.rule != "cap":
             return super().law_below(run, others, rows)
         p = np.array([run.as_part(task, rows) for task in self.system.parts])
         return independent(map(coin, self.system.parts, compete.raised(p, self._shares(run))))
 
-    def results(self, run: Run, yes: frozenset[str], rows: slice) -> Results:
+    def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         accepting = [index for index, task in enumerate(self.system.parts) if task in yes]
         shares, subjects = self._shares(run, rows), self.subjects
         for chance, tasks in compete.winners(accepting, self.rule, self.slots, shares):
             yield frozenset(subjects[task] for task in tasks), chance
 
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         shares = self._shares(run)
         if self.rule == "cap":
             answers = rng.random(answers.shape) < compete.raised(self.parts(run), shares)
@@ -88,26 +88,26 @@ class Competition(Mechanism):
         tasks = listing(self.system.parts)
         return f"{tasks} compete for {slots} a person. {WORDS[self.rule].format(shares)}"
 
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         rank = self.subjects.index(subject) if self.rule == "priority" else len(self.subjects) - 1
         return CERTIFICATES.get(self.rule, "It never loses a slot." if rank < self.slots else "")
 
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         for rule, caps in (("cap", "optimal"), ("randomize-then-classify", None)):
             system = self.system.model_copy(update={"rule": rule, "weights": None, "caps": caps})
             setting = f"rule: {rule}, caps: {caps}" if caps else f"rule: {rule}"
             yield FairRule(rule, setting, self.fit(self.name, system, training).chances(run))
 
-    def value(self, run: Run, chances: Floats) -> float:
+    def value(self, run: SystemRun, chances: Floats) -> float:
         return float(np.average(chances.sum(axis=0), weights=run.people.weight)) / self.slots
 
-    def notes(self, run: Run) -> Iterator[str]:
+    def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)
         shut_out = [t for t, share in zip(self.system.parts, self.shares, strict=True) if not share]
         if shut_out and self.rule in CERTIFICATES:
             yield f"With a share of 0, {listing(shut_out)} is never shown."
 
-    def _shares(self, run: Run, rows: slice = slice(None)) -> Floats:
+    def _shares(self, run: SystemRun, rows: slice = slice(None)) -> Floats:
         each = [
             self.read(run.people, "weights", s, 0, np.inf)[rows] if isinstance(s, str) else [s]
             for s in self.shares

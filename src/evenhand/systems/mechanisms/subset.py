@@ -10,54 +10,54 @@ from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError
 from evenhand.model.people import People
 from evenhand.study.systems import System
-from evenhand.systems.mechanisms.base import FairRule, Mechanism, Results
-from evenhand.systems.network import Run
+from evenhand.systems.fitted import SystemRun
+from evenhand.systems.mechanisms.base import ConditionalLaw, FairRule, Mechanism
 
 
 @dataclass(frozen=True)
 class Subset(Mechanism):
-    rarest: float = 1.0
+    least_chance: float = 1.0
     """min a. `thin` keeps a person who appears with chance min a / a_u."""
 
     @classmethod
     def fit(cls, name: str, system: System, universe: People) -> "Subset":
-        rarest = float(cls(name, system)._appears(universe).min())
-        if system.rule == "thin" and not rarest:
+        least_chance = float(cls(name, system)._appears(universe).min())
+        if system.rule == "thin" and not least_chance:
             raise StudyError(
                 f"systems.{name}.rule: someone's {system.appears!r} is 0, so thinning everyone "
                 "to that chance would select no one"
             )
-        return cls(name, system, rarest)
+        return cls(name, system, least_chance)
 
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         return self._seen(run) * self.parts(run)
 
-    def results(self, run: Run, yes: frozenset[str], rows: slice) -> Results:
+    def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         seen = self._seen(run)[rows] * (self.system.subset in yes)
         yield from ((frozenset(), 1 - seen), (frozenset(self.subjects), seen))
 
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         return answers & (rng.random(len(run.people)) < self._seen(run))
 
     def words(self) -> str:
         system = self.system
-        thinned = f" They are thinned by lot to a chance of {self.rarest:.1%} each."
+        thinned = f" They are thinned by lot to a chance of {self.least_chance:.1%} each."
         seen = f"People come before {system.subset!r} with the chance in {system.appears!r}."
         return seen + thinned * (system.rule == "thin")
 
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         alike = np.ptp(self._seen(run)) == 0
         return "Everyone is seen with the same chance, which stretches no difference." * bool(alike)
 
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
-        if self.rarest:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
+        if self.least_chance:
             thinned = replace(self, system=self.system.model_copy(update={"rule": "thin"}))
             yield FairRule("thin", "rule: thin", thinned.chances(run))
 
     def _appears(self, people: People) -> Floats:
         return self.read(people, "appears", self.system.appears or "", 0, 1)
 
-    def _seen(self, run: Run) -> Floats:
+    def _seen(self, run: SystemRun) -> Floats:
         return np.minimum(
-            self._appears(run.people), self.rarest if self.system.rule == "thin" else 1
+            self._appears(run.people), self.least_chance if self.system.rule == "thin" else 1
         )

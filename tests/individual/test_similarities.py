@@ -12,9 +12,9 @@ from evenhand.testing import check_plugin, sample_study, sample_table
 from evenhand_plugins.mitigations.lipschitz import Lipschitz
 from evenhand_plugins.similarities.fair_subspace import FairSubspace
 from evenhand_plugins.similarities.weighted import Weighted
-from tests.composition import slow
-from tests.composition.studies import Composition, params, table
+from tests.individual import slow
 from tests.support import ROOT, prepared
+from tests.systems.studies import Composition, params, table
 
 
 def fitted(frame, similarity, study=None, features=()):

@@ -5,7 +5,7 @@ import pytest
 
 from evenhand import OnlineSelector, StudyError
 from evenhand.host import parse_study
-from tests.composition.studies import Composition, composed, params, table
+from tests.systems.studies import Composition, composed, params, table
 
 
 def two_tasks(frame, **system):

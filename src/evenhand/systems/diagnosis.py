@@ -7,15 +7,15 @@ from math import isnan
 import numpy as np
 
 from evenhand.individual.check import IndividualCheck
-from evenhand.individual.details import Bounds, Verdict
-from evenhand.individual.judge import Judge, bounded
+from evenhand.individual.checker import IndividualChecker, bounded
+from evenhand.individual.details import Bounds, FairnessVerdict
 from evenhand.model.errors import listing
 from evenhand.model.measure import Measure
 from evenhand.systems.details import Alternative, Origin, SystemDetails
+from evenhand.systems.fitted import SystemRun
 from evenhand.systems.mechanisms.base import FairRule, Mechanism
-from evenhand.systems.network import Run
 
-WORST_LAST: tuple[Verdict, ...] = ("fair", "undecided", "unfair")
+BY_SEVERITY: tuple[FairnessVerdict, ...] = ("fair", "undecided", "unfair")
 NOTHING = Bounds(0.0, 0.0)
 VALUE = {
     "selection_rate": ("the selection rate", ".1%"),
@@ -25,11 +25,11 @@ VALUE = {
 
 
 @dataclass(frozen=True)
-class Review:
+class Diagnosis:
     mechanism: Mechanism
-    run: Run
-    training: Run
-    judge: Judge
+    run: SystemRun
+    training: SystemRun
+    checker: IndividualChecker
     similarities: Mapping[str, str]
     """Of the system's subjects that are checked."""
 
@@ -42,7 +42,7 @@ class Review:
         if verdict == "unfair":
             rules = mechanism.fair_rules(self.run, self.training)
             alternatives = [self._try(rule, value) for rule in rules]
-            alternatives.sort(key=lambda other: (WORST_LAST.index(other.verdict), other.cost))
+            alternatives.sort(key=lambda other: (BY_SEVERITY.index(other.verdict), other.cost))
         reasons = [self._certificate(subject) for subject in mechanism.subjects]
         return SystemDetails(
             kind=system.kind,
@@ -63,19 +63,19 @@ class Review:
         )
 
     def _check(self, subject: str, under: str) -> IndividualCheck:
-        return self.judge.check(subject, self.run.chances(subject), self.similarities[under])
+        return self.checker.check(subject, self.run.chances(subject), self.similarities[under])
 
     def _is_seen_by_all(self, subject: str) -> bool:
         """Whether everyone who has a chance here was put before each of its own parts."""
         counted = ~np.isnan(self.run.chances(subject))
-        parts = self.run.wiring.own_parts(subject)
+        parts = self.run.graph.own_parts(subject)
         return not any(np.isnan(self.run.chances(part)[counted]).any() for part in parts)
 
     def _certificate(self, subject: str) -> str:
         return self.mechanism.certificate(self.run, subject) * self._is_seen_by_all(subject)
 
     def _parts(self, subject: str) -> dict[str, IndividualCheck]:
-        parts = self.run.wiring.own_parts(subject)
+        parts = self.run.graph.own_parts(subject)
         return {
             p: self._check(p, subject) for p in parts if not np.isnan(self.run.chances(p)).all()
         }
@@ -91,17 +91,17 @@ class Review:
         else:
             floors = np.array([self.run.chances(part) for part in parts])
             chances, similarity = self.run.chances(subject), self.similarities[subject]
-            beyond = self.judge.glance(chances, similarity, floors).max_excess
+            beyond = self.checker.check_excess(chances, similarity, floors).max_excess
             introduced = Bounds(beyond.low, max(beyond.low, min(beyond.high, total.high)))
         return Origin(inherited, introduced, {part: check.verdict for part, check in parts.items()})
 
     def _try(self, rule: FairRule, value: float) -> Alternative:
-        def verdict(subject: str) -> Verdict:
+        def verdict(subject: str) -> FairnessVerdict:
             fair_parts = all(check.verdict == "fair" for check in self._parts(subject).values())
             if fair_parts and self._is_seen_by_all(subject):
                 return "fair"
             chances = rule.chances[self.mechanism.subjects.index(subject)]
-            return self.judge.glance(chances, self.similarities[subject]).verdict
+            return self.checker.check_excess(chances, self.similarities[subject]).verdict
 
         own = self.mechanism.value(self.run, rule.chances)
         worst = _worst(map(verdict, self.similarities)) or "undecided"
@@ -110,13 +110,13 @@ class Review:
     def _advice(
         self, origins: Mapping[str, Origin], alternatives: list[Alternative], value: float
     ) -> Iterator[str]:
-        guilty = [s for s in origins if self._check(s, s).verdict == "unfair"]
-        parts = {p: None for s in guilty for p, v in origins[s].parts.items() if v == "unfair"}
-        introduces = any(origins[subject].introduced.high for subject in guilty)
+        violating = [s for s in origins if self._check(s, s).verdict == "unfair"]
+        parts = {p: None for s in violating for p, v in origins[s].parts.items() if v == "unfair"}
+        introduces = any(origins[subject].introduced.high for subject in violating)
         if parts:
             more = "composing adds to it" if introduces else "composing adds none"
             yield f"It inherits unfairness from {listing(parts)}, and {more}."
-        elif all(not origins[subject].inherited.high for subject in guilty):
+        elif all(not origins[subject].inherited.high for subject in violating):
             yield "Its parts are fair: composing introduces all of the unfairness."
         best = alternatives[0] if alternatives else None
         if best and (best.verdict == "fair" or (introduces and abs(best.cost) > 0)):
@@ -127,7 +127,7 @@ class Review:
         if not best or best.verdict != "fair":
             if parts:
                 yield f"Make {listing(parts)} fair first, as the mitigation lipschitz does."
-            if not best or not all(map(self._is_seen_by_all, guilty)):
+            if not best or not all(map(self._is_seen_by_all, violating)):
                 yield "No rule mends it while some people are never put before a part."
 
 
@@ -149,5 +149,5 @@ def system_measures(details: SystemDetails, subject: str) -> Iterator[Measure]:
         yield Measure.exact("fair_rule_cost", best.cost, note=note)
 
 
-def _worst(verdicts: Iterable[Verdict]) -> Verdict | None:
-    return max(verdicts, key=WORST_LAST.index, default=None)
+def _worst(verdicts: Iterable[FairnessVerdict]) -> FairnessVerdict | None:
+    return max(verdicts, key=BY_SEVERITY.index, default=None)

@@ -8,8 +8,8 @@ from math import inf, isinf, nan
 import numpy as np
 import pandas as pd
 
-from evenhand.individual.check import Crowd, IndividualCheck
-from evenhand.individual.details import Bounds, Checked, Person, Witness
+from evenhand.individual.check import DistinctPoints, IndividualCheck
+from evenhand.individual.details import Bounds, CheckDetails, Person, Witness
 from evenhand.individual.scaling import fair_scale, scaled_checks
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.measure import Measure
@@ -18,7 +18,7 @@ from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
 from evenhand.tables.spelling import spell
 
-SIDE_QUESTION = 0.2
+SIDE_BUDGET = 0.2
 """The share of the budget for each question beside the verdict, such as other scales."""
 PAIRS = 300
 CANDIDATES = 100
@@ -26,38 +26,42 @@ LARGE = 100_000
 
 
 @dataclass
-class Judge:
+class IndividualChecker:
     """The measured people under each similarity. Whoever has a blank chance is left out."""
 
     people: People
     metrics: Mapping[str, Metric]
     seed: int
-    _crowds: dict[tuple[str, bytes], Crowd] = field(default_factory=dict)
+    _points: dict[tuple[str, bytes], DistinctPoints] = field(default_factory=dict)
     _checks: dict[tuple[str, str], IndividualCheck] = field(default_factory=dict)
 
     def check(self, subject: str, chances: Floats, similarity: str) -> IndividualCheck:
         if (subject, similarity) not in self._checks:
             if (known := ~np.isnan(chances)).sum() >= LARGE:
                 logging.getLogger("evenhand").info("Checking every pair of people for %s", subject)
-            crowd, budget = self._crowd(similarity, known), self.metrics[similarity].budget
-            self._checks[subject, similarity] = crowd.check(chances[known], budget)
+            distinct, budget = self._distinct(similarity, known), self.metrics[similarity].budget
+            self._checks[subject, similarity] = distinct.check(chances[known], budget)
         return self._checks[subject, similarity]
 
-    def glance(
+    def check_excess(
         self, chances: Floats, similarity: str, floors: Floats | None = None
     ) -> IndividualCheck:
         """The largest excess alone. `floors`, a row for each part, excuses their differences."""
         known, metric = ~np.isnan(chances), self.metrics[similarity]
         if floors is None:
-            crowd = self._crowd(similarity, known)
+            distinct = self._distinct(similarity, known)
         else:
-            crowd = Crowd(*metric.locate(self.people.take(known)), floors.T[known])
-        return crowd.check(chances[known], metric.budget * SIDE_QUESTION, count=False)
+            distinct = DistinctPoints(*metric.locate(self.people.take(known)), floors.T[known])
+        return distinct.check(chances[known], metric.budget * SIDE_BUDGET, count=False)
 
-    def describe(self, subject: str, chances: Floats, similarity: str) -> Checked:
+    def describe(self, subject: str, chances: Floats, similarity: str) -> CheckDetails:
         check, metric = self.check(subject, chances, similarity), self.metrics[similarity]
         known = ~np.isnan(chances)
-        crowd, p, positions = self._crowd(similarity, known), chances[known], np.flatnonzero(known)
+        distinct, p, positions = (
+            self._distinct(similarity, known),
+            chances[known],
+            np.flatnonzero(known),
+        )
 
         def person(index: int) -> Person:
             frame, at = self.people.frame, positions[index]
@@ -70,8 +74,8 @@ class Judge:
             for pair in check.witnesses
         )
         worst = ((w.distance, w.higher.chance - w.lower.chance) for w in witnesses)
-        least_fair = fair_scale(crowd, p, check, metric.budget * SIDE_QUESTION)
-        return Checked(
+        least_fair = fair_scale(distinct, p, check, metric.budget * SIDE_BUDGET)
+        return CheckDetails(
             similarity=similarity,
             columns=metric.columns,
             people=len(p),
@@ -80,22 +84,24 @@ class Judge:
             max_excess=check.max_excess,
             people_in_violation=check.people_in_violation,
             witnesses=witnesses,
-            pairs=(*worst, *self._sampled_pairs(crowd, p)),
-            scaled=scaled_checks(crowd, p, check, least_fair, metric.budget * SIDE_QUESTION),
+            pairs=(*worst, *self._sampled_pairs(distinct, p)),
+            scaled=scaled_checks(distinct, p, check, least_fair, metric.budget * SIDE_BUDGET),
             fair_scale=least_fair,
         )
 
-    def _crowd(self, similarity: str, known: Bools) -> Crowd:
-        if (key := (similarity, np.packbits(known).tobytes())) not in self._crowds:
-            self._crowds[key] = Crowd(*self.metrics[similarity].locate(self.people.take(known)))
-        return self._crowds[key]
+    def _distinct(self, similarity: str, known: Bools) -> DistinctPoints:
+        if (key := (similarity, np.packbits(known).tobytes())) not in self._points:
+            self._points[key] = DistinctPoints(
+                *self.metrics[similarity].locate(self.people.take(known))
+            )
+        return self._points[key]
 
-    def _sampled_pairs(self, crowd: Crowd, p: Floats) -> Iterator[tuple[float, float]]:
+    def _sampled_pairs(self, distinct: DistinctPoints, p: Floats) -> Iterator[tuple[float, float]]:
         """Each sampled person with someone at random, and with someone near."""
         rng = stream(self.seed, "pairs")
         left = rng.choice(len(p), min(len(p), PAIRS), replace=False)[:, None]
         right = (left + rng.integers(1, max(2, len(p)), (len(left), CANDIDATES))) % len(p)
-        distance, difference = crowd.distance(left, right).clip(max=1), np.abs(p[left] - p[right])
+        distance, difference = distinct.between(left, right).clip(max=1), np.abs(p[left] - p[right])
         for row, nearest in enumerate(distance.argmin(axis=1)):
             for column in dict.fromkeys((0, nearest)):
                 yield float(distance[row, column]), float(difference[row, column])
@@ -109,7 +115,7 @@ def bounded(measure: str, value: Bounds) -> Measure:
     return Measure(measure, nan, value.low, nan if isinf(value.high) else value.high, note=note)
 
 
-def check_measures(checked: Checked) -> Iterator[Measure]:
+def check_measures(checked: CheckDetails) -> Iterator[Measure]:
     yield bounded("max_excess", checked.max_excess)
     yield bounded("people_in_violation", checked.people_in_violation)
     if checked.fair_scale.low == inf:

@@ -11,9 +11,9 @@ import evenhand
 from evenhand import StudyError, compete_chances
 from evenhand.host import parse_study
 from evenhand.testing import sample_study, sample_table
-from tests.composition import slow
-from tests.composition.studies import Composition, composed, params, table
+from tests.individual import slow
 from tests.support import row
+from tests.systems.studies import Composition, composed, params, table
 
 LOGIC = {"any_of": any, "all_of": all, "one_of": lambda answers: sum(answers) == 1}
 
@@ -31,7 +31,7 @@ def random_systems(rng):
     return systems
 
 
-def results(systems, answers):
+def conditional_law(systems, answers):
     for name, system in systems.items():
         kind, parts = next(iter(system.items()))
         if kind == "compete":

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.individual.tree import WIDTH, Planes, Tree, nearby_order
+from evenhand.individual.kd_tree import WIDTH, KDTree, NodeBounds, nearby_order
 from evenhand.model.arrays import Floats, Ints
-from evenhand.model.distance import Ruler
+from evenhand.model.distance import Distance
 from evenhand.runtime.threads import in_parallel
 
 FEW_PAIRS = 2**22
@@ -19,23 +19,23 @@ SECONDS_A_STEP = 6e-9
 verdict does not depend on how busy the machine is."""
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     best: Floats
     partner: Ints
     """The point that gives `best`; −1 where nothing was above `first`."""
     seconds: float
 
 
-Search = Callable[[Ints, Floats, Floats], Found]
+SearchFunction = Callable[[Ints, Floats, Floats], SearchResult]
 """Given some queries u, `first` and `then`: find a point whose value − distance is above first[u],
 if there is one; and the best point, if that is above then[u] too."""
 
 
-class Space:
+class SearchIndex:
     """Distinct points, to be searched from each of the queries: by default, from themselves."""
 
-    def __init__(self, points: Floats, ruler: Ruler, queries: Floats | None = None) -> None:
-        self.points, self.ruler = points, ruler
+    def __init__(self, points: Floats, distance: Distance, queries: Floats | None = None) -> None:
+        self.points, self.distance = points, distance
         self.queries = points if queries is None else queries
         self.is_small = len(points) * len(self.queries) <= FEW_PAIRS or not points.size
 
@@ -45,15 +45,17 @@ class Space:
         if self.is_small or not self.queries.size:
             return np.arange(len(self.queries))
         own = self.queries is self.points
-        order = (self._tree.order if own else nearby_order(self.queries, self.ruler.caps)).ravel()
+        order = (
+            self._tree.order if own else nearby_order(self.queries, self.distance.caps)
+        ).ravel()
         position = np.empty(len(self.queries), dtype=np.intp)
         position[order] = np.arange(len(order))
         return order.compress(position[order] == np.arange(len(order)))
 
-    def searcher(self, values: Floats) -> Search:
+    def searcher(self, values: Floats) -> SearchFunction:
         if self.is_small:
             return partial(self._try_every_point, values)
-        return partial(self._search_tree, self._tree.planes(values))
+        return partial(self._search_tree, self._tree.bounds(values))
 
     def envelope(self, values: Floats, above: Floats | None = None) -> tuple[Floats, Ints]:
         """For every query, the exact maximum and its point; or −∞ and −1 if not `above` a bar."""
@@ -63,32 +65,38 @@ class Space:
         return found.best[back], found.partner[back]
 
     @cached_property
-    def _tree(self) -> Tree:
-        return Tree(self.points, self.ruler)
+    def _tree(self) -> KDTree:
+        return KDTree(self.points, self.distance)
 
     @cached_property
     def _distances(self) -> Floats:
-        return self.ruler(self.queries[:, None], self.points[None])
+        return self.distance(self.queries[:, None], self.points[None])
 
-    def _try_every_point(self, values: Floats, who: Ints, first: Floats, then: Floats) -> Found:
+    def _try_every_point(
+        self, values: Floats, who: Ints, first: Floats, then: Floats
+    ) -> SearchResult:
         reach = values - self._distances[who]
         partner = reach.argmax(axis=1)
         best = reach[np.arange(len(who)), partner]
-        return Found(np.where(best > first, best, -np.inf), np.where(best > first, partner, -1), 0)
+        return SearchResult(
+            np.where(best > first, best, -np.inf), np.where(best > first, partner, -1), 0
+        )
 
-    def _search_tree(self, planes: Planes, who: Ints, first: Floats, then: Floats) -> Found:
-        from evenhand.individual.kernel import climb
+    def _search_tree(
+        self, bounds: NodeBounds, who: Ints, first: Floats, then: Floats
+    ) -> SearchResult:
+        from evenhand.individual.kernel import branch_and_bound
 
-        tree, norm = self._tree, 0 if self.ruler.norm == "max" else self.ruler.norm
+        tree, norm = self._tree, 0 if self.distance.norm == "max" else self.distance.norm
         best, place = np.full(len(who), -np.inf), np.full(len(who), -1, dtype=np.intp)
 
         room = WIDTH * len(tree.levels) + 2
 
         def search(rows: slice) -> int:
-            steps: int = climb(
+            steps: int = branch_and_bound(
                 *(self.queries.take(who[rows], axis=0), first[rows], then[rows]),
-                *(self.ruler.caps, norm, tree.unused, tree.low, tree.high),
-                *(planes.slope, planes.offset, planes.top, tree.leaves, planes.values),
+                *(self.distance.caps, norm, tree.unused, tree.low, tree.high),
+                *(bounds.slope, bounds.offset, bounds.top, tree.leaves, bounds.values),
                 *(best[rows], place[rows]),
                 *(np.empty(room, dtype=np.intp), np.empty(room)),
             )
@@ -97,4 +105,4 @@ class Space:
         size = max(1, -(-len(who) // JOBS))
         steps = sum(in_parallel(search, [slice(i, i + size) for i in range(0, len(who), size)]))
         partner = np.where(place < 0, -1, tree.members.take(place))
-        return Found(best, partner, steps * (self.points.shape[1] + 4) * SECONDS_A_STEP)
+        return SearchResult(best, partner, steps * (self.points.shape[1] + 4) * SECONDS_A_STEP)

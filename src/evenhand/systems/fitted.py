@@ -13,7 +13,7 @@ from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError
 from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
-from evenhand.study.wiring import Wiring
+from evenhand.study.system_graph import SystemGraph
 
 if TYPE_CHECKING:
     from evenhand.systems.mechanisms.base import Mechanism
@@ -21,21 +21,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Network:
+class FittedSystems:
     """It holds no array of people, and is what `evenhand apply` needs of the systems."""
 
     mechanisms: Mapping[str, Mechanism] = field(default_factory=dict)
 
     @cached_property
-    def wiring(self) -> Wiring:
-        return Wiring({name: mechanism.system for name, mechanism in self.mechanisms.items()})
+    def graph(self) -> SystemGraph:
+        return SystemGraph({name: mechanism.system for name, mechanism in self.mechanisms.items()})
 
     def decisions_of(self, subject: str) -> tuple[str, ...]:
-        return tuple(sorted(self.wiring.decisions_of(subject)))
+        return tuple(sorted(self.graph.decisions_of(subject)))
 
     def columns_of(self, subject: str) -> tuple[str, ...]:
         """The columns that its systems read, beyond those of its decisions."""
-        needed = (self.mechanisms[name] for name in self.wiring.systems_of(subject))
+        needed = (self.mechanisms[name] for name in self.graph.systems_of(subject))
         return tuple(sorted({column for mechanism in needed for column in mechanism.columns()}))
 
     def apply(
@@ -45,12 +45,12 @@ class Network:
 
         `chances` holds those of the subject's decisions. A cohort is chosen from these people.
         """
-        run = Run(self.wiring, self.mechanisms, people, chances.__getitem__)
+        run = SystemRun(self.graph, self.mechanisms, people, chances.__getitem__)
         answers = {
             name: stream(seed, "draw", name).random(len(people)) < chances[name]
             for name in self.decisions_of(subject)
         }
-        for name in self.wiring.systems_of(subject):
+        for name in self.graph.systems_of(subject):
             mechanism = self.mechanisms[name]
             of_parts = np.array([answers[part] for part in mechanism.system.parts])
             drawn = mechanism.draw(run, of_parts, stream(seed, "draw", name))
@@ -58,15 +58,15 @@ class Network:
         return run.chances(subject), answers[subject]
 
     def __getstate__(self) -> dict[str, object]:
-        """Leave out the wiring, whose sets would pickle in an order of their own."""
+        """Leave out the graph, whose sets would pickle in an order of their own."""
         return {"mechanisms": self.mechanisms}
 
 
 @dataclass
-class Run:
+class SystemRun:
     """The chances of every subject for one set of people, each worked out when first needed."""
 
-    wiring: Wiring
+    graph: SystemGraph
     mechanisms: Mapping[str, Mechanism]
     people: People
     decide: Callable[[str], Floats]
@@ -78,7 +78,7 @@ class Run:
     def chances(self, subject: str) -> Floats:
         """NaN where a record is blank."""
         if subject not in self._known:
-            if name := self.wiring.owner.get(subject):
+            if name := self.graph.owner.get(subject):
                 mechanism = self.mechanisms[name]
                 self._known.update(zip(mechanism.subjects, mechanism.chances(self), strict=True))
             else:

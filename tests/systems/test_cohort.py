@@ -10,8 +10,8 @@ from scipy.stats import binom
 from evenhand import OnlineSelector, StudyError, cohort_chances, draw_cohort, fair_quota
 from evenhand.study.systems import CohortRule
 from evenhand.systems import quota as quota_module
-from evenhand.systems.cohort import stretch
-from tests.composition import slow
+from evenhand.systems.cohort import lipschitz_bound
+from tests.individual import slow
 
 RULES = get_args(CohortRule)
 MIXED = np.array([0.9, 0.0, 0.5, 0.5, 0.1, 1.0, 0.3])
@@ -43,7 +43,7 @@ def test_no_rule_stretches_more_than_it_says(rule):
     for p, size in cases(100, 200):
         q = cohort_chances(p, size, rule)
         assert q.sum() == pytest.approx(size)
-        if np.isfinite(most := stretch(p, size, rule)):
+        if np.isfinite(most := lipschitz_bound(p, size, rule)):
             assert slow.audit(q, most * np.abs(p - p[:, None])) == (0, 0)
 
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose
 from scipy.optimize import linprog
 
 from evenhand import StudyError, compete_chances
-from tests.composition import slow
-from tests.composition.studies import composed
+from tests.individual import slow
+from tests.systems.studies import composed
 
 
 @pytest.mark.parametrize(

@@ -8,14 +8,14 @@ import pytest
 from numpy.testing import assert_allclose
 
 from evenhand import Repair, StudyError, check_individual
-from evenhand.individual import sweep
-from evenhand.individual.check import Crowd
+from evenhand.individual import violations
+from evenhand.individual.check import DistinctPoints
 from evenhand.individual.scaling import fair_scale, scaled_checks
-from evenhand.model.distance import Ruler
-from tests.composition import slow
+from evenhand.model.distance import Distance
+from tests.individual import slow
 
 
-def crowd_of(seed):
+def case_of(seed):
     """Continuous, tied, constant and nominal columns, duplicates, and chances of every kind."""
     rng = np.random.default_rng(seed)
     n, norm = rng.choice([1, 2, 33, 150, 400]), (1, 2, "max")[seed % 3]
@@ -45,14 +45,14 @@ def crowd_of(seed):
 
 @pytest.fixture(autouse=True)
 def several_rounds(monkeypatch):
-    monkeypatch.setattr(sweep, "FIRST_ROUND", 16)
-    monkeypatch.setattr(sweep, "BLOCK", 4)
+    monkeypatch.setattr(violations, "FIRST_ROUND", 16)
+    monkeypatch.setattr(violations, "BLOCK", 4)
 
 
 def test_the_check_equals_brute_force(either_search):
     verdicts = []
     for seed in range(420):
-        p, points, norm, caps, distance = crowd_of(seed)
+        p, points, norm, caps, distance = case_of(seed)
         check, (excess, people) = (
             check_individual(p, points, norm, caps=caps),
             slow.audit(p, distance),
@@ -73,7 +73,7 @@ def test_one_slight_violation_in_a_deep_tree_is_found(norm):
     points = rng.random((40_000, 3)) / 4
     p = 0.2 + 0.3 * points.sum(axis=1)
     assert check_individual(p, points, norm).verdict == "fair"
-    reach = (p + Ruler(norm, np.full(3, np.inf))(points, points[77]))[np.arange(len(p)) != 77]
+    reach = (p + Distance(norm, np.full(3, np.inf))(points, points[77]))[np.arange(len(p)) != 77]
     p[77] = reach.min() + 1e-8
     check = check_individual(p, points, norm)
     assert check.people_in_violation == (2, 2)
@@ -88,15 +88,15 @@ def test_a_clipped_linear_score_at_the_very_limit_is_settled_at_once():
 
 def test_scales_and_the_least_fair_one(either_search):
     for seed in range(63):
-        p, points, norm, caps, _ = crowd_of(seed)
-        crowd = Crowd(points, Ruler(norm, caps))
-        check = crowd.check(p, 60)
-        least = fair_scale(crowd, p, check, 60)
+        p, points, norm, caps, _ = case_of(seed)
+        distinct = DistinctPoints(points, Distance(norm, caps))
+        check = distinct.check(p, 60)
+        least = fair_scale(distinct, p, check, 60)
         rise, run = np.abs(p - p[:, None]), slow.distances(points, norm, caps, 1e-6) * 1e6
         with np.errstate(divide="ignore"):
             steepest = (rise[rise > 1e-9] / run[rise > 1e-9]).max(initial=0)
         assert least == pytest.approx((steepest, steepest), rel=1e-6), seed
-        for scaled in scaled_checks(crowd, p, check, least, 60):
+        for scaled in scaled_checks(distinct, p, check, least, 60):
             excess, people = slow.audit(p, slow.distances(points, norm, caps, scaled.scale))
             assert scaled.max_excess == pytest.approx((excess, excess), abs=1e-10), seed
             assert scaled.people_in_violation == (people, people), seed
@@ -104,18 +104,18 @@ def test_scales_and_the_least_fair_one(either_search):
 
 def test_floors_excuse_the_differences_in_parts(either_search):
     for seed in range(63):
-        p, points, norm, caps, distance = crowd_of(seed)
+        p, points, norm, caps, distance = case_of(seed)
         rng = np.random.default_rng(seed)
         floors = p[:, None] * rng.random(2) + rng.random((len(p), 2)) / 20
         floors[rng.random(len(p)) < 0.1, 0] = np.nan
         allowed = np.fmax(distance, np.fmax.reduce(np.abs(floors - floors[:, None]), axis=2))
-        check = Crowd(points, Ruler(norm, caps), floors).check(p, 60, count=False)
+        check = DistinctPoints(points, Distance(norm, caps), floors).check(p, 60, count=False)
         assert check.max_excess == pytest.approx((slow.audit(p, allowed)[0],) * 2, abs=1e-11), seed
 
 
 def test_the_repair_is_fair_for_old_and_new_people_and_keeps_the_mean(either_search):
     for seed in range(84):
-        p, points, norm, caps, distance = crowd_of(seed)
+        p, points, norm, caps, distance = case_of(seed)
         old, weight = slice(0, len(p) // 2 + 1), np.random.default_rng(seed).random(len(p)) + 0.1
         repair = Repair.fit(p[old], points[old], norm, caps=caps, weight=weight[old])
         q = repair(points)

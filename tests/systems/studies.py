@@ -40,9 +40,9 @@ class Composition:
         self.rows = {(row.subject, row.measure): row for row in self.composed.measures}
 
     def draw(self, subject, seed=0):
-        network = self.composed.systems
-        chances = {name: self.chances[name] for name in network.decisions_of(subject)}
-        probability, selected = network.apply(subject, self.people, chances, seed)
+        fitted = self.composed.systems
+        chances = {name: self.chances[name] for name in fitted.decisions_of(subject)}
+        probability, selected = fitted.apply(subject, self.people, chances, seed)
         np.testing.assert_array_equal(probability, self.chances[subject])
         return selected
 

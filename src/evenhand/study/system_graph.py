@@ -13,11 +13,11 @@ if TYPE_CHECKING:
     from evenhand.study.decisions import Decision
     from evenhand.study.systems import System
 
-MOST_ENTANGLED = 10
+MOST_DEPENDENT = 10
 """A joint law has a case for every combination of the subjects in it."""
 
 
-class Wiring:
+class SystemGraph:
     def __init__(self, systems: Mapping[str, System]) -> None:
         self.systems = systems
         self.owner = {s: name for name, system in systems.items() for s in system.subjects(name)}
@@ -121,8 +121,8 @@ class Wiring:
 
 
 def _check_count(key: str, subjects: Collection[str]) -> None:
-    if len(subjects) > MOST_ENTANGLED:
+    if len(subjects) > MOST_DEPENDENT:
         raise StudyError(
             f"{key}: its parts are not independent, and their joint law would span more than "
-            f"{MOST_ENTANGLED} subjects: {listing(subjects)}"
+            f"{MOST_DEPENDENT} subjects: {listing(subjects)}"
         )

@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.individual.space import Search
+from evenhand.individual.search import SearchFunction
 from evenhand.model.arrays import Bools, Floats, Ints
 
 BLOCK = 128
 FIRST_ROUND = 1024
 
 
-class Sweep(NamedTuple):
+class Violations(NamedTuple):
     """For each query: its excess and its partner, if it has one, and whether it was tried."""
 
     excess: Floats
@@ -20,8 +20,8 @@ class Sweep(NamedTuple):
     seconds: float
 
 
-def sweep(
-    search: Search,
+def find_violations(
+    search: SearchFunction,
     own: Floats,
     order: Ints,
     tolerance: float,
@@ -29,7 +29,7 @@ def sweep(
     worst: int,
     *,
     count: bool = True,
-) -> Sweep:
+) -> Violations:
     """Look, for each query u, for a point v with value[v] − own[u] > d(u, v) + tolerance.
 
     The `worst` largest excesses are exact. For the rest any partner will do, which is far quicker;
@@ -52,4 +52,4 @@ def sweep(
         seconds += found.seconds
         affordable = (budget - seconds) / 2 * len(who) / max(found.seconds, 1e-9)
         size = int(max(FIRST_ROUND, min(4 * size, affordable)))
-    return Sweep(excess, partner, tried, seconds)
+    return Violations(excess, partner, tried, seconds)

@@ -12,10 +12,10 @@ from scipy.stats import wasserstein_distance
 import evenhand
 from evenhand import Repair, check_individual, cohort_chances, compete_chances, fair_quota
 from evenhand.individual.sampling import systematic
-from evenhand.systems.cohort import stretch
-from tests.composition.slow import exact, excesses, fairness_rows
-from tests.composition.studies import Composition, composed, params, table
+from evenhand.systems.cohort import lipschitz_bound
+from tests.individual.slow import exact, excesses, fairness_rows
 from tests.support import row
+from tests.systems.studies import Composition, composed, params, table
 
 pytestmark = pytest.mark.usefixtures("either_search")
 TENTH = exact("0 1/10; 1/10 0")
@@ -135,13 +135,13 @@ def test_a_fixed_order():
 
 def test_weighted_sampling_that_is_fair():
     same(q := cohort_chances(SPREAD, 2, "weighted-sampling"), "20/33 6/11 16/33 4/11")
-    same(stretch(SPREAD, 2, "weighted-sampling"), "10/33")
+    same(lipschitz_bound(SPREAD, 2, "weighted-sampling"), "10/33")
     audited(q, gaps(SPREAD))
 
 
 def test_weighted_sampling_that_is_not():
     same(q := cohort_chances(SPARSE, 2, "weighted-sampling"), "7/9 5/9 1/3 1/3")
-    same(stretch(SPARSE, 2, "weighted-sampling"), "20/9")
+    same(lipschitz_bound(SPARSE, 2, "weighted-sampling"), "20/9")
     audited(q, gaps(SPARSE), "11/45", 4, 5, [[0, 2], [0, 3]])
 
 

@@ -11,7 +11,7 @@ from math import isqrt
 import numpy as np
 
 from evenhand.model.arrays import Bools, Floats, Ints
-from evenhand.model.distance import Ruler
+from evenhand.model.distance import Distance
 from evenhand.runtime.threads import in_parallel
 
 WIDTH = 16
@@ -51,7 +51,7 @@ def _spread(sample: Floats) -> Floats:
 
 
 @dataclass(frozen=True)
-class Planes:
+class NodeBounds:
     """Within a node, value ≤ top and value ≤ offset + slope · point. No slope is steeper than 1."""
 
     slope: Floats
@@ -61,14 +61,14 @@ class Planes:
     """The values of each leaf's points."""
 
 
-class Tree:
+class KDTree:
     """Arrays of nodes are indexed by parent, coordinate and child, in breadth-first order."""
 
-    def __init__(self, points: Floats, ruler: Ruler) -> None:
-        self.points, self.ruler = points, ruler
-        self.free = np.flatnonzero(np.isinf(ruler.caps))
+    def __init__(self, points: Floats, distance: Distance) -> None:
+        self.points, self.distance = points, distance
+        self.free = np.flatnonzero(np.isinf(distance.caps))
         """The coordinates with no cap, the only ones along which a plane may slope."""
-        self.order = nearby_order(points, ruler.caps)
+        self.order = nearby_order(points, distance.caps)
         self.members = self.order.take(np.arange(WIDTH) % self.order.shape[1], axis=1)
         """Each leaf's points, repeated to a fixed number that the search can vectorise."""
         self.levels = [len(self.order)]
@@ -82,7 +82,7 @@ class Tree:
         self.low = self._upwards(np.minimum, held.min(axis=0))
         self.high = self._upwards(np.maximum, held.max(axis=0))
 
-    def planes(self, values: Floats) -> Planes:
+    def bounds(self, values: Floats) -> NodeBounds:
         """A point whose value is −∞ is left out."""
         parts = min(self.levels[0], max(1, len(self.order) // PART))
         fitted = in_parallel(partial(self._fit, values, values.max(), parts), range(parts))
@@ -95,13 +95,13 @@ class Tree:
         held = values.take(self.members)
         top = self._upwards(np.maximum, held.max(axis=1))
         top[0, : self.unused] = -np.inf
-        return Planes(self._by_parent(slopes), self._by_parent(offsets) + rounding, top, held)
+        return NodeBounds(self._by_parent(slopes), self._by_parent(offsets) + rounding, top, held)
 
     def _fit(
         self, values: Floats, ceiling: float, parts: int, part: int
     ) -> tuple[list[Floats], list[Floats]]:
         """A subtree's slopes and offsets by level: least squares, from the parent's slope."""
-        order, dimensions = np.split(self.order, parts)[part], len(self.ruler.caps)
+        order, dimensions = np.split(self.order, parts)[part], len(self.distance.caps)
         points = self.points.take(order.ravel(), axis=0)[:, :dimensions].T.copy()
         own = values.take(order)
         present = own > -np.inf
@@ -113,8 +113,8 @@ class Tree:
             columns = points.reshape(dimensions, *residual.shape)
             slope = slope.repeat(nodes // len(slope), axis=0)
             _regress(columns, self.free, fitted.reshape(nodes, -1), slope, residual)
-            if self.ruler.norm != 1:
-                steepness = np.linalg.norm(slope, 2 if self.ruler.norm == 2 else 1, axis=1)
+            if self.distance.norm != 1:
+                steepness = np.linalg.norm(slope, 2 if self.distance.norm == 2 else 1, axis=1)
                 surplus = slope - slope / np.maximum(steepness, 1)[:, None]
                 residual += np.einsum("nj,jnp->np", surplus, columns)
                 slope -= surplus

@@ -14,9 +14,9 @@ from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.people.values import is_favorable
 from evenhand.study.systems import CohortRule, Quota
-from evenhand.systems.cohort import cohort_chances, draw_cohort, stretch
-from evenhand.systems.mechanisms.base import NO_STRETCH, FairRule, Mechanism
-from evenhand.systems.network import Run
+from evenhand.systems.cohort import cohort_chances, draw_cohort, lipschitz_bound
+from evenhand.systems.fitted import SystemRun
+from evenhand.systems.mechanisms.base import NONEXPANSIVE, FairRule, Mechanism
 from evenhand.systems.quota import FairQuota, fair_quota
 from evenhand.tables.spelling import matching
 
@@ -32,49 +32,49 @@ FAIR: tuple[CohortRule, ...] = ("optimal", "permute-then-classify", "weighted-sa
 
 
 @dataclass(frozen=True)
-class Intake(Mechanism):
+class Cohort(Mechanism):
     measure = "expected_utility"
 
     @property
     def rule(self) -> CohortRule:
         return cast(CohortRule, self.system.chosen_rule)
 
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         pool, p, size = self._candidates(run)
         return _of_everyone(run, pool, cohort_chances(p, size, self.rule), np.nan)
 
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         pool, p, size = self._candidates(run)
         return _of_everyone(run, pool, draw_cohort(p, size, self.rule, rng), 0) > 0
 
     def words(self) -> str:
         return f"A cohort of {self.system.size:,} by {self.system.cohort!r}. {self._how()}"
 
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         _, p, size = self._candidates(run)
-        if (most := stretch(p, size, self.rule)) > NO_STRETCH:
+        if (most := lipschitz_bound(p, size, self.rule)) > NONEXPANSIVE:
             return ""
         return f"The rule {self.rule} multiplies a difference in chance by {most:.3g} at most."
 
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         for rule in FAIR:
-            other = Intake(self.name, self.system.model_copy(update={"rule": rule}))
+            other = Cohort(self.name, self.system.model_copy(update={"rule": rule}))
             if other.certificate(run, self.name):
                 yield FairRule(rule, f"rule: {rule}", other.chances(run))
 
-    def value(self, run: Run, chances: Floats) -> float:
+    def value(self, run: SystemRun, chances: Floats) -> float:
         """Σ p q: how many of the cohort the part would accept, on average."""
         pool, p, _ = self._candidates(run)
         return float(p @ chances[0, pool])
 
-    def notes(self, run: Run) -> Iterator[str]:
+    def notes(self, run: SystemRun) -> Iterator[str]:
         if blank := len(run.people) - len(self._candidates(run)[0]):
             yield f"{self.system.cohort!r} is blank for {blank:,} of the people, who are left out."
 
     def _how(self) -> str:
         return WORDS[self.rule]
 
-    def _candidates(self, run: Run) -> tuple[Ints, Floats, int]:
+    def _candidates(self, run: SystemRun) -> tuple[Ints, Floats, int]:
         """Their positions in order of arrival, their chances, and the number of seats."""
         (part,), size = self.system.parts, self.system.size or 0
         pool = np.flatnonzero(~np.isnan(run.chances(part)))
@@ -94,12 +94,12 @@ class Intake(Mechanism):
 
 
 @dataclass(frozen=True)
-class QuotaIntake(Intake):
+class QuotaCohort(Cohort):
     quota: Quota
     metric: Metric
 
     @classmethod
-    def fit(cls, intake: Intake, quota: Quota, metric: Metric, people: People) -> "QuotaIntake":
+    def fit(cls, intake: Cohort, quota: Quota, metric: Metric, people: People) -> "QuotaCohort":
         fitted = cls(intake.name, intake.system, quota, metric)
         for value in quota.value:
             alone = replace(fitted, quota=quota.model_copy(update={"value": (value,)}))
@@ -110,28 +110,28 @@ class QuotaIntake(Intake):
                 raise StudyError(f"systems.{intake.name}.quota.value: {fault}")
         return fitted
 
-    def chances(self, run: Run) -> Floats:
+    def chances(self, run: SystemRun) -> Floats:
         if run.stands_for:  # to tune a later system's caps, the plain cohort is near enough
             return super().chances(run)
         chances = self._solved(run).chances
         pool = self._candidates(run)[0]
         return _of_everyone(run, pool, np.nan if chances is None else chances, np.nan)
 
-    def draw(self, run: Run, answers: Bools, rng: Generator) -> Bools:
+    def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         return _of_everyone(run, self._candidates(run)[0], self._solved(run).draw(rng), 0) > 0
 
-    def certificate(self, run: Run, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> str:
         return ""  # it is fair whatever its part is, but may stretch the part's differences
 
-    def fair_rules(self, run: Run, training: Run) -> Iterator[FairRule]:
+    def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         yield from ()
 
-    def measures(self, run: Run) -> Iterator[Measure]:
+    def measures(self, run: SystemRun) -> Iterator[Measure]:
         solved, size = self._solved(run), self._candidates(run)[2]
         yield Measure.exact("largest_fair_share", solved.most_seats / size)
         yield Measure.exact("quota_feasible", int(solved.chances is not None), note=solved.reason)
 
-    def notes(self, run: Run) -> Iterator[str]:
+    def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)
         solved, size = self._solved(run), self._candidates(run)[2]
         share = f"{solved.most_seats / size:.1%}"
@@ -154,7 +154,7 @@ class QuotaIntake(Intake):
         column, key = people.frame[self.quota.column], f"systems.{self.name}.quota"
         return np.asarray(is_favorable(column, self.quota.value, key, must_occur=False) == 1)
 
-    def _solved(self, run: Run) -> FairQuota:
+    def _solved(self, run: SystemRun) -> FairQuota:
         if self.name not in run.quotas:
             pool, p, size = self._candidates(run)
             people, metric = run.people.take(pool), self.metric
@@ -175,7 +175,9 @@ class QuotaIntake(Intake):
         return run.quotas[self.name]
 
 
-def _of_everyone(run: Run, pool: Ints, values: Floats | Bools | float, others: float) -> Floats:
+def _of_everyone(
+    run: SystemRun, pool: Ints, values: Floats | Bools | float, others: float
+) -> Floats:
     spread = np.full((1, len(run.people)), others, dtype=np.float64)
     spread[0, pool] = values
     return spread
