@@ -5,6 +5,8 @@ import pytest
 
 from evenhand import OnlineSelector, StudyError
 from evenhand.host import parse_study
+from evenhand.report.system_words import description
+from evenhand.results.notes import note_of
 from tests.systems.studies import Composition, composed, params, table
 
 
@@ -39,7 +41,7 @@ def test_theorem_3_keeps_fairness_and_order_and_costs_allocation():
     frame = table(a=[0.2, 0.7], b=[0.6, 0.6], x=[0, 0.5], y=0)
     slot = (found := two_tasks(frame, rule="randomize-then-classify")).systems["slot"]
     assert slot.verdict == "fair"
-    assert "Theorem 3" in slot.certificate
+    assert "Theorem 3" in list(description(slot))[1]
     assert found.chances["slot/a"][0] < found.chances["slot/a"][1]
     assert slot.value < two_tasks(frame, rule="priority").systems["slot"].value
 
@@ -71,7 +73,7 @@ def test_lemma_5_certifies_a_system_that_grows():
     systems = {"two": {"any_of": ["a", "b"]}, "three": {"any_of": ["two", "c"]}}
     for system in composed(systems, a=p, b=p, c=p[::-1], x=p).systems.values():
         assert system.verdict == "fair"
-        assert system.certificate.startswith("Lemma 5")
+        assert list(description(system))[1].startswith("Lemma 5")
 
 
 def test_the_four_fifths_quota():
@@ -82,7 +84,7 @@ def test_the_four_fifths_quota():
     assert np.isnan(found.chances["class"]).all()
     assert found.rows["class", "largest_fair_share"].estimate == pytest.approx(1 / 6)
     assert found.rows["class", "quota_feasible"].estimate == 0
-    assert "0.8 above everyone else's" in found.rows["class", "quota_feasible"].note
+    assert "0.8 above everyone else's" in note_of(found.rows["class", "quota_feasible"])
     assert np.isnan(found.rows["class", "max_excess"].estimate)
     with pytest.raises(StudyError, match="No fair cohort meets the quota"):
         found.draw("class")

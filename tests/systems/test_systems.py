@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 import evenhand
 from evenhand import StudyError, compete_chances
 from evenhand.host import parse_study
+from evenhand.report.system_words import advice
 from evenhand.testing import sample_study, sample_table
 from tests.individual import slow
 from tests.support import row
@@ -31,7 +32,7 @@ def random_systems(rng):
     return systems
 
 
-def conditional_law(systems, answers):
+def results(systems, answers):
     for name, system in systems.items():
         kind, parts = next(iter(system.items()))
         if kind == "compete":
@@ -125,7 +126,7 @@ def test_unfairness_is_told_apart_by_its_origin():
     assert origin["inherits"].inherited.low == pytest.approx(0.2)
     assert origin["inherits"].introduced == (0, 0)
     assert origin["inherits"].parts == {"a": "fair", "c": "unfair"}
-    assert "Make 'c' fair first" in found.systems["inherits"].advice
+    assert "Make 'c' fair first" in " ".join(advice(found.systems["inherits"]))
     beyond = slow.audit(found.chances["both"], 1.5 * np.abs(x - x[:, None]))[0]
     assert found.rows["both", "introduced_excess"].estimate == pytest.approx(beyond)
     assert found.rows["both", "inherited_excess"].estimate == pytest.approx(0.2)
@@ -149,7 +150,7 @@ def test_the_named_alternative_is_fair_at_the_stated_cost(system, mended):
     unfair, fair = found.systems.values()
     assert (unfair.verdict, fair.verdict, fair.alternatives) == ("unfair", "fair", ())
     best = unfair.alternatives[0]
-    assert best.setting == ", ".join(f"{key}: {value}" for key, value in mended.items())
+    assert best.setting == mended
     assert (best.verdict, best.value) == ("fair", pytest.approx(fair.value))
     cost = found.rows[unfair.subjects[0], "fair_rule_cost"].estimate
     assert cost == pytest.approx(unfair.value - fair.value)

@@ -12,7 +12,7 @@ from evenhand.individual.check import DistinctPoints, IndividualCheck
 from evenhand.individual.details import Bounds, CheckDetails, Person, Witness
 from evenhand.individual.scaling import fair_scale, scaled_checks
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
@@ -80,7 +80,6 @@ class IndividualChecker:
             columns=metric.columns,
             people=len(p),
             verdict=check.verdict,
-            summary=_summary(check, similarity, len(p)),
             max_excess=check.max_excess,
             people_in_violation=check.people_in_violation,
             witnesses=witnesses,
@@ -111,32 +110,14 @@ def bounded(measure: str, value: Bounds) -> Measure:
     """A value that is not exact has no estimate, so that no gate passes on it."""
     if value.is_exact:
         return Measure.exact(measure, value.low)
-    note = "Undecided within the similarity's budget: low and high are bounds, not an interval."
-    return Measure(measure, nan, value.low, nan if isinf(value.high) else value.high, note=note)
+    high = nan if isinf(value.high) else value.high
+    return Measure(measure, nan, value.low, high, reason=Fact("budget_spent"))
 
 
 def check_measures(checked: CheckDetails) -> Iterator[Measure]:
     yield bounded("max_excess", checked.max_excess)
     yield bounded("people_in_violation", checked.people_in_violation)
     if checked.fair_scale.low == inf:
-        yield Measure("fair_scale", note="No scale makes it fair: people at distance 0 differ.")
+        yield Measure("fair_scale", reason=Fact("differ_at_distance_0"))
     else:
         yield bounded("fair_scale", checked.fair_scale)
-
-
-def _summary(check: IndividualCheck, similarity: str, people: int) -> str:
-    excess, count = check.max_excess, check.people_in_violation
-    if check.verdict == "fair":
-        return (
-            f"Fair under {similarity!r}: no two of {people:,} people differ by more than it allows."
-        )
-    if check.verdict == "undecided":
-        return (
-            f"Undecided under {similarity!r}: no violation was found within its budget, but not "
-            "every pair was covered. Raise the similarity's budget."
-        )
-    some, much = ("" if bounds.is_exact else "at least " for bounds in (count, excess))
-    return (
-        f"Unfair under {similarity!r}: {some}{int(count.low):,} of {people:,} people are in a pair "
-        f"that differs by more than it allows, the worst by {much}{100 * excess.low:.3g} points."
-    )

@@ -55,8 +55,6 @@ class CheckDetails:
     columns: tuple[str, ...]
     people: int
     verdict: FairnessVerdict
-    summary: str
-    """The verdict in a sentence."""
     max_excess: Bounds
     people_in_violation: Bounds
     witnesses: tuple[Witness, ...]

@@ -133,8 +133,8 @@ class View:
             return f"{outcome.column} is {labels}" if labels else f"{outcome.column}, an amount"
         if not (decision := self.study.decisions.get(subject)):
             systems = self.measured.composition.systems.values()
-            system = next(system for system in systems if subject in system.subjects)
-            return f"{system.kind}: {', '.join(system.parts)}; {system.rule}".removesuffix("; ")
+            system = next(system.settings for system in systems if subject in system.subjects)
+            return f"{system.kind}: {', '.join(system.parts)}; {system.chosen_rule}"
         if decision.model:
             base = "randomized " * decision.randomized + decision.model.name
         elif decision.column:

@@ -3,12 +3,28 @@
 from collections.abc import Callable, Collection
 
 from evenhand.model.measure import Fact, Measure
+from evenhand.systems.quota import why_unmet
 
+OBJECTIVES = {
+    "selection_rate": "the selection rate",
+    "slots_filled": "the share of slots filled",
+    "expected_utility": "the expected utility",
+}
 WORDS: dict[str, Callable[..., str]] = {
     # Group measures
     "small_group": "under {share:.0%} of the people".format,
     # Path effects
     # Individual fairness and systems
+    "budget_spent": (
+        "Undecided within the similarity's budget: low and high are bounds, not an interval."
+    ).format,
+    "differ_at_distance_0": "No scale makes it fair: people at distance 0 differ.".format,
+    "no_one_to_compare": "No one has a chance here to compare.".format,
+    "quota_unmet": why_unmet,
+    "fair_rule": lambda of, rule, verdict: (
+        f"What {OBJECTIVES[of]} loses with {rule}."
+        + f" That alone would leave it {verdict}." * (verdict != "fair")
+    ),
 }
 """For each kind of fact, a function from its values to its words."""
 

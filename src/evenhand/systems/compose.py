@@ -7,7 +7,7 @@ import numpy as np
 
 from evenhand.individual.checker import IndividualChecker, check_measures
 from evenhand.individual.similarities import fit_similarities
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
@@ -18,7 +18,7 @@ from evenhand.study.study import Study
 from evenhand.study.system_graph import SystemGraph
 from evenhand.study.systems import System
 from evenhand.systems.details import CompositionDetails as CompositionDetails
-from evenhand.systems.diagnosis import Diagnosis, system_measures
+from evenhand.systems.diagnosis import Diagnosis
 from evenhand.systems.fitted import FittedSystems, SystemRun
 from evenhand.systems.mechanisms.base import Mechanism
 from evenhand.systems.mechanisms.cohort import Cohort, QuotaCohort
@@ -69,20 +69,20 @@ def compose(
         for subject, similarity in similarities.items()
         if not np.isnan(run.chances(subject)).all()
     }
-    systems = {}
+    diagnoses = {}
     for name, system in study.systems.items():
         own = {s: similarities[s] for s in system.subjects(name) if s in checked}
-        systems[name] = Diagnosis(mechanisms[name], run, training, checker, own).details()
+        diagnoses[name] = Diagnosis(mechanisms[name], run, training, checker, own)
+    systems = {name: diagnosis.details for name, diagnosis in diagnoses.items()}
 
     def measures(subject: str) -> Iterator[Measure]:
         if subject in checked:
             yield from check_measures(checked[subject])
         elif subject in similarities:
-            note = "No one has a chance here to compare."
-            yield from (Measure(m, note=note) for m in ("max_excess", "people_in_violation"))
+            why = Fact("no_one_to_compare")
+            yield from (Measure(m, reason=why) for m in ("max_excess", "people_in_violation"))
         if name := graph.owner.get(subject):
-            yield from system_measures(systems[name], subject)
-            yield from mechanisms[name].measures(run)
+            yield from diagnoses[name].measures(subject)
 
     return Composed(
         tuple(
@@ -103,5 +103,5 @@ def _fit(
     if system.subset:
         return Subset.fit(name, system, universe)
     if system.quota and metric:
-        return QuotaCohort.fit(Cohort(name, system), system.quota, metric, universe)
+        return QuotaCohort.fit(name, system, metric, universe)
     return Cohort(name, system) if system.cohort else Combination(name, system)

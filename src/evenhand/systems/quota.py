@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.random import Generator
@@ -20,6 +20,7 @@ from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.distance import Norm
 from evenhand.model.errors import StudyError
 from evenhand.model.inputs import as_chances, as_points, check_size
+from evenhand.model.measure import Fact
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -34,9 +35,14 @@ class FairQuota:
     """The most seats that any fair rule gives the group, on average."""
     chances: Floats | None
     """Of the fair chances that meet the quota, those with the greatest Σpq; None if none do."""
-    reason: str
+    obstacle: Fact | None
     """Why there are none."""
     members: Bools
+
+    @property
+    def reason(self) -> str:
+        """The obstacle in words, if there is one."""
+        return why_unmet(**dict[str, Any](self.obstacle.values)) if self.obstacle else ""
 
     def draw(self, seed: int | Generator | None = None) -> Bools:
         """A cohort that meets the quota: systematic sampling, with the group listed together."""
@@ -68,24 +74,26 @@ def fair_quota(
     distinct = DistinctPoints(*as_points(points, norm, caps, len(p)))
     if len(distinct.points) > MOST_POINTS:
         raise StudyError(
-            f"quota: the similarity tells {len(distinct.points):,} kinds of people apart, and a quota "
-            f"can be solved for {MOST_POINTS:,}. Round its columns, or use fewer"
+            f"quota: the similarity tells {len(distinct.points):,} kinds of people apart, and a "
+            f"quota can be solved for {MOST_POINTS:,}. Round its columns, or use fewer"
         )
     if len(distinct.points) > MOST_POINTS / 5:
         logging.getLogger("evenhand").info(
             "Solving a quota for %d kinds of people", len(distinct.points)
         )
-    program, in_group = _Program(distinct, size), distinct.totals(group)
+    program, in_group = _LinearProgram(distinct, size), distinct.totals(group)
     most = float(in_group @ program.maximise(in_group))
     if most < at_least - SEAT_ROUNDING:
-        return FairQuota(most, None, _reason(group, size, at_least, most), group)
+        counts = {"inside": int(group.sum()), "outside": int((~group).sum()), "size": size}
+        unmet = Fact.of("quota_unmet", **counts, at_least=at_least, most=most)
+        return FairQuota(most, None, unmet, group)
     program.require(in_group, min(at_least, most), np.inf)
     best = program.maximise(distinct.totals(p))
-    return FairQuota(most, best[distinct.point_of], "", group)
+    return FairQuota(most, best[distinct.point_of], None, group)
 
 
-def _reason(group: Bools, size: int, at_least: int, most: float) -> str:
-    inside, outside = int(group.sum()), int((~group).sum())
+def why_unmet(inside: int, outside: int, size: int, at_least: int, most: float) -> str:
+    """The words for `quota_unmet`. They stand here since a refused draw raises them too."""
     if at_least > min(inside, size):
         return f"The quota is {at_least:,}, but the group has {inside:,} people for {size:,} seats."
     needed, allowed = (seats / inside - (size - seats) / outside for seats in (at_least, most))
@@ -96,7 +104,7 @@ def _reason(group: Bools, size: int, at_least: int, most: float) -> str:
     )
 
 
-class _Program:
+class _LinearProgram:
     def __init__(self, distinct: DistinctPoints, size: int) -> None:
         import highspy
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from evenhand.individual.details import FairnessVerdict
+from evenhand.individual.details import CheckDetails
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.system_words import advice, summary
 from evenhand.report.units import IN_POINTS, series
 from evenhand.report.view import View
 
@@ -19,7 +20,7 @@ def system_findings(view: View) -> Iterator[Finding]:
     for name in (name for name in view.decisions if name in composition.checked):
         verdict = composition.checked[name].verdict
         if verdict == "undecided":
-            yield _undecided(name, composition.checked[name].summary)
+            yield _undecided(name, composition.checked[name])
         else:
             (fair if verdict == "fair" else unfair_parts).append(name)
     if unfair_parts:
@@ -32,21 +33,21 @@ def system_findings(view: View) -> Iterator[Finding]:
         if system.verdict == "fair":
             fair.append(name)
         elif system.verdict == "undecided":
-            yield _undecided(name, next(c for c in checked.values() if c.verdict != "fair").summary)
+            yield _undecided(name, next(c for c in checked.values() if c.verdict != "fair"))
         elif system.verdict == "unfair":
             worst = max(checked, key=lambda subject: checked[subject].max_excess.low)
-            parts: list[FairnessVerdict] = [
-                v for o in system.origins.values() for v in o.parts.values()
-            ]
+            parts = [v for o in system.origins.values() for v in o.parts.values()]
             cause = ""
             if parts and set(parts) == {"fair"}:
                 cause = ", although every part is fair"
             elif "unfair" in parts:
                 adds = any(origin.introduced.low > 0 for origin in system.origins.values())
                 cause = ": a part is already unfair" + (", and composing adds to it" * adds)
-            detail = prose(_summary(view, worst, worst != name), system.advice)
+            detail = prose(_summary(view, worst, worst != name), *advice(system))
             headline = f"{name} breaks individual fairness{cause}."
-            yield Finding("systems", "bad", headline, detail, _excesses(view, worst, system.parts))
+            yield Finding(
+                "systems", "bad", headline, detail, _excesses(view, worst, system.settings.parts)
+            )
         elif not known(view.row(system.subjects[0], "selection_rate")):
             yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))
     if fair:
@@ -71,11 +72,10 @@ def _excesses(view: View, subject: str, parts: Sequence[str]) -> Table:
 
 
 def _summary(view: View, subject: str, named: bool) -> str:
-    summary = view.measured.composition.checked[subject].summary
-    return f"{subject}: {summary}" if named and subject not in summary else summary
+    said = summary(view.measured.composition.checked[subject])
+    return f"{subject}: {said}" if named and subject not in said else said
 
 
-def _undecided(name: str, summary: str) -> Finding:
-    return Finding(
-        "systems", "unsure", f"Whether {name} is individually fair is undecided.", summary
-    )
+def _undecided(name: str, check: CheckDetails) -> Finding:
+    headline = f"Whether {name} is individually fair is undecided."
+    return Finding("systems", "unsure", headline, summary(check))

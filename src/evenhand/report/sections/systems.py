@@ -9,6 +9,7 @@ from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Ta
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
 from evenhand.report.findings.systems import FAIRNESS_TONES
+from evenhand.report.system_words import advice, description, setting, summary
 from evenhand.report.units import AMOUNT, COUNT, IN_POINTS, PERCENT, POINTS, Unit, series
 from evenhand.report.view import View
 from evenhand.systems.details import SystemDetails
@@ -84,9 +85,7 @@ def _system(view: View, name: str, system: SystemDetails) -> Part:
     worst = max(subjects, key=lambda subject: checked[subject].max_excess.low, default=None)
     title, unit, _ = VALUES[system.measure]
     value = [] if isnan(system.value) else [f"{title}: {unit(system.value)}."]
-    blocks: list[Block] = [
-        Notes("", [*filter(None, (system.words, system.certificate)), *value, *system.notes])
-    ]
+    blocks: list[Block] = [Notes("", [*description(system), *value, *system.notes])]
     if worst:
         blocks += _check(worst, checked[worst])
     blocks += [
@@ -95,8 +94,9 @@ def _system(view: View, name: str, system: SystemDetails) -> Part:
         if subject != worst
     ]
     if system.verdict != "fair":
-        blocks += [_origins(system), _alternatives(system)]
-        blocks.append(Notes("What would mend it", [system.advice] if system.advice else []))
+        said = " ".join(advice(system))
+        mend = Notes("What would mend it", [said] if said else [])
+        blocks += [_origins(system), _alternatives(system), mend]
     return Part(name, blocks, summary=system.verdict or "not checked: it has no similarity")
 
 
@@ -108,7 +108,7 @@ def _check(name: str, check: CheckDetails) -> Iterator[Block]:
         + " Numbers mark the worst pairs; one may hide another." * bool(witnesses),
         partial(pairs, check.pairs, witnesses),
         [(BLUE, "within their distance"), *([(RED, "beyond it")] if witnesses else [])],
-        [check.summary],
+        [summary(check)],
     )
     yield _witnesses(check)
     table = Table(
@@ -164,8 +164,8 @@ def _alternatives(system: SystemDetails) -> Table:
     title, unit, change = VALUES[system.measure]
     if not (others := system.alternatives):
         return Table("", "", [])
-    names = [Cell(system.rule or system.kind, "as it is now")]
-    names += [Cell(other.rule, other.setting) for other in others]
+    names = [Cell(system.settings.chosen_rule, "as it is now")]
+    names += [Cell(other.rule, setting(other)) for other in others]
     values = [Cell(unit(value)) for value in (system.value, *(other.value for other in others))]
     changes = [Cell(), *(Cell(change(-other.cost)) for other in others)]
     verdicts = (system.verdict or "undecided", *(other.verdict for other in others))

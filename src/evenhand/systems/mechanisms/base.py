@@ -1,19 +1,20 @@
-"""What every kind of system can do."""
+"""The interface of every kind of system."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.people.values import numbers
 from evenhand.study.systems import System
+from evenhand.systems.details import Objective
 from evenhand.systems.fitted import SystemRun
 from evenhand.systems.joint import JointLaw, joint_law
 
@@ -25,7 +26,7 @@ class FairRule(NamedTuple):
     """A rule that keeps fair parts fair, and the chances that it would give the same people."""
 
     rule: str
-    setting: str
+    setting: Mapping[str, str]
     chances: Floats
 
 
@@ -35,28 +36,28 @@ class Mechanism(ABC):
 
     name: str
     system: System
-    measure: ClassVar[Literal["selection_rate", "slots_filled", "expected_utility"]]
-    measure = "selection_rate"
+    measure: ClassVar[Objective] = "selection_rate"
 
     @property
     def subjects(self) -> list[str]:
         return self.system.subjects(self.name)
 
+    @property
+    def fitted(self) -> tuple[float | str, ...]:
+        """The parameters of its rule that were worked out from the people, or defaulted."""
+        return ()
+
     @abstractmethod
     def chances(self, run: SystemRun) -> Floats:
-        """Exact, under the joint law of its parts."""
+        """Each subject's exact chances, under the joint law of its parts."""
 
     @abstractmethod
     def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         """Run it once, given its parts' answers."""
 
     @abstractmethod
-    def words(self) -> str:
-        """The rule, for the report."""
-
-    @abstractmethod
-    def certificate(self, run: SystemRun, subject: str) -> str:
-        """Why no difference in this subject can exceed those in its own parts; or nothing."""
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
+        """Why no difference in this subject can exceed those in its own parts, if it cannot."""
 
     @abstractmethod
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:

@@ -2,32 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import cast
+from typing import Self, cast
 
 import numpy as np
 from numpy.random import Generator
 
 from evenhand.model.arrays import Bools, Floats, Ints
-from evenhand.model.errors import StudyError, listing, unknown
-from evenhand.model.measure import Measure
+from evenhand.model.errors import StudyError, unknown
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.people.values import is_favorable
-from evenhand.study.systems import CohortRule, Quota
+from evenhand.study.systems import CohortRule, Quota, System
 from evenhand.systems.cohort import cohort_chances, draw_cohort, lipschitz_bound
 from evenhand.systems.fitted import SystemRun
 from evenhand.systems.mechanisms.base import NONEXPANSIVE, FairRule, Mechanism
 from evenhand.systems.quota import FairQuota, fair_quota
 from evenhand.tables.spelling import matching
 
-WORDS = {
-    "permute-then-classify": "People are shuffled, and classified in turn until it is full.",
-    "weighted-sampling": "Each possible cohort is drawn in proportion to its total chance.",
-    "optimal": "Every chance is shifted by one constant, so that they sum to the seats.",
-    "lottery": "The seats go by lot.",
-    "top": "The highest chances take the seats; ties go by lot.",
-    "first-come": "People are classified in order of arrival until it is full.",
-}
 FAIR: tuple[CohortRule, ...] = ("optimal", "permute-then-classify", "weighted-sampling")
 
 
@@ -47,20 +39,16 @@ class Cohort(Mechanism):
         pool, p, size = self._candidates(run)
         return _of_everyone(run, pool, draw_cohort(p, size, self.rule, rng), 0) > 0
 
-    def words(self) -> str:
-        return f"A cohort of {self.system.size:,} by {self.system.cohort!r}. {self._how()}"
-
-    def certificate(self, run: SystemRun, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
         _, p, size = self._candidates(run)
-        if (most := lipschitz_bound(p, size, self.rule)) > NONEXPANSIVE:
-            return ""
-        return f"The rule {self.rule} multiplies a difference in chance by {most:.3g} at most."
+        most = lipschitz_bound(p, size, self.rule)
+        return None if most > NONEXPANSIVE else Fact.of("cohort_rule", factor=most)
 
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         for rule in FAIR:
             other = Cohort(self.name, self.system.model_copy(update={"rule": rule}))
             if other.certificate(run, self.name):
-                yield FairRule(rule, f"rule: {rule}", other.chances(run))
+                yield FairRule(rule, {"rule": rule}, other.chances(run))
 
     def value(self, run: SystemRun, chances: Floats) -> float:
         """Σ p q: how many of the cohort the part would accept, on average."""
@@ -70,9 +58,6 @@ class Cohort(Mechanism):
     def notes(self, run: SystemRun) -> Iterator[str]:
         if blank := len(run.people) - len(self._candidates(run)[0]):
             yield f"{self.system.cohort!r} is blank for {blank:,} of the people, who are left out."
-
-    def _how(self) -> str:
-        return WORDS[self.rule]
 
     def _candidates(self, run: SystemRun) -> tuple[Ints, Floats, int]:
         """Their positions in order of arrival, their chances, and the number of seats."""
@@ -99,15 +84,16 @@ class QuotaCohort(Cohort):
     metric: Metric
 
     @classmethod
-    def fit(cls, intake: Cohort, quota: Quota, metric: Metric, people: People) -> "QuotaCohort":
-        fitted = cls(intake.name, intake.system, quota, metric)
+    def fit(cls, name: str, system: System, metric: Metric, people: People) -> Self:
+        quota = cast(Quota, system.quota)
+        fitted = cls(name, system, quota, metric)
         for value in quota.value:
             alone = replace(fitted, quota=quota.model_copy(update={"value": (value,)}))
             if not alone._members(people).any():
                 own = people.groups.get(quota.column)
                 known = own.labels if own else people.frame[quota.column].dropna().unique()
                 fault = unknown("value", value, known)
-                raise StudyError(f"systems.{intake.name}.quota.value: {fault}")
+                raise StudyError(f"systems.{name}.quota.value: {fault}")
         return fitted
 
     def chances(self, run: SystemRun) -> Floats:
@@ -120,8 +106,8 @@ class QuotaCohort(Cohort):
     def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         return _of_everyone(run, self._candidates(run)[0], self._solved(run).draw(rng), 0) > 0
 
-    def certificate(self, run: SystemRun, subject: str) -> str:
-        return ""  # it is fair whatever its part is, but may stretch the part's differences
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
+        return None  # it is fair whatever its part is, but may stretch the part's differences
 
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         yield from ()
@@ -129,7 +115,8 @@ class QuotaCohort(Cohort):
     def measures(self, run: SystemRun) -> Iterator[Measure]:
         solved, size = self._solved(run), self._candidates(run)[2]
         yield Measure.exact("largest_fair_share", solved.most_seats / size)
-        yield Measure.exact("quota_feasible", int(solved.chances is not None), note=solved.reason)
+        flags = (solved.obstacle,) if solved.obstacle else ()
+        yield Measure.exact("quota_feasible", int(not flags))._replace(flags=flags)
 
     def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)
@@ -139,13 +126,6 @@ class QuotaCohort(Cohort):
 
     def columns(self) -> tuple[str, ...]:
         return (*super().columns(), *self.metric.columns)
-
-    def _how(self) -> str:
-        seats, quota = self.quota.seats(self.system.size or 0), self.quota
-        return (
-            f"At least {seats:,} seats go to people whose {quota.column!r} is "
-            f"{listing(quota.value)}, by the fair chances with the greatest utility."
-        )
 
     def _members(self, people: People) -> Bools:
         if groups := people.groups.get(self.quota.column):
@@ -159,16 +139,10 @@ class QuotaCohort(Cohort):
             pool, p, size = self._candidates(run)
             people, metric = run.people.take(pool), self.metric
             points, members = metric.points(people), self._members(people)
-            seats = self.quota.seats(size)
+            seats, norm = self.quota.seats(size), metric.norm
             try:
                 run.quotas[self.name] = fair_quota(
-                    p,
-                    points,
-                    metric.norm,
-                    caps=metric.caps,
-                    members=members,
-                    size=size,
-                    at_least=seats,
+                    p, points, norm, caps=metric.caps, members=members, size=size, at_least=seats
                 )
             except StudyError as error:
                 raise StudyError(f"systems.{self.name}.{error}") from None

@@ -8,14 +8,12 @@ import numpy as np
 from numpy.random import Generator
 
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import listing
+from evenhand.model.measure import Fact
 from evenhand.study.systems import Logic
 from evenhand.systems.fitted import SystemRun
 from evenhand.systems.joint import in_chunks, joint_law
 from evenhand.systems.logic import CountChances, combined, holds, lipschitz_bound, with_shared_coin
 from evenhand.systems.mechanisms.base import NONEXPANSIVE, ConditionalLaw, FairRule, Mechanism
-
-HOW_MANY = {"any_of": "at least one", "all_of": "every one", "one_of": "exactly one"}
 
 
 @dataclass(frozen=True)
@@ -39,33 +37,24 @@ class Combination(Mechanism):
             answers = rng.random(len(run.people)) < self.parts(run)
         return holds(self.logic, answers)[None]
 
-    def words(self) -> str:
-        shared = " They share one coin for each person." if self.system.coins == "shared" else ""
-        parts = listing(self.system.parts)
-        return f"Favourable if {HOW_MANY[self.logic]} of {parts} says yes.{shared}"
-
-    def certificate(self, run: SystemRun, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
         if self.system.coins == "shared":
-            which = {"any_of": "greatest", "all_of": "least"}.get(self.logic)
-            reason = f"With a shared coin the chance is the {which} of the parts' chances"
-            return f"{reason}, which stretches no difference." if which else ""
+            return None if self.logic == "one_of" else Fact(f"shared_{self.logic}")
         p = self.parts(run)
         if not self._is_independent(run) or (most := lipschitz_bound(self.logic, p)) > NONEXPANSIVE:
-            return ""
-        if self.logic == "any_of" and p.min() >= 0.5:
-            return "Lemma 5: every chance is at least ½, so any_of stretches no difference."
-        return (
-            f"A relative of Lemma 5: with every chance between {p.min():.1%} and {p.max():.1%}, "
-            f"{self.logic} multiplies a difference by {most:.3g} at most."
-        )
+            return None
+        low, high = float(p.min()), float(p.max())
+        if self.logic == "any_of" and low >= 0.5:
+            return Fact("at_least_half")
+        return Fact.of("narrow_range", low=low, high=high, factor=most)
 
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         p = self.parts(run)
         if self.logic != "one_of" and self._is_independent(run):
-            yield FairRule("shared coins", "coins: shared", with_shared_coin(self.logic, p)[None])
+            shared = with_shared_coin(self.logic, p)[None]
+            yield FairRule("shared coins", {"coins": "shared"}, shared)
         else:
-            setting = "any_of over the tasks of a randomize-then-classify slot"
-            yield FairRule("one part chosen by lot", setting, p.mean(axis=0)[None])
+            yield FairRule("one part chosen by lot", {}, p.mean(axis=0)[None])
 
     def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)

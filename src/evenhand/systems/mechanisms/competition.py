@@ -1,4 +1,4 @@
-"""`compete`."""
+"""`compete`: tasks that share each person's slots."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -9,22 +9,15 @@ from numpy.random import Generator
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import listing
+from evenhand.model.measure import Fact
 from evenhand.study.systems import CompeteRule, System
 from evenhand.systems import compete
 from evenhand.systems.fitted import SystemRun
 from evenhand.systems.joint import JointLaw, coin, in_chunks, independent
 from evenhand.systems.mechanisms.base import ConditionalLaw, FairRule, Mechanism
 
-WORDS = {
-    "priority": "Tasks that accept are served in that order.",
-    "random-tie": "Among the tasks that accept, a lot decides, with the weights {}.",
-    "randomize-then-classify": "A lot, with the weights {}, picks the tasks that may decide.",
-    "cap": "Each task's chance is capped, at {}.",
-}
-CERTIFICATES = {
-    "randomize-then-classify": "Theorem 3: each task's chance is multiplied by a constant.",
-    "cap": "A minimum with a constant stretches no difference.",
-}
+FAIR = {"cap": {"caps": "optimal"}, "randomize-then-classify": {}}
+"""The rules that keep fair parts fair, with the keys that they are tried with."""
 
 
 @dataclass(frozen=True)
@@ -43,6 +36,10 @@ class Competition(Mechanism):
         return cls(name, system, tuple(shares or compete.equal_shares(len(system.parts), slots)))
 
     @property
+    def fitted(self) -> tuple[float | str, ...]:
+        return self.shares
+
+    @property
     def rule(self) -> CompeteRule:
         return cast(CompeteRule, self.system.chosen_rule)
 
@@ -52,7 +49,7 @@ class Competition(Mechanism):
 
     def chances(self, run: SystemRun) -> Floats:
         tasks = self.system.parts
-        if self.rule in CERTIFICATES or len(run.graph.groups(tasks)) == len(tasks):
+        if self.rule in FAIR or len(run.graph.groups(tasks)) == len(tasks):
             return compete.shown_chances(self.parts(run), self.rule, self.slots, self._shares(run))
 
         def of_rows(rows: slice) -> Floats:
@@ -82,20 +79,16 @@ class Competition(Mechanism):
             answers = rng.random(answers.shape) < compete.raised(self.parts(run), shares)
         return compete.draw_shown(answers, self.rule, self.slots, shares, rng)
 
-    def words(self) -> str:
-        slots = "one slot" if self.slots == 1 else f"{self.slots} slots"
-        shares = ", ".join(repr(s) if isinstance(s, str) else f"{s:.3g}" for s in self.shares)
-        tasks = listing(self.system.parts)
-        return f"{tasks} compete for {slots} a person. {WORDS[self.rule].format(shares)}"
-
-    def certificate(self, run: SystemRun, subject: str) -> str:
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
+        if self.rule in FAIR:
+            return Fact(self.rule)
         rank = self.subjects.index(subject) if self.rule == "priority" else len(self.subjects) - 1
-        return CERTIFICATES.get(self.rule, "It never loses a slot." if rank < self.slots else "")
+        return Fact("never_loses") if rank < self.slots else None
 
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
-        for rule, caps in (("cap", "optimal"), ("randomize-then-classify", None)):
-            system = self.system.model_copy(update={"rule": rule, "weights": None, "caps": caps})
-            setting = f"rule: {rule}, caps: {caps}" if caps else f"rule: {rule}"
+        for rule, keys in FAIR.items():
+            setting = {"rule": rule, **keys}
+            system = self.system.model_copy(update={"weights": None, "caps": None, **setting})
             yield FairRule(rule, setting, self.fit(self.name, system, training).chances(run))
 
     def value(self, run: SystemRun, chances: Floats) -> float:
@@ -104,7 +97,7 @@ class Competition(Mechanism):
     def notes(self, run: SystemRun) -> Iterator[str]:
         yield from super().notes(run)
         shut_out = [t for t, share in zip(self.system.parts, self.shares, strict=True) if not share]
-        if shut_out and self.rule in CERTIFICATES:
+        if shut_out and self.rule in FAIR:
             yield f"With a share of 0, {listing(shut_out)} is never shown."
 
     def _shares(self, run: SystemRun, rows: slice = slice(None)) -> Floats:

@@ -8,6 +8,7 @@ from numpy.random import Generator
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError
+from evenhand.model.measure import Fact
 from evenhand.model.people import People
 from evenhand.study.systems import System
 from evenhand.systems.fitted import SystemRun
@@ -17,7 +18,7 @@ from evenhand.systems.mechanisms.base import ConditionalLaw, FairRule, Mechanism
 @dataclass(frozen=True)
 class Subset(Mechanism):
     least_chance: float = 1.0
-    """min a. `thin` keeps a person who appears with chance min a / a_u."""
+    """The least chance of appearing, min a. `thin` keeps an arrival with chance min a / a_u."""
 
     @classmethod
     def fit(cls, name: str, system: System, universe: People) -> "Subset":
@@ -29,6 +30,10 @@ class Subset(Mechanism):
             )
         return cls(name, system, least_chance)
 
+    @property
+    def fitted(self) -> tuple[float]:
+        return (self.least_chance,)
+
     def chances(self, run: SystemRun) -> Floats:
         return self._seen(run) * self.parts(run)
 
@@ -39,20 +44,13 @@ class Subset(Mechanism):
     def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
         return answers & (rng.random(len(run.people)) < self._seen(run))
 
-    def words(self) -> str:
-        system = self.system
-        thinned = f" They are thinned by lot to a chance of {self.least_chance:.1%} each."
-        seen = f"People come before {system.subset!r} with the chance in {system.appears!r}."
-        return seen + thinned * (system.rule == "thin")
-
-    def certificate(self, run: SystemRun, subject: str) -> str:
-        alike = np.ptp(self._seen(run)) == 0
-        return "Everyone is seen with the same chance, which stretches no difference." * bool(alike)
+    def certificate(self, run: SystemRun, subject: str) -> Fact | None:
+        return None if np.ptp(self._seen(run)) else Fact("seen_equally")
 
     def fair_rules(self, run: SystemRun, training: SystemRun) -> Iterator[FairRule]:
         if self.least_chance:
             thinned = replace(self, system=self.system.model_copy(update={"rule": "thin"}))
-            yield FairRule("thin", "rule: thin", thinned.chances(run))
+            yield FairRule("thin", {"rule": "thin"}, thinned.chances(run))
 
     def _appears(self, people: People) -> Floats:
         return self.read(people, "appears", self.system.appears or "", 0, 1)
