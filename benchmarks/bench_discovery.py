@@ -18,9 +18,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import ACS, ADULT, Bench, Timing, full_acs, timed
-from evenhand import Graph, Knowledge, People
+from evenhand import Cells, Graph, Knowledge, People
 from evenhand.discovery.discover import discover
-from evenhand.kit import Cells
 from evenhand.people.prepare import prepare
 from evenhand.study.loading import parse_study
 from evenhand_plugins.discovery.boss import BOSS

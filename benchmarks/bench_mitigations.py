@@ -10,9 +10,9 @@ from evenhand import Encoder
 from evenhand.decisions.decide import decide
 from evenhand.host import parse_study
 from evenhand.people.prepare import prepare
-from evenhand_plugins.mitigations.groups import Evened
+from evenhand_plugins.mitigations.groups import EligibleGroups
 from evenhand_plugins.mitigations.optimized_preprocessing import policy as optimized
-from evenhand_plugins.mitigations.optimized_preprocessing.cells import Cells
+from evenhand_plugins.mitigations.optimized_preprocessing.cells import FeatureGrid
 from evenhand_plugins.mitigations.reject_option.search import search
 
 MODELS = ("logistic", "boosted-trees", "random-forest")
@@ -52,16 +52,16 @@ def optimized_preprocessing(bench, adult):
     mitigation = {"use": "optimized-preprocessing", "bins": 7}
     split = Split.of(adult, DATA["Adult"], mitigation)
     people, options = split.training, split.study.decisions["tried"].mitigation
-    evened, features = Evened("sex", ("Male", "Female")), ["age", "education"]
+    eligible, features = EligibleGroups("sex", ("Male", "Female")), ["age", "education"]
 
     def solved():
-        cells = Cells.fit(people, features, evened.codes(people), options.bins)
-        return cells, optimized.best_moves(options, people, evened, cells)
+        cells = FeatureGrid.fit(people, features, eligible.codes(people), options.bins)
+        return cells, optimized.best_moves(options, people, eligible, cells)
 
     ours = timed(solved, repeat=5)
     cells, moves = ours.value
     table = pd.DataFrame({f.name: f.of(people.frame) for f in cells.features})
-    table = table.assign(group=evened.codes(people), outcome=people.labels)
+    table = table.assign(group=eligible.codes(people), outcome=people.labels)
 
     def distortion(old, new):
         if old["education"] != new["education"]:

@@ -6,7 +6,7 @@ import pandas as pd
 from benchmarks.bench_discovery import wide_table
 from benchmarks.harness import ACS, ADULT, Bench, full_acs, timed
 from evenhand import People
-from evenhand_plugins.checks.facets import facets
+from evenhand_plugins.checks.features import scan_features
 from evenhand_plugins.checks.subgroup_scan import SubgroupScan
 
 COLUMNS = ["sex", "race", "age", "education", "marital-status", "workclass", "hours-per-week"]
@@ -19,7 +19,7 @@ def run(bench: Bench) -> None:
     rng, adult = np.random.default_rng(0), pd.read_csv(ADULT)
     people, rich = _people(adult[COLUMNS]), (adult.income == ">50K").astype(float)
     ours = timed(lambda: _scan(people, rich.to_numpy()), repeat=2)
-    binned = pd.DataFrame({facet.name: facet.codes for facet in facets(people, None, 10)})
+    binned = pd.DataFrame({f.name: f.codes for f in scan_features(people, None, 10)})
     expected = pd.Series(rich.mean(), index=rich.index)
     theirs = timed(
         lambda: MDSS(Bernoulli(direction="negative")).scan(binned, expected, rich, 1, 10)

@@ -1,6 +1,7 @@
 from .api.audit import audit as audit
 from .api.policy import FittedPolicy as FittedPolicy
 from .api.results import Results as Results
+from .discovery.cells import Cells as Cells
 from .effects.gauge import EffectGauge as EffectGauge
 from .individual.check import IndividualCheck as IndividualCheck
 from .individual.check import check_individual as check_individual

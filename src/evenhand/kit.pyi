@@ -1,4 +1,3 @@
-from .discovery.cells import Cells as Cells
 from .discovery.cells import discretise as discretise
 from .model.arrays import Bools as Bools
 from .model.arrays import Ints as Ints

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2, chi2_contingency
 
-from evenhand import Knowledge, People
-from evenhand.kit import Cells, discretise
+from evenhand import Cells, Knowledge, People
+from evenhand.kit import discretise
 
 
 def cells_of(frame, weight=None, outcome=None, **options):

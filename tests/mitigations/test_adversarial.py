@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, log_softmax
 
-from evenhand_plugins.mitigations.adversarial.networks import Adversary, Network
+from evenhand_plugins.mitigations.adversarial.networks import Adversary, Perceptron
 from evenhand_plugins.mitigations.adversarial.training import projected
 from tests.mitigations.trial import fit, table
 
@@ -25,7 +25,7 @@ def by_differences(loss, parameter):
 def test_every_gradient_agrees_with_finite_differences(strata):
     rng = np.random.default_rng(0)
     x, y, group = rng.normal(size=(40, 4)), rng.integers(2, size=40), rng.integers(4, size=40)
-    network = Network(*(rng.normal(size=shape) / 2 for shape in [(4, 5), 5, 5, 1]))
+    network = Perceptron(*(rng.normal(size=shape) / 2 for shape in [(4, 5), 5, 5, 1]))
     adversary = Adversary(np.array([-0.7]), *rng.normal(size=(2, strata, 3)))
     stratum, known = y % strata, group < 3
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from evenhand import StudyError, audit, read_params
-from evenhand_plugins.mitigations.tuning import Tuning
+from evenhand_plugins.mitigations.tuning import TuningScores
 from tests.mitigations.trial import VENDOR, codes_of, fit, table
 from tests.support import ROOT, row
 
@@ -111,7 +111,7 @@ def test_survey_weights_decide_what_parity_is(mitigation):
 @pytest.mark.parametrize(("model", "own"), [("logistic", True), ("random-forest", False)])
 def test_tuning_scores_are_as_good_as_new_peoples_and_no_better(model, own):
     trial = fit(table(5000), {"use": "reweighing"}, {"model": {"use": model}})
-    scorer, people, scores = Tuning.fit(trial.training, trial.model, np.random.default_rng(0))
+    scorer, people, scores = TuningScores.fit(trial.training, trial.model, np.random.default_rng(0))
     error = np.mean((scorer(trial.new) - trial.new.labels) ** 2)
     assert np.mean((scores - people.labels) ** 2) == pytest.approx(error, rel=0.1)
     assert (scores == scorer(people)).all() == own

@@ -7,9 +7,9 @@ import pytest
 from benchmarks.mitigation_rivals import aif360_optimized_preprocessing
 from benchmarks.mitigation_studies import DATA, Split
 from evenhand import Context, StudyError
-from evenhand_plugins.mitigations.groups import Evened
+from evenhand_plugins.mitigations.groups import EligibleGroups
 from evenhand_plugins.mitigations.optimized_preprocessing import OptimizedPreprocessing
-from evenhand_plugins.mitigations.optimized_preprocessing.cells import Cells
+from evenhand_plugins.mitigations.optimized_preprocessing.cells import FeatureGrid
 from evenhand_plugins.mitigations.optimized_preprocessing.policy import best_moves
 from tests.mitigations.trial import codes_of, fit, table
 
@@ -31,9 +31,9 @@ def limits(chances):
 def test_it_reaches_aif360s_objective(shifts, chances, costs, promotion):
     people = fit(table(2000, shifts), {"use": "reweighing"}).training
     options = OptimizedPreprocessing(limits=limits(chances), costs=costs, promotion=promotion)
-    evened = Evened("group", people.groups["group"].labels)
-    cells = Cells.fit(people, ["skill", "town"], codes_of(people), options.bins)
-    moves = best_moves(options, people, evened, cells)
+    eligible = EligibleGroups("group", people.groups["group"].labels)
+    cells = FeatureGrid.fit(people, ["skill", "town"], codes_of(people), options.bins)
+    moves = best_moves(options, people, eligible, cells)
 
     def distortion(old, new):
         cost = costs["skill"] * abs(old["skill"] - new["skill"])
@@ -90,7 +90,7 @@ def test_people_scored_without_their_outcome_are_moved_as_in_training(moving):
 def test_all_five_features_of_adult_take_part(adult):
     people = Split.of(adult, DATA["Adult"], USE).training
     five = set(DATA["Adult"]["features"]) - {"sex"}
-    cells = Cells.fit(people, five, people.groups["sex"].codes, OptimizedPreprocessing().bins)
+    cells = FeatureGrid.fit(people, five, people.groups["sex"].codes, OptimizedPreprocessing().bins)
     assert {feature.name for feature in cells.features if len(feature.typical) > 1} == five
 
 

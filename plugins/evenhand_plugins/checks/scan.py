@@ -1,4 +1,4 @@
-"""One scan of some people, and the chance of so high a score if their columns did not matter."""
+"""The subset scan of some people, and its permutation test."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from evenhand import Floats
 from evenhand.kit import Bools, Ints, distinct_rows, in_parallel
-from evenhand_plugins.checks.climbing import OBSERVED, best_subgroup
+from evenhand_plugins.checks.coordinate_ascent import OBSERVED, best_subgroup
 
 ENOUGH = 10
 """Shuffling stops once this many shuffles score as high (Besag and Clifford, 1991)."""
@@ -15,7 +15,7 @@ BATCH = 10
 
 
 class Scan:
-    """Looks for a subgroup whose `values` are lower than those of others in their strata."""
+    """The subgroup whose `values` are lower than those of others in their strata."""
 
     def __init__(
         self,

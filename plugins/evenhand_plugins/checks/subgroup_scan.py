@@ -51,6 +51,6 @@ class SubgroupScan(Check):
         return self.over or ()
 
     def check(self, people: People, chances: Floats, rng: Generator) -> Iterable[Measure]:
-        from evenhand_plugins.checks.finding import scan_measures
+        from evenhand_plugins.checks.measures import scan_measures
 
         return scan_measures(self, people, chances, rng)

@@ -12,8 +12,7 @@ from evenhand import Discovery
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand import Graph, Knowledge, People
-    from evenhand.kit import Cells
+    from evenhand import Cells, Graph, Knowledge, People
 
 
 class CountBased(Discovery):
@@ -29,7 +28,7 @@ class CountBased(Discovery):
         return self.search(self.cells(people, knowledge), knowledge, rng)
 
     def cells(self, people: People, knowledge: Knowledge) -> Cells:
-        from evenhand.kit import Cells
+        from evenhand import Cells
 
         return Cells.of(people, knowledge, self.bins, self.coarse)
 

@@ -9,8 +9,7 @@ from evenhand_plugins.discovery.count_based import ScoreBased
 if TYPE_CHECKING:
     from numpy.random import Generator
 
-    from evenhand import Graph, Knowledge
-    from evenhand.kit import Cells
+    from evenhand import Cells, Graph, Knowledge
 
 
 class GES(ScoreBased):

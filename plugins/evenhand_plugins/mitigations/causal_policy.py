@@ -4,8 +4,8 @@ A policy that does not read the attribute has no direct or interaction effect. I
 each group is linear in its chances, E[h · chance] with h a function of the features, so by
 Lagrange the best one that cancels them selects where score − Σ λ·h reaches the threshold.
 
-h is learned, and so is only roughly right. It gives the direction; how far to go is set by the
-robust estimate of the effect that is left, whose models are fitted apart from h.
+h is estimated, so it gives only the direction of the change. λ is adjusted until the doubly robust
+estimate of the remaining effect, whose models are fitted apart from h, is within the tolerance.
 """
 
 from __future__ import annotations
@@ -20,31 +20,33 @@ from scipy.special import expit, logit
 
 from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
 from evenhand.kit import is_nominal, listing
-from evenhand_plugins.mitigations.groups import Evened, note_if_uniform
-from evenhand_plugins.mitigations.tuning import Tuning
+from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
+from evenhand_plugins.mitigations.tuning import TuningScores
 from evenhand_plugins.models.trees import Trees, grow
 
 EFFECT = "proxy_effect"
 ROUNDS = 6
 CLOSE = 0.001
 SOFTNESS = 0.01
-"""While λ is solved for, a threshold is a slope this wide, so that Newton's method applies."""
+"""While λ is solved for, the threshold is a sigmoid this wide, so that Newton's method applies."""
 TREES = {"objective": "l2", "num_iterations": 60, "num_leaves": 15, "learning_rate": 0.1}
 
 
 def without_unfair_paths(
     people: People, model: Learner, context: Context, tolerance: float, rng: np.random.Generator
 ) -> Policy:
-    model = _hiding(model, [context.attribute])
+    model = _without_features(model, [context.attribute])
     gauge = EffectGauge(people, context, EFFECT, model.features)
     groups = people.groups[context.attribute]
     compared = [
-        g for g in Evened.find(people, context).labels if g != groups.labels[groups.reference]
+        g
+        for g in EligibleGroups.find(people, context).labels
+        if g != groups.labels[groups.reference]
     ]
     proxies = [c for block in gauge.paths.blocks if block.role == "proxy" for c in block.columns]
     trials = [gauge.measure(np.zeros(len(people)), group) for group in compared]
     if refused := [row for row in trials if isnan(row.estimate)]:
-        model = _hiding(model, proxies)
+        model = _without_features(model, proxies)
         for row in refused:
             compared.remove(row.group)
             context.note(
@@ -52,13 +54,13 @@ def without_unfair_paths(
                 f"cannot be cancelled. The model is only kept from seeing {listing(proxies)}."
             )
 
-    tuning = Tuning.fit(people, model, rng)
+    tuning = TuningScores.fit(people, model, rng)
     plain = tuning.decisions(model)
     left = np.array([gauge.measure(plain, group).estimate for group in compared])
     if not model.features or (np.abs(left) <= tolerance).all():
         return model.decide(tuning.scorer)
     directions = [_direction(people, model.features, gauge.weights(g), rng) for g in compared]
-    policy = Tilted(tuning.scorer, model.threshold, directions, np.zeros(len(compared)))
+    policy = TiltedPolicy(tuning.scorer, model.threshold, directions, np.zeros(len(compared)))
     h, share = policy.along(people), people.weight / people.weight.sum()
     goal, wanted = left.clip(-tolerance, tolerance), h @ (share * plain)
     tried = [(np.abs(left - goal).max(), 0, policy, left)]
@@ -88,7 +90,9 @@ def _direction(
 
 
 @dataclass(frozen=True)
-class Tilted:
+class TiltedPolicy:
+    """A policy whose margin over the threshold is shifted by −Σ λ·h."""
+
     scorer: Scorer
     threshold: float | None
     directions: Sequence[Trees]
@@ -135,7 +139,7 @@ def _solve(margin: Floats, h: Floats, share: Floats, wanted: Floats) -> Floats:
     return tilt
 
 
-def _hiding(model: Learner, columns: Sequence[str]) -> Learner:
+def _without_features(model: Learner, columns: Sequence[str]) -> Learner:
     """The same model with these features held constant, in training and after."""
     if not (hidden := [column for column in columns if column in model.features]):
         return model

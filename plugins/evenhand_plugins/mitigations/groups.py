@@ -1,4 +1,4 @@
-"""The groups that a mitigation evens out, and what it tells the reader about them."""
+"""The groups that are large enough to mitigate, and a note for a nearly constant policy."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ FEWEST_PEOPLE = 30
 FEWEST_WITH_OUTCOME = 10
 NEARLY_NOBODY = 0.05
 SAMPLE = 5000
-AMONG: dict[str, tuple[int, ...]] = {
+GIVEN_OUTCOMES: dict[str, tuple[int, ...]] = {
     "parity_difference": (),
     "disparate_impact": (),
     "impact_ratio": (),
@@ -21,11 +21,11 @@ AMONG: dict[str, tuple[int, ...]] = {
     "equalized_odds_difference": (0, 1),
     "average_odds_difference": (0, 1),
 }
-"""The outcomes among whom each measure compares selection rates; with none, among everyone."""
+"""The outcomes that each measure's selection rates are conditional on; none for everyone."""
 
 
 @dataclass(frozen=True)
-class Evened:
+class EligibleGroups:
     """The groups with enough training people to tune on, the reference first.
 
     Everyone else, whose group is small, new or blank, shares the code `len(self)`.
@@ -35,8 +35,10 @@ class Evened:
     labels: tuple[str, ...]
 
     @classmethod
-    def find(cls, people: People, context: Context, outcomes: tuple[int, ...] = ()) -> Evened:
-        """`outcomes` are those among whom the mitigation compares rates. Empty if under two."""
+    def find(
+        cls, people: People, context: Context, outcomes: tuple[int, ...] = ()
+    ) -> EligibleGroups:
+        """Empty if fewer than two groups qualify. Each needs people with each of `outcomes`."""
         groups = people.groups[context.attribute]
 
         def count(codes: Ints) -> Ints:
@@ -73,7 +75,7 @@ class Evened:
 
 
 def note_if_uniform(people: People, chances: Floats, context: Context) -> None:
-    """Say so if a policy evens the groups out by hardly telling people apart."""
+    """Add a note if nearly everyone gets the same chance."""
     rate = np.average(chances, weights=people.weight)
     base = np.average(people.labels, weights=people.weight)
     # A threshold that sets apart a share s of the people has a mean absolute deviation of about 2s.
@@ -86,7 +88,7 @@ def note_if_uniform(people: People, chances: Floats, context: Context) -> None:
 
 
 def noted_if_uniform(policy: Policy, people: People, context: Context) -> Policy:
-    """The policy, once it has been tried on a sample of the people."""
+    """Run `note_if_uniform` on a sample of the people, and return the policy."""
     sample = people.take(np.arange(0, len(people), -(-len(people) // SAMPLE)))
     note_if_uniform(sample, policy(sample), context)
     return policy

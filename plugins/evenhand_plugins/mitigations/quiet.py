@@ -1,4 +1,4 @@
-"""Keep from the user what peer libraries print: deprecations, and their absent extras."""
+"""Silence the warnings of aif360 and fairlearn about deprecations and missing extras."""
 
 import logging
 import warnings

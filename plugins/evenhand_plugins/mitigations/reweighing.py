@@ -25,23 +25,23 @@ class Reweighing(Mitigation):
         import numpy as np
         import pandas as pd
 
-        from evenhand_plugins.mitigations.groups import Evened, noted_if_uniform
+        from evenhand_plugins.mitigations.groups import EligibleGroups, noted_if_uniform
         from evenhand_plugins.mitigations.quiet import quietly
 
         with quietly():
             from aif360.sklearn.preprocessing import Reweighing as Reweigher
 
-        if not (evened := Evened.find(people, context)):
+        if not (eligible := EligibleGroups.find(people, context)):
             return model.decide(model.fit(people))
         # One row for each group and outcome carries all that aif360 needs.
-        totals = evened.totals(people)
+        totals = eligible.totals(people)
         group, outcome = np.nonzero(totals)
         cells = pd.DataFrame({"outcome": outcome}, index=pd.Index(group, name="group"))
-        _, evened_totals = Reweigher().fit_transform(cells, outcome, totals[group, outcome])
-        factor = np.ones((len(evened) + 1, 2))
-        factor[group, outcome] = evened_totals / totals[group, outcome]
+        _, reweighed = Reweigher().fit_transform(cells, outcome, totals[group, outcome])
+        factor = np.ones((len(eligible) + 1, 2))
+        factor[group, outcome] = reweighed / totals[group, outcome]
         for code in np.flatnonzero(totals.min(axis=1) == 0):
-            context.note(f"No weights can even out {evened.labels[code]!r}: it has one outcome.")
-        weight = people.weight * factor[evened.codes(people), people.labels.astype(np.intp)]
+            context.note(f"No weights can even out {eligible.labels[code]!r}: it has one outcome.")
+        weight = people.weight * factor[eligible.codes(people), people.labels.astype(np.intp)]
         policy = model.decide(model.fit(replace(people, weight=weight)))
         return noted_if_uniform(policy, people, context)

@@ -1,4 +1,4 @@
-"""Scores to tune a post-processor on, which look like the scores that new people will get."""
+"""Training scores for a post-processor, cross-fitted if the model overfits."""
 
 from typing import NamedTuple, Self
 
@@ -8,11 +8,11 @@ from evenhand import Floats, Learner, People, Scorer
 from evenhand.kit import in_parallel
 
 FOLDS = 5
-OVERCONFIDENT = 1.01
-"""A model is overconfident if its squared error grows by this factor on people left out of it."""
+OVERFIT = 1.01
+"""A model overfits if its squared error is this many times larger out of fold."""
 
 
-class Tuning(NamedTuple):
+class TuningScores(NamedTuple):
     scorer: Scorer
     """The model, fitted on all the people."""
     people: People
@@ -20,27 +20,27 @@ class Tuning(NamedTuple):
 
     @classmethod
     def fit(cls, people: People, model: Learner, rng: np.random.Generator) -> Self:
-        """The model's own scores, unless it is overconfident: then cross-fitted ones."""
+        """The model's in-sample scores or, if it overfits, out-of-fold scores."""
         scorer = model.fit(people)
         scores = scorer(people)
         if not model.features:
             return cls(scorer, people, scores)
-        # Dealt in order of outcome, so that every fit sees both outcomes where that is possible.
+        # Stratified by outcome, so that every fit sees both outcomes where that is possible.
         fold = np.empty(len(people), dtype=np.intp)
         fold[np.lexsort((rng.random(len(people)), people.labels))] = np.arange(len(people)) % FOLDS
 
-        def left_out(k: int) -> Floats:
+        def out_of_fold(k: int) -> Floats:
             return model.fit(people.take(fold != k))(people.take(fold == k))
 
         def error(scores: Floats) -> float:
             return float(people.weight[fold == 0] @ (scores - people.labels[fold == 0]) ** 2)
 
-        if error(unseen := left_out(0)) > OVERCONFIDENT * error(scores[fold == 0]):
+        if error(unseen := out_of_fold(0)) > OVERFIT * error(scores[fold == 0]):
             scores = np.empty(len(people))
-            for k, part in enumerate([unseen, *in_parallel(left_out, range(1, FOLDS))]):
+            for k, part in enumerate([unseen, *in_parallel(out_of_fold, range(1, FOLDS))]):
                 scores[fold == k] = part
         return cls(scorer, people, scores)
 
     def decisions(self, model: Learner) -> Floats:
-        """What the unmitigated decision makes of the scores."""
+        """The unmitigated decisions on these scores."""
         return model.decide(lambda _: self.scores)(self.people)

@@ -24,9 +24,14 @@ class Logistic(Model):
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
     ) -> Predictor:
+        import numpy as np
+        from scipy import sparse
+
         from evenhand import Encoder
-        from evenhand_plugins.models.newton import fit_logit
+        from evenhand.kit import fit_glm, sigmoid
 
         encoder = Encoder.fit(features)
-        logit = fit_logit(encoder.sparse(features), outcome, weight / weight.mean(), self.penalty)
-        return lambda frame: logit(encoder.sparse(frame))
+        design = sparse.hstack([encoder.sparse(features), np.ones((len(weight), 1))], format="csr")
+        ridge = np.append(np.full(design.shape[1] - 1, self.penalty), 1e-12)  # a free intercept
+        beta = fit_glm(design, outcome, weight / weight.mean(), ridge, sketch=True).coefficients
+        return lambda frame: sigmoid(encoder.sparse(frame) @ beta[:-1] + beta[-1])

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 
     from evenhand import Floats, Predictor
 
-GROVES = 4
-GROVE_ROWS = 100_000
+SUBFORESTS = 4
+SUBFOREST_ROWS = 100_000
 
 
 class RandomForest(Model):
@@ -30,7 +30,7 @@ class RandomForest(Model):
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
     ) -> Predictor:
-        """Grow the forest as a few groves side by side; on a large table, each on its own rows."""
+        """Grow a few sub-forests in parallel; on a large table, each on its own sample of rows."""
         import numpy as np
 
         from evenhand import Encoder
@@ -51,14 +51,14 @@ class RandomForest(Model):
             "bagging_fraction": 0.632,  # the share of distinct rows in a bootstrap sample
             "feature_fraction_bynode": len(encoder.columns) ** -0.5,
         }
-        sizes = [len(range(k, self.trees, GROVES)) for k in range(min(GROVES, self.trees))]
+        sizes = [len(range(k, self.trees, SUBFORESTS)) for k in range(min(SUBFORESTS, self.trees))]
 
-        def grove(job: tuple[int, Generator]) -> Booster:
+        def subforest(job: tuple[int, Generator]) -> Booster:
             size, own = job
-            rows = own.permutation(len(features))[:GROVE_ROWS]
+            rows = own.permutation(len(features))[:SUBFOREST_ROWS]
             table = features.take(rows), outcome[rows] - base, weight[rows]
             return grow(encoder, *table, settings | {"num_iterations": size}, own)
 
         jobs = zip(sizes, rng.spawn(len(sizes)), strict=True)
-        forest = Trees(encoder, in_parallel(grove, jobs), sizes)
+        forest = Trees(encoder, in_parallel(subforest, jobs), sizes)
         return lambda frame: (base + np.nan_to_num(forest(frame))).clip(0, 1)

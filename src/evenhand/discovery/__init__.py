@@ -1,1 +1,1 @@
-"""The causal graph: what is known of it, finding it, and how far to trust each edge."""
+"""Causal discovery: running the methods, and the strength and stability of each edge."""

@@ -34,7 +34,7 @@ class ChiSquare(NamedTuple):
 
 
 def bin_count(people: int) -> int:
-    """Ten bins for 10,000 people. They grow, since a bin leaves some dependence behind."""
+    """Ten bins for 10,000 people, and more for more, who reveal the dependence within a bin."""
     return max(5, round(10 * (people / 10_000) ** (1 / 4)))
 
 
@@ -71,18 +71,31 @@ class Cells:
     """The graph's columns as levels and bins, each known by its position in `names`.
 
     A table that holds the outcome leaves out the people whose outcome is blank.
+
+    Parameters
+    ----------
+    names, sizes, codes, mass, known : The fields below. `Cells.of` makes them from people.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from evenhand import Knowledge, People
+    >>> frame = pd.DataFrame({"a": [0.0, 0.0, 1.0, 1.0], "b": [0.0, 0.0, 1.0, 1.0]})
+    >>> cells = Cells.of(People(frame, {}, np.ones(4)), Knowledge((("a", "b"),)))
+    >>> cells.chi_square(0, 1)
+    ChiSquare(statistic=4.0, freedom=1, strata=1)
     """
 
     names: tuple[str, ...]
     """By tier and then by name, so that no result depends on the order of the columns."""
     sizes: Ints
-    codes: counting.Codes
+    codes: counting.CellCodes
     """A row for each column and a column for each person."""
     mass: Floats
     """Each person's weight and, if the weights differ, its square."""
     known: Bools | None
     """Whose outcome, the last column, is not blank; None if nobody's is blank."""
-    _tables: dict[tuple[tuple[int, ...], bool], counting.Table] = field(
+    _tables: dict[tuple[tuple[int, ...], bool], counting.ContingencyTable] = field(
         init=False, default_factory=dict
     )
 
@@ -131,7 +144,9 @@ class Cells:
         table, sizes = self._table(tuple(columns)), self.sizes.take(columns)
         return counting.log_likelihood(*table, sizes, columns.index(column))
 
-    def _table(self, columns: tuple[int, ...], known: bool | None = None) -> counting.Table:
+    def _table(
+        self, columns: tuple[int, ...], known: bool | None = None
+    ) -> counting.ContingencyTable:
         """The table of some sorted columns; if `known`, of those whose outcome is not blank."""
         everything = range(len(self.names))
         if known is None:

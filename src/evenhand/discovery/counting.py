@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from evenhand.model.arrays import Floats, Ints
 from evenhand.runtime.compiling import compiled
 
-Codes = NDArray[np.uint16]
+CellCodes = NDArray[np.uint16]
 Keys = NDArray[np.uint32]
-Table = tuple[Codes, Floats]
+ContingencyTable = tuple[CellCodes, Floats]
 
 SPREAD = 6
 """Keys are renumbered once they range over this many values for each cell."""
@@ -20,7 +20,7 @@ GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 @compiled
-def keys(codes: Codes, sizes: Ints, columns: Ints) -> tuple[Keys, int]:
+def keys(codes: CellCodes, sizes: Ints, columns: Ints) -> tuple[Keys, int]:
     """A number for each cell, equal where these columns are; and a bound on the numbers."""
     cells = codes.shape[1]
     key, bound, taken = np.zeros(cells, np.uint32), 1, 0
@@ -60,7 +60,7 @@ def _renumber(wide: NDArray[np.uint64], key: Keys) -> int:
 
 
 @compiled
-def merge(codes: Codes, mass: Floats, sizes: Ints, columns: Ints) -> Table:
+def merge(codes: CellCodes, mass: Floats, sizes: Ints, columns: Ints) -> ContingencyTable:
     """The table of some columns. Cells with no weight are left out."""
     key, bound = keys(codes, sizes, columns)
     sums, example = np.zeros((len(mass), bound)), np.empty(bound, np.uint32)
@@ -88,7 +88,7 @@ def merge(codes: Codes, mass: Floats, sizes: Ints, columns: Ints) -> Table:
 
 @compiled
 def _margin(
-    codes: Codes, weight: Floats, sizes: Ints, columns: Ints, stratum: Keys, strata: int
+    codes: CellCodes, weight: Floats, sizes: Ints, columns: Ints, stratum: Keys, strata: int
 ) -> tuple[Floats, Keys]:
     """Each cell's total over these columns, and how many such totals each stratum has."""
     key, bound = keys(codes, sizes, columns)
@@ -102,7 +102,9 @@ def _margin(
 
 
 @compiled
-def chi_square(codes: Codes, mass: Floats, sizes: Ints, x: int, y: int) -> tuple[float, int, int]:
+def chi_square(
+    codes: CellCodes, mass: Floats, sizes: Ints, x: int, y: int
+) -> tuple[float, int, int]:
     """Pearson's statistic for two columns within strata of the rest; its degrees of freedom, from
     the levels seen in each stratum; and the number of strata.
 
@@ -135,7 +137,7 @@ def chi_square(codes: Codes, mass: Floats, sizes: Ints, x: int, y: int) -> tuple
     return max(statistic, 0.0) * (plain / squared if squared > 0 else 1.0), freedom, strata
 
 
-def log_likelihood(codes: Codes, mass: Floats, sizes: Ints, column: int) -> float:
+def log_likelihood(codes: CellCodes, mass: Floats, sizes: Ints, column: int) -> float:
     """Σ w log p(the column | the rest), in nats."""
     given = np.array([other for other in range(len(codes)) if other != column], np.intp)
     stratum, _ = keys(codes, sizes, given)

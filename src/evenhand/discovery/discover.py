@@ -1,4 +1,4 @@
-"""Run a study's discovery methods, check what they find, and say how far to trust each edge."""
+"""Run a study's discovery methods, check their graphs, and measure strength and stability."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ WIDE = 15
 
 
 @runtime_checkable
-class Counting(Protocol):
+class SearchesCounts(Protocol):
     """A method that needs only counts. The people are then binned once for all half-samples."""
 
     def cells(self, people: People, knowledge: Knowledge) -> Cells: ...
@@ -71,16 +71,16 @@ def discover(people: People, study: Study, diagnose: bool = True) -> list[Discov
     return found
 
 
-Runner = Callable[["Bools | None", "Generator"], Graph]
+GraphSearch = Callable[["Bools | None", "Generator"], Graph]
 """A method's checked graph of the chosen people, or of everyone."""
 
 
-def _runner(method: Discovery, people: People, knowledge: Knowledge) -> Runner:
+def _runner(method: Discovery, people: People, knowledge: Knowledge) -> GraphSearch:
     with calling(method):
-        cells = method.cells(people, knowledge) if isinstance(method, Counting) else None
+        cells = method.cells(people, knowledge) if isinstance(method, SearchesCounts) else None
 
     def search(chosen: Bools | None, rng: Generator) -> Graph:
-        if cells and isinstance(method, Counting):
+        if cells and isinstance(method, SearchesCounts):
             return method.search(cells.take(chosen), knowledge, rng)
         sample = people if chosen is None else people.take(chosen)
         return method.discover(replace(sample, frame=sample.frame.copy(deep=False)), knowledge, rng)
@@ -99,8 +99,10 @@ def _runner(method: Discovery, people: People, knowledge: Knowledge) -> Runner:
     return run
 
 
-def _stability(graph: Graph, run: Runner, people: int, halves: int, seed: int) -> dict[Edge, float]:
-    """Halves are drawn without replacement: a bootstrap's duplicate rows invent edges."""
+def _stability(
+    graph: Graph, run: GraphSearch, people: int, halves: int, seed: int
+) -> dict[Edge, float]:
+    """Each edge's share of half-samples. A bootstrap's duplicate rows would add false edges."""
 
     def skeleton(half: int) -> set[frozenset[str]]:
         rng = stream(seed, "stability", str(half))
@@ -114,7 +116,7 @@ def _stability(graph: Graph, run: Runner, people: int, halves: int, seed: int) -
 
 
 def _unique(names: Sequence[str]) -> list[str]:
-    """pc, pc-2, pc-3."""
+    """Number the repeats of a name: pc, pc-2, pc-3."""
     return [
         f"{name}-{earlier + 1}" if (earlier := names[:index].count(name)) else name
         for index, name in enumerate(names)

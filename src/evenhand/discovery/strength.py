@@ -1,10 +1,10 @@
-"""How much each edge matters. On large data every test rejects, so presence alone says little."""
+"""The strength of each edge, as conditional mutual information."""
 
 import numpy as np
 from numpy.random import Generator
 
 from evenhand.discovery.cells import Cells
-from evenhand.discovery.counting import Codes, keys, log_likelihood, merge
+from evenhand.discovery.counting import CellCodes, keys, log_likelihood, merge
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.graph import Edge, Graph, Knowledge
 from evenhand.model.people import People
@@ -35,8 +35,8 @@ def strengths(
     return found
 
 
-def _information(codes: Codes, mass: Floats, sizes: Ints, rng: Generator) -> float:
-    """What the last column but one tells of the last, given the rest. It shuffles `codes`."""
+def _information(codes: CellCodes, mass: Floats, sizes: Ints, rng: Generator) -> float:
+    """The mutual information of the last two columns given the rest. It shuffles `codes`."""
     columns, people, last = np.arange(len(codes)), codes.shape[1], len(codes) - 1
     observed = log_likelihood(*merge(codes, mass, sizes, columns), sizes, last)
     stratum = keys(codes, sizes, columns[:-2])[0].astype(np.int64) * people

@@ -47,14 +47,29 @@ def distinct_rows(columns: Iterable[Any], length: int) -> tuple[Ints, Ints]:
 
 @dataclass(frozen=True)
 class Encoder:
-    """What the training rows say about each column. A blank is a level, or a flag by a number."""
+    """Encodes a frame as a matrix, with the levels and scales of the frame that `fit` was given.
+
+    A blank category is a level of its own. A blank number is the mean, with an indicator column.
+
+    Parameters
+    ----------
+    columns : The columns, sorted by name.
+    levels : The levels of each nominal column.
+    scales : The mean and the standard deviation of each numeric column.
+    blank : The columns that have blanks.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> frame = pd.DataFrame({"age": [20.0, 40.0], "job": pd.Categorical(["clerk", "nurse"])})
+    >>> Encoder.fit(frame).dense(frame).tolist()
+    [[-1.0, 1.0, 0.0], [1.0, 0.0, 1.0]]
+    """
 
     columns: tuple[str, ...]
     levels: Mapping[str, tuple[str, ...]]
     scales: Mapping[str, tuple[float, float]]
-    """The mean and the standard deviation of each numeric column."""
     blank: tuple[str, ...]
-    """The columns that have blanks."""
 
     @classmethod
     def fit(cls, frame: pd.DataFrame) -> Encoder:
@@ -74,7 +89,7 @@ class Encoder:
         return [index for index, name in enumerate(self.columns) if name in self.levels]
 
     def codes(self, frame: pd.DataFrame) -> Floats:
-        """A column for each column, for trees. NaN is a blank number or an unseen level."""
+        """Numbers as they are and levels as codes, for trees. NaN is blank or unseen."""
         matrix = np.empty((len(frame), len(self.columns)))
         for index, name in enumerate(self.columns):
             if name in self.levels:

@@ -12,7 +12,18 @@ EdgeKind = Literal["directed", "undirected", "bidirected"]
 
 
 class Edge(NamedTuple):
-    """`source → target`; or, with no order, `source — target` or a hidden common cause `↔`."""
+    """An edge between two columns.
+
+    Parameters
+    ----------
+    source, target : The two columns. Their order matters only if the edge is directed.
+    kind : `directed` (→), `undirected` (—), or `bidirected` (↔) for a hidden common cause.
+
+    Examples
+    --------
+    >>> Edge("education", "income")
+    Edge(source='education', target='income', kind='directed')
+    """
 
     source: str
     target: str
@@ -21,10 +32,24 @@ class Edge(NamedTuple):
 
 @dataclass(frozen=True)
 class Graph:
+    """A causal graph over columns, as a discovery method returns it.
+
+    Parameters
+    ----------
+    nodes : The columns.
+    edges : The edges between them.
+    notes : Caveats for the report, such as that a search was cut short.
+
+    Examples
+    --------
+    >>> graph = Graph(("sex", "job", "pay"), (Edge("sex", "job"), Edge("job", "pay")))
+    >>> graph.parents("pay"), sorted(graph.descendants("sex"))
+    ({'job'}, ['job', 'pay'])
+    """
+
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
     notes: tuple[str, ...] = field(default=(), compare=False)
-    """What the method wants a reader to know, such as a search that it cut short."""
 
     @property
     def skeleton(self) -> set[frozenset[str]]:
@@ -48,8 +73,22 @@ class Graph:
 
 @dataclass(frozen=True)
 class Knowledge:
+    """Background knowledge that every graph must keep to.
+
+    Parameters
+    ----------
+    tiers : Columns, earliest first. No column causes one in an earlier tier.
+    required, forbidden : (cause, effect) edges that a graph must have, and must not have.
+    outcome : The outcome's column, if there is one. The last tier holds it alone.
+
+    Examples
+    --------
+    >>> knowledge = Knowledge((("sex",), ("job",), ("pay",)), outcome="pay")
+    >>> knowledge.allows("sex", "job"), knowledge.allows("pay", "job")
+    (True, False)
+    """
+
     tiers: tuple[tuple[str, ...], ...]
-    """Earliest first. If the study has an outcome, the last tier holds it alone."""
     required: tuple[tuple[str, str], ...] = ()
     forbidden: tuple[tuple[str, str], ...] = ()
     outcome: str | None = None
@@ -69,8 +108,8 @@ class Knowledge:
         """Why no graph can keep to this knowledge, if none can."""
         for key, pairs in (("required", self.required), ("forbidden", self.forbidden)):
             for cause, effect in pairs:
-                if strangers := [node for node in (cause, effect) if node not in self._tiers]:
-                    return f"causal.{key}: {unknown('column', strangers[0], self.nodes)}"
+                if absent := [node for node in (cause, effect) if node not in self._tiers]:
+                    return f"causal.{key}: {unknown('column', absent[0], self.nodes)}"
                 if cause == effect:
                     return f"causal.{key}: {arrows(cause, effect)} joins a column to itself"
         for cause, effect in self.required:
@@ -105,15 +144,29 @@ def cycle(edges: Iterable[tuple[str, str]]) -> list[str]:
 
 @dataclass(frozen=True)
 class DiscoveredGraph:
-    """One discovery method's graph, with the strength and stability of its edges."""
+    """One discovery method's graph, with the strength and stability of its edges.
+
+    Parameters
+    ----------
+    method : The plugin's name, made unique within the study.
+    graph, knowledge : The graph, and the knowledge that it keeps to.
+    trusted : Whether a missing edge means no effect, as in an expert's graph.
+    strength : Each edge's conditional mutual information, in bits.
+    stability : Each edge's share of half-samples in which its two columns are adjacent.
+    notes : Caveats for the report.
+
+    Examples
+    --------
+    >>> edge, knowledge = Edge("sex", "job"), Knowledge((("sex",), ("job",)))
+    >>> graph = Graph(knowledge.nodes, (edge,))
+    >>> DiscoveredGraph("pc", graph, knowledge, False, stability={edge: 0.95}).stability[edge]
+    0.95
+    """
 
     method: str
-    """The plugin's name, made unique within the study."""
     graph: Graph
     knowledge: Knowledge
     trusted: bool
     strength: Mapping[Edge, float] = field(default_factory=dict)
-    """Conditional mutual information, in bits."""
     stability: Mapping[Edge, float] = field(default_factory=dict)
-    """The share of half-samples in which the two columns are adjacent."""
     notes: tuple[str, ...] = ()

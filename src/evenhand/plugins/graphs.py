@@ -1,4 +1,4 @@
-"""What the core asks of any discovery plugin's graph."""
+"""Validate the graph that a discovery plugin returns."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ def checked_graph(plugin: Discovery, output: object, knowledge: Knowledge) -> Gr
         raise PluginError(
             f"the discovery {plugin.name!r} must give a Graph, but gave {type(output).__name__}"
         )
-    if fault := _malformed(output, knowledge) or _disobedient(output, knowledge):
+    if fault := _malformed(output, knowledge) or _against_knowledge(output, knowledge):
         raise PluginError(f"the discovery {plugin.name!r} gave a graph {fault}")
     place = {node: index for index, node in enumerate(knowledge.nodes)}
     edges = {
@@ -40,14 +40,14 @@ def _malformed(graph: Graph, knowledge: Knowledge) -> str | None:
             return f"with {edge!r}, which is not an Edge"
         if edge.kind not in get_args(EdgeKind):
             return f"with an {unknown('kind of edge', edge.kind, get_args(EdgeKind))}"
-        if strangers := [node for node in edge[:2] if node not in graph.nodes]:
-            return f"with an edge at an {unknown('column', strangers[0], knowledge.nodes)}"
+        if absent := [node for node in edge[:2] if node not in graph.nodes]:
+            return f"with an edge at an {unknown('column', absent[0], knowledge.nodes)}"
         if edge.source == edge.target:
             return f"that joins {edge.source!r} to itself"
     return None
 
 
-def _disobedient(graph: Graph, knowledge: Knowledge) -> str | None:
+def _against_knowledge(graph: Graph, knowledge: Knowledge) -> str | None:
     directed = [(edge.source, edge.target) for edge in graph.edges if edge.kind == "directed"]
     for source, target, kind in graph.edges:
         # An undirected edge claims that either direction is possible.

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from math import log, prod
 
-from evenhand.kit import Cells
+from evenhand import Cells
 
 
 class BIC:

@@ -6,7 +6,7 @@ from math import comb
 
 from scipy.special import chdtrc
 
-from evenhand.kit import Cells
+from evenhand import Cells
 from evenhand_plugins.discovery.search.pattern import EdgeRules, NodePair
 
 MOST_SETS = 200_000

@@ -31,11 +31,15 @@ class Adversarial(Mitigation):
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         from evenhand import Encoder
         from evenhand_plugins.mitigations.adversarial.training import train
-        from evenhand_plugins.mitigations.groups import AMONG, Evened, noted_if_uniform
+        from evenhand_plugins.mitigations.groups import (
+            GIVEN_OUTCOMES,
+            EligibleGroups,
+            noted_if_uniform,
+        )
 
-        if not (evened := Evened.find(people, context, AMONG[self.measure])):
+        if not (eligible := EligibleGroups.find(people, context, GIVEN_OUTCOMES[self.measure])):
             return model.decide(model.fit(people))
         encoder = Encoder.fit(people.frame[list(model.features)])
-        network = train(self, encoder, people, evened, model.threshold, rng)
+        network = train(self, encoder, people, eligible, model.threshold, rng)
         policy = model.decide(lambda new: network.score(encoder, new.frame))
         return noted_if_uniform(policy, people, context)

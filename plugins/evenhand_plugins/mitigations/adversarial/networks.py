@@ -9,16 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from evenhand import Encoder, Floats
-from evenhand.kit import Ints, distinct_rows, in_parallel
-from evenhand_plugins.models.newton import sigmoid
+from evenhand.kit import Ints, distinct_rows, in_parallel, sigmoid
 
 Array = NDArray[Any]
 BATCH = 4096
-REPLY = 0.2
-"""The part of the way to its best reply that the adversary goes on each batch."""
+DAMPING = 0.2
+"""The share of a full Newton step that the adversary takes on each batch."""
 
 
-class Network(NamedTuple):
+class Perceptron(NamedTuple):
     """The predictor: logit = relu(x · inner + inner_bias) · outer + outer_bias."""
 
     inner: Array
@@ -27,8 +26,8 @@ class Network(NamedTuple):
     outer_bias: Array
 
     @classmethod
-    def random(cls, width: int, hidden: int, rng: np.random.Generator) -> Network:
-        """Glorot's uniform start."""
+    def random(cls, width: int, hidden: int, rng: np.random.Generator) -> Perceptron:
+        """Glorot's uniform initialisation."""
         inner = rng.uniform(-1, 1, (width, hidden)) * np.sqrt(6 / (width + hidden))
         outer = rng.uniform(-1, 1, hidden) * np.sqrt(6 / (hidden + 1))
         return cls(*(a.astype(np.float32) for a in (inner, np.zeros(hidden), outer, np.zeros(1))))
@@ -40,11 +39,11 @@ class Network(NamedTuple):
         np.maximum(hidden, 0, out=hidden)
         return hidden, hidden @ self.outer + self.outer_bias
 
-    def gradients(self, inputs: Any, hidden: Array, slopes: Array) -> Network:
+    def gradients(self, inputs: Any, hidden: Array, slopes: Array) -> Perceptron:
         """The gradient of a loss, given its slope in each logit."""
         passed = (hidden > 0) * slopes[:, None]
         inner, inner_bias = inputs.T @ passed * self.outer, passed.sum(axis=0) * self.outer
-        return Network(inner, inner_bias, slopes @ hidden, slopes.sum(keepdims=True))
+        return Perceptron(inner, inner_bias, slopes @ hidden, slopes.sum(keepdims=True))
 
     def score(self, encoder: Encoder, frame: pd.DataFrame) -> Floats:
         first, inverse = distinct_rows((frame[name] for name in encoder.columns), len(frame))
@@ -56,7 +55,7 @@ class Network(NamedTuple):
 
 
 class Adversary(NamedTuple):
-    """Guesses the group, by softmax, from s = σ((1 + |sharpness|) · logit).
+    """Predicts the group, by softmax, from s = σ((1 + |sharpness|) · logit).
 
     It has a slope and a bias for each group in each stratum. With the outcomes as strata it
     sees s·y and s·(1 − y), as in the paper; with one stratum it sees s alone.
@@ -86,10 +85,10 @@ class Adversary(NamedTuple):
     def improved(
         self, gradient: Adversary, logits: Array, strata: Ints, shares: Array
     ) -> Adversary:
-        """Go part of the way to the best reply, by a step scaled to the loss's curvature.
+        """The adversary after a damped Newton step.
 
-        An adversary that lags, as under Adam, circles the predictor and never settles. `shares` is
-        each group's share of each stratum.
+        Under Adam it lags behind the predictor, and training oscillates. `shares` is each group's
+        share of each stratum.
         """
         seen = sigmoid((1 + np.abs(self.sharpness)) * logits)
         member = np.arange(len(self.bias))[:, None] == strata
@@ -98,4 +97,4 @@ class Adversary(NamedTuple):
         slopes = np.stack([gradient.slope, gradient.bias], axis=1)
         step = np.linalg.solve(moments, slopes) / shares[:, None]
         steps = gradient.sharpness, step[:, 0], step[:, 1]
-        return Adversary(*(own - REPLY * step for own, step in zip(self, steps, strict=True)))
+        return Adversary(*(own - DAMPING * step for own, step in zip(self, steps, strict=True)))

@@ -1,4 +1,4 @@
-"""The game between the predictor and its adversary."""
+"""Alternating training of the predictor and its adversary."""
 
 from collections.abc import Iterable, Sequence
 from math import log
@@ -6,16 +6,16 @@ from math import log
 import numpy as np
 
 from evenhand import Encoder, People
+from evenhand.kit import dense_if_full, sigmoid
 from evenhand_plugins.mitigations.adversarial import Adversarial
-from evenhand_plugins.mitigations.adversarial.networks import Adversary, Array, Network
-from evenhand_plugins.mitigations.groups import Evened
-from evenhand_plugins.models.newton import dense_if_full, sigmoid
+from evenhand_plugins.mitigations.adversarial.networks import Adversary, Array, Perceptron
+from evenhand_plugins.mitigations.groups import EligibleGroups
 
 LEARNING_RATE = 0.008
 SHARPNESS = 8.0
-"""The adversary starts by seeing nearly the decision. Equal mean scores are not equal decisions."""
+"""The adversary sees the score sharpened towards the decision, since the gap is in decisions."""
 DECAY = 20.0
-"""The L2 penalty on the summed loss, so that a small table is not learned by heart."""
+"""The L2 penalty on the summed loss, against overfitting a small table."""
 
 
 class Adam:
@@ -35,7 +35,7 @@ class Adam:
 
 
 def projected(own: Array, adversary: Array, strength: float) -> Array:
-    """∇L_P − proj_{∇L_A} ∇L_P − α ∇L_A: never help the adversary, and work against it."""
+    """∇L_P − proj_{∇L_A} ∇L_P − α ∇L_A, the predictor's update in Zhang and others."""
     overlap = float(np.vdot(own, adversary)) / (float(np.vdot(adversary, adversary)) + 1e-30)
     return own - (overlap + strength) * adversary
 
@@ -44,18 +44,18 @@ def train(
     options: Adversarial,
     encoder: Encoder,
     people: People,
-    evened: Evened,
+    eligible: EligibleGroups,
     threshold: float | None,
     rng: np.random.Generator,
-) -> Network:
-    """The two take turns, on batches drawn by weight. The predictor's steps shrink to nothing."""
+) -> Perceptron:
+    """Update each in turn on batches drawn by weight. The learning rate falls linearly to 0."""
     inputs = encoder.sparse(people.frame).astype(np.float32)
-    outcome, groups = people.labels.astype(np.float32), evened.codes(people)
-    totals, strata = evened.totals(people).T, outcome.astype(np.intp)
+    outcome, groups = people.labels.astype(np.float32), eligible.codes(people)
+    totals, strata = eligible.totals(people).T, outcome.astype(np.intp)
     if options.measure == "parity_difference":
         totals, strata = totals.sum(axis=0, keepdims=True), np.zeros_like(strata)
 
-    network = Network.random(inputs.shape[1], options.hidden, rng)
+    network = Perceptron.random(inputs.shape[1], options.hidden, rng)
     # Where the score is itself the chance, a sharpness of 0 shows it as it is, and stays 0.
     sharpness, centre = 0.0, 0.0
     if threshold is not None:
@@ -67,11 +67,11 @@ def train(
     for step, rows in enumerate(rng.choice(len(people), (options.steps, options.batch), p=drawn)):
         batch = dense_if_full(inputs[rows])
         hidden, logits = network.forward(batch)
-        guessing, leak = adversary.gradients(logits - centre, strata[rows], groups[rows])
+        adversary_gradient, leak = adversary.gradients(logits - centre, strata[rows], groups[rows])
         own = network.gradients(batch, hidden, (sigmoid(logits) - outcome[rows]) / len(rows))
         theirs = network.gradients(batch, hidden, leak.astype(np.float32))
         layers = zip(network, own, theirs, strict=True)
         gradients = [projected(a + decay * w, b, options.strength) for w, a, b in layers]
         predictor_steps.step(gradients, LEARNING_RATE * (1 - step / options.steps))
-        adversary = adversary.improved(guessing, logits - centre, strata[rows], shares)
+        adversary = adversary.improved(adversary_gradient, logits - centre, strata[rows], shares)
     return network

@@ -6,9 +6,9 @@ from sklearn.isotonic import IsotonicRegression
 
 from evenhand import Context, Floats, Learner, People, Policy
 from evenhand.kit import listing
-from evenhand_plugins.mitigations.groups import Evened, note_if_uniform
+from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly
-from evenhand_plugins.mitigations.tuning import Tuning
+from evenhand_plugins.mitigations.tuning import TuningScores
 
 with quietly():
     from aif360.sklearn.postprocessing import CalibratedEqualizedOdds
@@ -18,18 +18,18 @@ def fit_policy(
     cost: str, people: People, model: Learner, context: Context, rng: np.random.Generator
 ) -> Policy:
     """A chance is (1 − mix) · decision(score) + mix · decision(the group's base rate)."""
-    if not (evened := Evened.find(people, context, (0, 1))):
+    if not (eligible := EligibleGroups.find(people, context, (0, 1))):
         return model.decide(model.fit(people))
-    tuning = Tuning.fit(people, model, rng)
+    tuning = TuningScores.fit(people, model, rng)
     scores, threshold = tuning.scores, model.threshold
     if not model.features and threshold is not None:
         # A recorded score need not be a probability, as it must be to compare with a base rate.
         curve = IsotonicRegression(out_of_bounds="clip").fit(scores, people.labels, people.weight)
         scores, threshold = curve.predict(scores), curve.predict([threshold])[0]
-    totals = evened.totals(people)
-    wanted = mix_rates(cost, evened.totals(people, scores) / totals, totals)
+    totals = eligible.totals(people)
+    wanted = mix_rates(cost, eligible.totals(people, scores) / totals, totals)
     if short := [
-        label for label, mix in zip(evened.labels, wanted, strict=True) if not 0 <= mix <= 1
+        label for label, mix in zip(eligible.labels, wanted, strict=True) if not 0 <= mix <= 1
     ]:
         context.note(f"No share of withheld scores equalises the cost for {listing(short)}.")
     base = np.append(totals[:, 1] / totals.sum(axis=1), 0)
@@ -37,7 +37,7 @@ def fit_policy(
     mix, decide = np.append(wanted.clip(0, 1), 0), model.decide(tuning.scorer)
 
     def withheld(people: People, decisions: Floats) -> Floats:
-        codes = evened.codes(people)
+        codes = eligible.codes(people)
         chances: Floats = decisions + mix[codes] * (if_withheld[codes] - decisions)
         return chances
 

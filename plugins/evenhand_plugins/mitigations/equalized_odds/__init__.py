@@ -19,18 +19,18 @@ class EqualizedOdds(Mitigation):
 
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         from evenhand_plugins.mitigations.equalized_odds.mixing import chances_by_decision
-        from evenhand_plugins.mitigations.groups import Evened, note_if_uniform
-        from evenhand_plugins.mitigations.tuning import Tuning
+        from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
+        from evenhand_plugins.mitigations.tuning import TuningScores
 
-        if not (evened := Evened.find(people, context, (0, 1))):
+        if not (eligible := EligibleGroups.find(people, context, (0, 1))):
             return model.decide(model.fit(people))
-        tuning = Tuning.fit(people, model, rng)
+        tuning = TuningScores.fit(people, model, rng)
         decide, decisions = model.decide(tuning.scorer), tuning.decisions(model)
-        totals = evened.totals(people)
-        if_refused, if_selected = chances_by_decision(evened.totals(people, decisions), totals)
+        totals = eligible.totals(people)
+        if_refused, if_selected = chances_by_decision(eligible.totals(people, decisions), totals)
 
         def overturned(people: People, decisions: Floats) -> Floats:
-            codes = evened.codes(people)
+            codes = eligible.codes(people)
             chances: Floats = decisions * if_selected[codes] + (1 - decisions) * if_refused[codes]
             return chances
 

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 
     from evenhand import Context, Learner, People, Policy
 
-Gap = Literal["parity_difference", "equal_opportunity_difference", "equalized_odds_difference"]
-
 
 class ExponentiatedGradient(Mitigation):
     """Train the model many times under changing costs, and decide by a lottery among the fits."""
 
     name = "exponentiated-gradient"
     trains = True
-    measure: Gap = Field("parity_difference", description="The gap between groups to bound.")
+    measure: Literal[
+        "parity_difference", "equal_opportunity_difference", "equalized_odds_difference"
+    ] = Field("parity_difference", description="The gap between groups to bound.")
     bound: float = Field(
         0.01, gt=0, le=1, description="How far each group's rate may be from everyone's."
     )

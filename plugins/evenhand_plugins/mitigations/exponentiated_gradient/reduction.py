@@ -1,4 +1,4 @@
-"""fairlearn's reduction around any model. It is shown row numbers in place of features."""
+"""fairlearn's reduction around any model. Its features are row numbers into the people."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from fairlearn import reductions
 from evenhand import Context, Floats, Learner, People, Policy, Scorer
 from evenhand.kit import Ints
 from evenhand_plugins.mitigations.exponentiated_gradient import ExponentiatedGradient
-from evenhand_plugins.mitigations.groups import AMONG, Evened, note_if_uniform
+from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES, EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly
 
 MOMENTS = {
@@ -22,7 +22,7 @@ MOMENTS = {
 
 
 @dataclass
-class Classifier:
+class FairlearnEstimator:
     """The decision's model as the estimator that fairlearn refits."""
 
     people: People
@@ -30,8 +30,8 @@ class Classifier:
     scorer: Scorer | None = None
     decisions: Floats | None = None
 
-    def __sklearn_clone__(self) -> Classifier:
-        return Classifier(self.people, self.model)
+    def __sklearn_clone__(self) -> FairlearnEstimator:
+        return FairlearnEstimator(self.people, self.model)
 
     def fit(self, rows: Any, labels: Any, sample_weight: Any) -> None:
         weight = np.asarray(sample_weight, dtype=np.float64)
@@ -54,15 +54,19 @@ def fit_policy(
 ) -> Policy:
     """A chance is the total weight of the fits that select the person."""
     chosen = _equally_weighted(people.weight, options.sample, rng)
-    if not (evened := Evened.find(people.take(np.unique(chosen)), context, AMONG[options.measure])):
+    if not (
+        eligible := EligibleGroups.find(
+            people.take(np.unique(chosen)), context, GIVEN_OUTCOMES[options.measure]
+        )
+    ):
         return model.decide(model.fit(people))
-    sample = people.take(chosen[evened.codes(people)[chosen] < len(evened)])
+    sample = people.take(chosen[eligible.codes(people)[chosen] < len(eligible)])
     sample = replace(sample, weight=np.ones(len(sample)))
-    rows, codes = np.arange(len(sample))[:, None], evened.codes(sample)
+    rows, codes = np.arange(len(sample))[:, None], eligible.codes(sample)
     # A threshold of t is best where a false positive costs t, and a false negative 1 − t.
     threshold = 0.5 if model.threshold is None else model.threshold
     search = reductions.ExponentiatedGradient(
-        Classifier(sample, model),
+        FairlearnEstimator(sample, model),
         MOMENTS[options.measure](difference_bound=options.bound),
         objective=reductions.ErrorRate(costs={"fp": 2 * threshold, "fn": 2 * (1 - threshold)}),
         max_iter=options.rounds,
@@ -73,17 +77,21 @@ def fit_policy(
     # Where every relabelled outcome is the same, fairlearn puts a constant in the model's place.
     drawn = [(share, search.predictors_[k]) for k, share in search.weights_.items() if share > 0]
     fits = [
-        (share, fit.scorer) for share, fit in drawn if isinstance(fit, Classifier) and fit.scorer
+        (share, fit.scorer)
+        for share, fit in drawn
+        if isinstance(fit, FairlearnEstimator) and fit.scorer
     ]
-    always = sum(share * fit.constant for share, fit in drawn if not isinstance(fit, Classifier))
+    always = sum(
+        share * fit.constant for share, fit in drawn if not isinstance(fit, FairlearnEstimator)
+    )
 
     def policy(new: People) -> Floats:
         selecting = (share * (scorer(new) >= 0.5) for share, scorer in fits)
         return sum(selecting, np.full(len(new), float(always))).clip(0, 1)
 
     chances = policy(sample)
-    selected, totals = evened.totals(sample, chances), evened.totals(sample)
-    strata = [[outcome] for outcome in AMONG[options.measure]] or [[0, 1]]
+    selected, totals = eligible.totals(sample, chances), eligible.totals(sample)
+    strata = [[outcome] for outcome in GIVEN_OUTCOMES[options.measure]] or [[0, 1]]
     rates = [(selected[:, s].sum(axis=1), totals[:, s].sum(axis=1)) for s in strata]
     gap = max(np.abs(part / whole - part.sum() / whole.sum()).max() for part, whole in rates)
     if gap > options.bound + 1e-3:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 Cost = Annotated[float, Field(ge=0)]
 
 
-class Limit(Settings):
+class DistortionLimit(Settings):
     cost: float = Field(gt=0, description="A distortion of this cost or more...")
     chance: float = Field(ge=0, le=1, description="...has at most this chance.")
 
@@ -39,8 +39,12 @@ class OptimizedPreprocessing(Mitigation):
     )
     promotion: Cost = Field(0, description="The cost of making an outcome favourable.")
     demotion: Cost = Field(1, description="The cost of making an outcome unfavourable.")
-    limits: tuple[Limit, ...] = Field(
-        (Limit(cost=1, chance=0.2), Limit(cost=2, chance=0.05), Limit(cost=3, chance=0)),
+    limits: tuple[DistortionLimit, ...] = Field(
+        (
+            DistortionLimit(cost=1, chance=0.2),
+            DistortionLimit(cost=2, chance=0.05),
+            DistortionLimit(cost=3, chance=0),
+        ),
         description="How likely a distortion of each size may be, for any kind of person.",
     )
 

@@ -18,7 +18,7 @@ NUMBER_COST = 2.0
 
 
 @dataclass(frozen=True)
-class Bins:
+class FeatureBins:
     """One feature's bins. A blank number or an unseen level is in bin −1, and stays there."""
 
     name: str
@@ -29,7 +29,7 @@ class Bins:
     """The bin of each level of a category, a blank being the last."""
 
     @classmethod
-    def fit(cls, name: str, people: People, size: int) -> Bins:
+    def fit(cls, name: str, people: People, size: int) -> FeatureBins:
         """Numbers are cut at quantiles. Levels are pooled with those of like favourable rate."""
         column = people.frame[name]
         if not is_nominal(column):
@@ -81,17 +81,17 @@ class Bins:
 
 
 @dataclass(frozen=True)
-class Cells:
+class FeatureGrid:
     """The cells that hold training people."""
 
-    features: Sequence[Bins]
+    features: Sequence[FeatureBins]
     bins: Ints
     """A row for each cell, with its bin of each feature."""
 
     @classmethod
-    def fit(cls, people: People, names: Iterable[str], groups: Ints, size: int) -> Cells:
-        """Take the features that say most about the outcome first, each if there is room for it."""
-        candidates = [Bins.fit(name, people, size) for name in sorted(names)]
+    def fit(cls, people: People, names: Iterable[str], groups: Ints, size: int) -> FeatureGrid:
+        """Add features in order of the outcome's variance explained, within `MOST_KINDS`."""
+        candidates = [FeatureBins.fit(name, people, size) for name in sorted(names)]
         candidates.sort(key=lambda feature: -_explained(feature.of(people.frame) + 1, people))
         features, kinds = [], 2 * groups + people.labels.astype(np.intp)
         for feature in candidates:
@@ -112,7 +112,7 @@ class Cells:
         return np.minimum(first, len(self))[inverse[len(self) :]]
 
 
-def _binned(features: Sequence[Bins], frame: pd.DataFrame) -> Ints:
+def _binned(features: Sequence[FeatureBins], frame: pd.DataFrame) -> Ints:
     bins = np.empty((len(frame), len(features)), dtype=np.intp, order="F")
     for position, feature in enumerate(features):
         bins[:, position] = feature.of(frame)

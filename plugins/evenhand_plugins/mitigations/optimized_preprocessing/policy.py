@@ -1,4 +1,4 @@
-"""Train on the moved people, and move a new person without knowing their outcome."""
+"""Train on the transformed people, and transform new people with their outcome summed out."""
 
 from __future__ import annotations
 
@@ -10,24 +10,24 @@ from scipy import sparse
 
 from evenhand import Context, Floats, Learner, People, Policy, StudyError
 from evenhand.kit import Ints, listing, unknown
-from evenhand_plugins.mitigations.groups import Evened, noted_if_uniform
+from evenhand_plugins.mitigations.groups import EligibleGroups, noted_if_uniform
 from evenhand_plugins.mitigations.optimized_preprocessing import OptimizedPreprocessing
-from evenhand_plugins.mitigations.optimized_preprocessing.cells import Cells
+from evenhand_plugins.mitigations.optimized_preprocessing.cells import FeatureGrid
 from evenhand_plugins.mitigations.optimized_preprocessing.program import Moves, solve
 
 
 @dataclass(frozen=True)
-class Preprocessed:
+class PreprocessedPolicy:
     """A person's chance is Σ P(x̂ | group, x) · decision(x̂), their outcome being summed out."""
 
-    evened: Evened
-    cells: Cells
+    eligible: EligibleGroups
+    cells: FeatureGrid
     shares: Any
     """From each group and cell, and from a last cell for the unseen, to each cell."""
     decide: Policy
 
     def __call__(self, people: People) -> Floats:
-        origins = self.evened.codes(people) * (len(self.cells) + 1) + self.cells.of(people.frame)
+        origins = self.eligible.codes(people) * (len(self.cells) + 1) + self.cells.of(people.frame)
         person, cell, chance = _destinations(self.shares, origins)
         decisions = self.decide(_moved(people.take(person), self.cells, cell))
         return np.bincount(person, chance * decisions, len(people)).astype(np.float64)
@@ -41,55 +41,55 @@ def fit_policy(
     for name in options.costs:
         if name not in movable:
             raise StudyError(f"costs: {unknown('unprotected feature', name, movable)}")
-    if not (evened := Evened.find(people, context)):
+    if not (eligible := EligibleGroups.find(people, context)):
         return model.decide(model.fit(people))
-    cells = Cells.fit(people, movable, evened.codes(people), options.bins)
+    cells = FeatureGrid.fit(people, movable, eligible.codes(people), options.bins)
     if fixed := sorted(set(movable) - {feature.name for feature in cells.features}):
         context.note(
             f"The linear program has no room for {listing(fixed)}, which it leaves unchanged. "
             "Fewer `bins` would make room."
         )
 
-    moves = best_moves(options, people, evened, cells)
-    if (gap := moves.gap(len(evened))) > options.bound + 1e-6:
+    moves = best_moves(options, people, eligible, cells)
+    if (gap := moves.gap(len(eligible))) > options.bound + 1e-6:
         context.note(
             f"The limits on distortion leave a gap of {gap:.3f} between the groups' favourable "
             f"rates, above the bound of {options.bound:g}."
         )
 
-    groups, states = len(evened) + 1, 2 * len(cells)
+    groups, states = len(eligible) + 1, 2 * len(cells)
 
     def shares(rows: Ints, columns: Ints, height: int) -> Any:
         return sparse.csr_array((moves.share, (rows, columns)), shape=(height, states))
 
     by_state = shares(moves.group * states + moves.origin, moves.target, groups * states)
-    person, state, chance = _destinations(by_state, _kinds(people, evened, cells))
+    person, state, chance = _destinations(by_state, _kinds(people, eligible, cells))
     training = _moved(people.take(person), cells, state // 2)
     training = replace(
         training, outcome=(state % 2).astype(np.float64), weight=training.weight * chance
     )
     size = len(cells) + 1
     by_cell = shares(moves.group * size + moves.origin // 2, moves.target // 2, groups * size)
-    policy = Preprocessed(evened, cells, by_cell, model.decide(model.fit(training)))
+    policy = PreprocessedPolicy(eligible, cells, by_cell, model.decide(model.fit(training)))
     return noted_if_uniform(policy, people, context)
 
 
 def best_moves(
-    options: OptimizedPreprocessing, people: People, evened: Evened, cells: Cells
+    options: OptimizedPreprocessing, people: People, eligible: EligibleGroups, cells: FeatureGrid
 ) -> Moves:
-    shape = len(evened) + 1, 2 * len(cells)
-    weights = np.bincount(_kinds(people, evened, cells), people.weight, shape[0] * shape[1])
+    shape = len(eligible) + 1, 2 * len(cells)
+    weights = np.bincount(_kinds(people, eligible, cells), people.weight, shape[0] * shape[1])
     joint = weights.reshape(shape) / people.weight.sum()
     return solve(joint, _distortion(options, cells), options.limits, options.bound)
 
 
-def _kinds(people: People, evened: Evened, cells: Cells) -> Ints:
+def _kinds(people: People, eligible: EligibleGroups, cells: FeatureGrid) -> Ints:
     """Each training person's group, cell and outcome, as one number."""
-    cell = evened.codes(people) * len(cells) + cells.of(people.frame)
+    cell = eligible.codes(people) * len(cells) + cells.of(people.frame)
     return 2 * cell + people.labels.astype(np.intp)
 
 
-def _distortion(options: OptimizedPreprocessing, cells: Cells) -> Floats:
+def _distortion(options: OptimizedPreprocessing, cells: FeatureGrid) -> Floats:
     """The cost of going from each state to each: the sum over the features and the outcome."""
     between_cells = np.zeros((len(cells), len(cells)))
     for feature, bins in zip(cells.features, cells.bins.T, strict=True):
@@ -110,7 +110,7 @@ def _destinations(shares: Any, origins: Ints) -> tuple[Ints, Ints, Floats]:
     )
 
 
-def _moved(people: People, cells: Cells, cell: Ints) -> People:
+def _moved(people: People, cells: FeatureGrid, cell: Ints) -> People:
     """The people with the features of these cells; for −1, with their own."""
     frame = people.frame.reset_index(drop=True)
     for feature, bins in zip(cells.features, cells.bins.T, strict=True):

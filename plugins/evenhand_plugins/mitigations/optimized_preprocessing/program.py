@@ -12,14 +12,14 @@ from scipy import sparse
 
 from evenhand import Floats
 from evenhand.kit import Ints
-from evenhand_plugins.mitigations.optimized_preprocessing import Limit
-from evenhand_plugins.mitigations.programs import minimise
+from evenhand_plugins.mitigations.linear_program import minimise
+from evenhand_plugins.mitigations.optimized_preprocessing import DistortionLimit
 
 NEIGHBOURS = 64
 """A state may move to this many others at most, the cheapest."""
 TIE_BREAK = 1e-4
 SHORTFALL = 100.0
-"""The price of a gap beyond the bound, which is paid only when the limits leave no choice."""
+"""The penalty on a gap beyond the bound, which keeps the program feasible under any limits."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,9 @@ class Moves:
         return float(np.ptp(favourable / np.bincount(self.group, self.share)[:groups]))
 
 
-def solve(joint: Floats, distortion: Floats, limits: Sequence[Limit], bound: float) -> Moves:
+def solve(
+    joint: Floats, distortion: Floats, limits: Sequence[DistortionLimit], bound: float
+) -> Moves:
     """Choose P(x̂, ŷ | group, x, y) so that P(x̂, ŷ) is nearest to P(x, y) in total variation.
 
     It is subject to P(distortion ≥ cost | x, y) ≤ chance for each limit, and to a gap of at most
@@ -96,7 +98,7 @@ def solve(joint: Floats, distortion: Floats, limits: Sequence[Limit], bound: flo
 
 
 def _possible_moves(
-    joint: Floats, distortion: Floats, limits: Sequence[Limit]
+    joint: Floats, distortion: Floats, limits: Sequence[DistortionLimit]
 ) -> tuple[Ints, Ints, Ints]:
     forbidden = min((limit.cost for limit in limits if not limit.chance), default=np.inf)
     allowed = (distortion < forbidden) & ~np.eye(len(distortion), dtype=bool)

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
 
     from evenhand import Context, Learner, People, Policy
 
-Gap = Literal["parity_difference", "equal_opportunity_difference", "average_odds_difference"]
-
 
 class RejectOption(Mitigation):
     """Near the threshold, decide for the worst-off group and against the best-off."""
 
     name = "reject-option"
-    measure: Gap = Field("parity_difference", description="The gap between groups to bound.")
+    measure: Literal[
+        "parity_difference", "equal_opportunity_difference", "average_odds_difference"
+    ] = Field("parity_difference", description="The gap between groups to bound.")
     bound: float = Field(0.05, ge=0, le=1, description="The widest gap allowed, either way.")
     thresholds: int = Field(100, ge=2, le=500, description="How many thresholds to try.")
     margins: int = Field(50, ge=2, le=200, description="How many margins to try at each.")
@@ -28,23 +28,27 @@ class RejectOption(Mitigation):
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         import numpy as np
 
-        from evenhand_plugins.mitigations.groups import AMONG, Evened, note_if_uniform
+        from evenhand_plugins.mitigations.groups import (
+            GIVEN_OUTCOMES,
+            EligibleGroups,
+            note_if_uniform,
+        )
         from evenhand_plugins.mitigations.reject_option.search import is_bunched, ranked, search
-        from evenhand_plugins.mitigations.tuning import Tuning
+        from evenhand_plugins.mitigations.tuning import TuningScores
 
-        if not (evened := Evened.find(people, context, AMONG[self.measure])):
+        if not (eligible := EligibleGroups.find(people, context, GIVEN_OUTCOMES[self.measure])):
             return model.decide(model.fit(people))
-        scorer, _, scores = Tuning.fit(people, model, rng)
+        scorer, _, scores = TuningScores.fit(people, model, rng)
         if not model.features and is_bunched(scores):
             context.note("The scores are too bunched for the grid, so it is laid over their ranks.")
             scorer = ranked(scorer, scores)
             scores = scorer(people)
-        codes = evened.codes(people)
-        cuts, gap = search(self, people, scores, codes, len(evened))
+        codes = eligible.codes(people)
+        cuts, gap = search(self, people, scores, codes, len(eligible))
         if gap > self.bound:
             context.note(
                 f"No threshold and margin bring {self.measure} within {self.bound:g}. "
                 f"The nearest, used here, leave {gap:.3f} on the training people."
             )
         note_if_uniform(people, (scores > cuts[codes]).astype(np.float64), context)
-        return lambda new: (scorer(new) > cuts[evened.codes(new)]).astype(np.float64)
+        return lambda new: (scorer(new) > cuts[eligible.codes(new)]).astype(np.float64)

@@ -6,7 +6,7 @@ import numpy as np
 
 from evenhand import Floats, People, Scorer
 from evenhand.kit import Ints
-from evenhand_plugins.mitigations.groups import AMONG
+from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES
 from evenhand_plugins.mitigations.reject_option import RejectOption
 
 CANDIDATES = 1000
@@ -34,7 +34,7 @@ class Ranking:
 
     def rate(self, cuts: Floats, measure: str) -> Floats:
         selected, everyone = self.selected(cuts), self.above[:, 0].clip(1e-300)
-        rates = [selected[outcome] / everyone[outcome] for outcome in AMONG[measure]]
+        rates = [selected[outcome] / everyone[outcome] for outcome in GIVEN_OUTCOMES[measure]]
         rate: Floats = np.mean(
             rates or [selected.sum(axis=0) / everyone.sum()], axis=0, dtype=np.float64
         )
@@ -86,12 +86,12 @@ def search(
 
 
 def is_bunched(scores: Floats) -> bool:
-    """Whether a grid over [0, 1] would hardly tell scores apart, as when a few are far out."""
+    """Whether the interquartile range is too narrow for a grid over [0, 1]."""
     return bool(0 < np.ptp(np.quantile(scores, [0.25, 0.75])) < 0.05)
 
 
 def ranked(scorer: Scorer, scores: Floats) -> Scorer:
-    """A scorer that gives the share of these scores that lie below a person's."""
+    """A scorer that gives each person's quantile among these scores."""
     knots = np.quantile(scores, np.linspace(0, 1, CANDIDATES))
     return lambda people: np.searchsorted(knots, scorer(people)) / CANDIDATES
 

@@ -1,4 +1,4 @@
-"""From training people to a lottery over thresholds for each group."""
+"""Fit a randomised threshold for each group, and apply it."""
 
 from collections.abc import Sequence
 
@@ -6,23 +6,25 @@ import numpy as np
 
 from evenhand import Context, Floats, Learner, People, Policy
 from evenhand.kit import Ints
-from evenhand_plugins.mitigations.groups import AMONG, Evened, note_if_uniform
+from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES, EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.target import Target
-from evenhand_plugins.mitigations.target.cuts import Cuts
 from evenhand_plugins.mitigations.target.program import solve
-from evenhand_plugins.mitigations.tuning import Tuning
+from evenhand_plugins.mitigations.target.thresholds import ThresholdGrid
+from evenhand_plugins.mitigations.tuning import TuningScores
 
 
 def fit_policy(
     options: Target, people: People, model: Learner, context: Context, rng: np.random.Generator
 ) -> Policy:
-    outcomes = sorted({outcome for bound in options.all_bounds for outcome in AMONG[bound.measure]})
-    if not (evened := Evened.find(people, context, tuple(outcomes))):
+    outcomes = sorted(
+        {outcome for bound in options.all_bounds for outcome in GIVEN_OUTCOMES[bound.measure]}
+    )
+    if not (eligible := EligibleGroups.find(people, context, tuple(outcomes))):
         return model.decide(model.fit(people))
-    scorer, _, scores = Tuning.fit(people, model, rng)
-    codes = evened.codes(people)
-    members = (codes == code for code in range(len(evened)))
-    cuts = [Cuts.fit(scores[m], people.labels[m], people.weight[m]) for m in members]
+    scorer, _, scores = TuningScores.fit(people, model, rng)
+    codes = eligible.codes(people)
+    members = (codes == code for code in range(len(eligible)))
+    cuts = [ThresholdGrid.fit(scores[m], people.labels[m], people.weight[m]) for m in members]
 
     base = np.average(people.labels, weights=people.weight)
     # The probability of the favourable outcome above which selecting a person pays.
@@ -42,7 +44,7 @@ def fit_policy(
         )
     values, threshold = [own.values for own in cuts], model.threshold
     note_if_uniform(people, _chances(scores, codes, values, lotteries, threshold), context)
-    return lambda new: _chances(scorer(new), evened.codes(new), values, lotteries, threshold)
+    return lambda new: _chances(scorer(new), eligible.codes(new), values, lotteries, threshold)
 
 
 def _chances(

@@ -1,4 +1,4 @@
-"""Choose a lottery over each group's cuts, keeping every bound with room for sampling error."""
+"""The chance-constrained program: a lottery over each group's cuts that keeps every bound."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations
@@ -9,14 +9,14 @@ import numpy as np
 from scipy import sparse
 
 from evenhand import Floats
-from evenhand_plugins.mitigations.groups import AMONG
-from evenhand_plugins.mitigations.programs import minimise
+from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES
+from evenhand_plugins.mitigations.linear_program import minimise
 from evenhand_plugins.mitigations.target import Bound
-from evenhand_plugins.mitigations.target.cuts import Among, Cuts
+from evenhand_plugins.mitigations.target.thresholds import GivenOutcome, ThresholdGrid
 
 ROUNDS = 25
 SHORTFALL = 1000.0
-"""The price of breaking a bound. It lets a round with a poor tangent still have a solution."""
+"""The penalty on a bound's violation, which keeps every round's linear program feasible."""
 LEAST_RATE = 0.005
 """A ratio of zero to zero meets no bound, so the reference group's rate is at least this."""
 
@@ -26,7 +26,7 @@ class Inequality(NamedTuple):
 
     upper: int
     lower: int
-    among: Among = None
+    among: GivenOutcome = None
     factor: float = 1.0
     slack: float = 0.0
 
@@ -41,7 +41,7 @@ def inequalities(bound: Bound, groups: int) -> Iterator[Inequality]:
     if bound.measure == "equalized_odds_difference":
         least = None if most is None else -most
     for group in range(1, groups):
-        for among in AMONG[bound.measure] or (None,):
+        for among in GIVEN_OUTCOMES[bound.measure] or (None,):
             if least is not None:
                 yield Inequality(0, group, among, *((least, 0) if bound.is_ratio else (1, -least)))
             if most is not None:
@@ -49,7 +49,7 @@ def inequalities(bound: Bound, groups: int) -> Iterator[Inequality]:
 
 
 def solve(
-    cuts: Sequence[Cuts],
+    cuts: Sequence[ThresholdGrid],
     gains: Sequence[Floats],
     bounds: Sequence[Bound],
     confidence: float,
@@ -93,7 +93,7 @@ def solve(
     fixed = stacked([*ones, {0: -cuts[0].rates[None]}])
     limits = np.append(np.ones(len(cuts)), -LEAST_RATE * any(bound.is_ratio for bound in bounds))
 
-    # Start from the largest errors: a tangent near zero would never let go of a pure lottery.
+    # Start from the largest errors: with a tangent near zero, the rounds stay at a single cut.
     error, best = np.sqrt(variance.max(axis=1).toarray()).clip(1e-7), np.inf
     for _ in range(ROUNDS):
         tangent = gap + sparse.diags_array(z / (2 * error)) @ variance

@@ -1,4 +1,4 @@
-"""The subgroup scan of one subject, from its columns to its rows of measures."""
+"""Run the subgroup scan on one subject, and give its rows of measures."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from scipy.special import ndtri_exp
 
 from evenhand import Floats, Measure, People
 from evenhand.kit import Bools, Ints
-from evenhand_plugins.checks.facets import facets
+from evenhand_plugins.checks.features import scan_features
 from evenhand_plugins.checks.scan import Scan
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ def scan_measures(
 
 
 def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator) -> list[Measure]:
-    if not len(people) or not (columns := facets(people, options.over, options.bins)):
+    if not len(people) or not (columns := scan_features(people, options.over, options.bins)):
         return [
             Measure(name, note="There is nobody to tell apart by these columns.") for name in NAMES
         ]
@@ -85,7 +85,7 @@ def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator
 
 
 def _strata(people: People, chances: Floats, against: str) -> Ints:
-    """Who is compared with whom. The outcome cannot be held against itself."""
+    """Strata of equal outcome; or one stratum, if there is no binary outcome or it is scanned."""
     if against == "same-outcome" and people.outcome is not None:
         outcome = np.nan_to_num(people.outcome, nan=-1)
         if np.isin(outcome, (-1, 0, 1)).all() and not np.array_equal(outcome, chances):
@@ -100,7 +100,7 @@ def _above_median(amounts: Floats, weight: Floats) -> Floats:
 
 
 def _interval(rate: float, weight: Floats, kept: Sequence[Bools]) -> tuple[float, float]:
-    """Wilson's interval, at a level that holds for all subgroups at once, so for the one chosen.
+    """Wilson's interval with a Bonferroni correction over all subgroups, to allow for the search.
 
     The 5% is shared evenly by the number of columns named, then by which they are, and within
     each by the number of values and then by which they are.

@@ -1,4 +1,4 @@
-"""The columns that a scan searches, as a few values each, and how to say which it kept."""
+"""The discretised columns that a scan searches, and the description of a subset of each."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ BLANK = "blank"
 
 
 @dataclass(frozen=True)
-class Facet:
+class ScanFeature:
     name: str
     codes: Ints
     labels: Sequence[str] = ()
@@ -50,7 +50,7 @@ class Facet:
         return f"at least {low}" if levels[-1] == len(self.ranges) - 1 else f"{low} to {high}"
 
 
-def facets(people: People, names: Sequence[str] | None, bins: int) -> list[Facet]:
+def scan_features(people: People, names: Sequence[str] | None, bins: int) -> list[ScanFeature]:
     """The columns that vary, by name. A protected column keeps the study's groups."""
     protected = {g.columns[0]: g for g in people.groups.values() if len(g.columns) == 1}
     found = []
@@ -58,18 +58,20 @@ def facets(people: People, names: Sequence[str] | None, bins: int) -> list[Facet
         if groups := protected.get(name):
             codes = np.where(groups.codes == UNKNOWN, -1, groups.codes)
             found.append(
-                _facet(
+                _discretised(
                     name, pd.Series(pd.Categorical.from_codes(codes, pd.Index(groups.labels))), bins
                 )
             )
         else:
-            found.append(_facet(name, people.frame[name], bins))
-    return [facet for facet in found if facet.codes.any()]
+            found.append(_discretised(name, people.frame[name], bins))
+    return [feature for feature in found if feature.codes.any()]
 
 
-def _facet(name: str, column: "pd.Series[Any]", bins: int) -> Facet:
+def _discretised(name: str, column: "pd.Series[Any]", bins: int) -> ScanFeature:
     codes, _ = discretise(column, bins, few=2 * bins)
     by_code = column.groupby(codes)
     if is_nominal(column):
-        return Facet(name, codes, labels=list(by_code.first().dropna()))
-    return Facet(name, codes, ranges=list(zip(by_code.min().dropna(), by_code.max(), strict=False)))
+        return ScanFeature(name, codes, labels=list(by_code.first().dropna()))
+    return ScanFeature(
+        name, codes, ranges=list(zip(by_code.min().dropna(), by_code.max(), strict=False))
+    )

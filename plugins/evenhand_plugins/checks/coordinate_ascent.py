@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from evenhand import Floats
 from evenhand.kit import Bools, Ints, compiled
 
-Codes = NDArray[np.uint16]
+UInt16s = NDArray[np.uint16]
 
 OBSERVED, PEOPLE, WEIGHTS = 0, 1, 2
 LEAST = float(np.log(1e-6))
@@ -23,7 +23,7 @@ GRID = -np.geomspace(0.002, -LEAST, 64)
 
 @compiled
 def best_subgroup(
-    codes: Codes,
+    codes: UInt16s,
     sizes: Ints,
     totals: Floats,
     rates: Floats,
@@ -33,7 +33,7 @@ def best_subgroup(
 ) -> tuple[float, Bools]:
     """The best score found, and which values of each column that subgroup keeps.
 
-    It climbs from each column's best values alone, and from each of `starts`. Every step changes
+    It ascends from each column's best values alone, and from each of `starts`. Every step changes
     the one column that gains most.
     """
     logs = np.empty((len(GRID), len(rates)))
@@ -42,21 +42,21 @@ def best_subgroup(
     best, winner = 0.0, np.ones(starts.shape[1:], np.bool_)
     for start in range(-len(sizes), len(starts)):
         kept = np.ones_like(winner) if start < 0 else starts[start].copy()
-        failed, named = np.zeros(len(totals), np.uint16), np.zeros(len(sizes), np.intp)
+        exclusions, named = np.zeros(len(totals), np.uint16), np.zeros(len(sizes), np.intp)
         for column in range(len(sizes)):
-            _tally(failed, codes[column], kept[column], 1)
-            named[column] = _named(kept[column], sizes[column])
+            _count_exclusions(exclusions, codes[column], kept[column], 1)
+            named[column] = _values_named(kept[column], sizes[column])
         score, changed = -np.inf, -1
         while True:
-            inside, before, chosen, choice = _unfailed(failed), score, -1, kept[0]
+            inside, before, chosen, choice = _included(exclusions), score, -1, kept[0]
             for column in range(len(sizes)):
                 if column == changed or (start < 0 and changed < 0 and column != -1 - start):
                     continue
                 cells = inside
                 if named[column]:
-                    others = failed.copy()
-                    _tally(others, codes[column], kept[column], -1)
-                    cells = _unfailed(others)
+                    others = exclusions.copy()
+                    _count_exclusions(others, codes[column], kept[column], -1)
+                    cells = _included(others)
                 by_value = _by_value(cells, codes[column], sizes[column], totals)
                 found, values = _best_values(by_value, rates, logs, penalty, min_people)
                 found -= penalty * (named.sum() - named[column])
@@ -64,27 +64,27 @@ def best_subgroup(
                     score, chosen, choice = found, column, values
             if score == before:
                 break
-            _tally(failed, codes[chosen], kept[chosen], -1)
+            _count_exclusions(exclusions, codes[chosen], kept[chosen], -1)
             for value in range(len(choice)):
                 kept[chosen, value] = choice[value]
-            _tally(failed, codes[chosen], kept[chosen], 1)
-            changed, named[chosen] = chosen, _named(choice, sizes[chosen])
+            _count_exclusions(exclusions, codes[chosen], kept[chosen], 1)
+            changed, named[chosen] = chosen, _values_named(choice, sizes[chosen])
         if score > best + 1e-9:
             best, winner = score, kept
     return best, winner
 
 
 @compiled
-def _unfailed(failed: Codes) -> NDArray[np.uint32]:
-    cells, count = np.empty(len(failed), np.uint32), 0
-    for cell in range(len(failed)):
+def _included(exclusions: UInt16s) -> NDArray[np.uint32]:
+    cells, count = np.empty(len(exclusions), np.uint32), 0
+    for cell in range(len(exclusions)):
         cells[count] = cell
-        count += failed[cell] == 0
+        count += exclusions[cell] == 0
     return cells[:count]
 
 
 @compiled
-def _by_value(cells: NDArray[np.uint32], code: Codes, size: int, totals: Floats) -> Floats:
+def _by_value(cells: NDArray[np.uint32], code: UInt16s, size: int, totals: Floats) -> Floats:
     sums = np.zeros((size, totals.shape[1]))
     for cell in cells:
         for part in range(totals.shape[1]):
@@ -93,16 +93,16 @@ def _by_value(cells: NDArray[np.uint32], code: Codes, size: int, totals: Floats)
 
 
 @compiled
-def _tally(failed: Codes, code: Codes, keep: Bools, step: int) -> None:
-    """Count the column against the cells that it leaves out, or stop counting it."""
+def _count_exclusions(exclusions: UInt16s, code: UInt16s, keep: Bools, step: int) -> None:
+    """Add `step` to the count of excluding columns, for each cell that this column excludes."""
     if not keep.all():
-        for cell in range(len(failed)):
-            failed[cell] += step * (not keep[code[cell]])
+        for cell in range(len(exclusions)):
+            exclusions[cell] += step * (not keep[code[cell]])
 
 
 @compiled
-def _named(keep: Bools, size: int) -> int:
-    """A column that keeps all its values is not part of the description."""
+def _values_named(keep: Bools, size: int) -> int:
+    """How many values the subgroup's description lists: none if the column keeps them all."""
     return int(keep[:size].sum() % size)
 
 
@@ -110,7 +110,7 @@ def _named(keep: Bools, size: int) -> int:
 def _best_values(
     by_value: Floats, rates: Floats, logs: Floats, penalty: float, min_people: int
 ) -> tuple[float, Bools]:
-    """Pick values at the best t of a grid, then at their own best t until that gains nothing."""
+    """One column's best subset: start at a grid's best t, then alternate the subset and t."""
     winner = np.ones(len(by_value), np.bool_)
     best = _score(by_value, winner, rates, min_people)[0]
     values, most, t = winner.copy(), 0.0, 0.0
@@ -123,7 +123,7 @@ def _best_values(
         _fill_logs(at_t, rates, t)
         _pick(values, by_value, t, at_t, penalty, min_people)
         score, t = _score(by_value, values, rates, min_people)
-        score -= penalty * _named(values, len(values))
+        score -= penalty * _values_named(values, len(values))
         if score <= previous + 1e-9:
             break
         previous = score

@@ -1,4 +1,4 @@
-"""The thresholds that one group can be given, and what each would do."""
+"""One group's candidate thresholds, with the selection rates that each gives."""
 
 from __future__ import annotations
 
@@ -9,39 +9,40 @@ import numpy as np
 from scipy import sparse
 
 from evenhand import Floats
-from evenhand.kit import Ints
-from evenhand_plugins.models.newton import fit_logit
+from evenhand.kit import Ints, fit_glm
 
 STEPS = 400
-Among = int | None
-"""The people whose selection rate is meant: those with this outcome, or everyone."""
+GivenOutcome = int | None
+"""The outcome that a selection rate is conditional on, or None for everyone."""
 
 
 @dataclass(frozen=True)
-class Cuts:
+class ThresholdGrid:
     """Cuts from selecting nobody to selecting everyone. A score above the cut is selected."""
 
     values: Floats
-    rates: Mapping[Among, Floats]
-    variances: Mapping[Among, Floats]
+    rates: Mapping[GivenOutcome, Floats]
+    variances: Mapping[GivenOutcome, Floats]
     """The sampling variance of each rate, on the training people."""
     favourable: Floats
     unfavourable: Floats
     """The weight that each cut is expected to select, of people with each outcome."""
 
     @classmethod
-    def fit(cls, scores: Floats, outcome: Floats, weight: Floats) -> Cuts:
+    def fit(cls, scores: Floats, outcome: Floats, weight: Floats) -> ThresholdGrid:
         values = _between_scores(scores)
         band = np.searchsorted(-values, -scores, side="right") - 1
-        rates: dict[Among, Floats] = {}
-        variances: dict[Among, Floats] = {}
+        rates: dict[GivenOutcome, Floats] = {}
+        variances: dict[GivenOutcome, Floats] = {}
         for among, own in {None: weight, 0: weight * (1 - outcome), 1: weight * outcome}.items():
             if own.any():
                 rates[among], variances[among] = _rate(band, own, len(values) - 1)
         mass = np.bincount(band, weight)
         level, share = (np.bincount(band, weight * v) / mass for v in (scores, outcome))
         likely = _smoothed(level, share, mass / weight.mean())
-        return cls(values, rates, variances, _running(mass * likely), _running(mass * (1 - likely)))
+        return cls(
+            values, rates, variances, _cumulative(mass * likely), _cumulative(mass * (1 - likely))
+        )
 
 
 def _between_scores(scores: Floats) -> Floats:
@@ -60,9 +61,9 @@ def _between_scores(scores: Floats) -> Floats:
 def _rate(band: Ints, weight: Floats, bands: int) -> tuple[Floats, Floats]:
     """Each cut's rate r, with the variance Σ w² (selected − r)² / (Σ w)².
 
-    Two people are added on either side (Agresti and Coull), since none seen is not none to come.
+    Two people are added on either side (Agresti and Coull), so a rate of 0 or 1 has a variance too.
     """
-    mass, squares = (_running(np.bincount(band, w, bands)) for w in (weight, weight**2))
+    mass, squares = (_cumulative(np.bincount(band, w, bands)) for w in (weight, weight**2))
     person = squares[-1] / mass[-1]
     total = mass[-1] + 4 * person
     rate = (mass + 2 * person) / total
@@ -73,12 +74,12 @@ def _rate(band: Ints, weight: Floats, bands: int) -> tuple[Floats, Floats]:
 
 
 def _smoothed(level: Floats, share: Floats, mass: Floats) -> Floats:
-    """Each band's favourable share, by a logit on its score and rank, so as not to chase noise."""
+    """Each band's favourable share, smoothed by a logistic regression on its score and rank."""
     rank = (mass.cumsum() - mass / 2) / mass.sum()
     curves = np.column_stack([level, rank]).clip(1e-4, 1 - 1e-4)
-    design = sparse.csr_array(np.column_stack([np.log(curves / (1 - curves)), curves]))
-    return fit_logit(design, share, mass, 1.0)(design)
+    design = np.column_stack([np.log(curves / (1 - curves)), curves, np.ones(len(mass))])
+    return fit_glm(sparse.csr_array(design), share, mass, ridge=np.array([1, 1, 1, 1, 1e-12])).mean
 
 
-def _running(values: Floats | Ints) -> Floats:
+def _cumulative(values: Floats | Ints) -> Floats:
     return np.append(0, values.cumsum())
