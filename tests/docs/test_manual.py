@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from evenhand import Registry, read_params
 from evenhand.cli import COMMANDS
 from evenhand.host import json_schema, parse_study
-from evenhand.model.catalogue import BUILT_IN
+from evenhand.model.catalogue import CATALOGUE
 from evenhand.plugins import hooks
 from evenhand.plugins.kinds import KINDS
 from tests.support import ROOT, run
@@ -79,7 +79,7 @@ def test_every_key_measure_hook_plugin_and_command_has_an_entry():
     )
     names = {
         *keys,
-        *BUILT_IN,
+        *(name.removesuffix(":") for name in CATALOGUE),
         *(name for name in vars(hooks) if name.startswith("evenhand_")),
         *(offer.plugin.name for kind in KINDS for offer in registry.offers(kind)),
         *(command.name for command in (*COMMANDS, *registry.commands())),

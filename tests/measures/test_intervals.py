@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from evenhand import Groups, People, audit
 from evenhand.groups.improvement import improvements
-from evenhand.groups.rates import group_measures
+from evenhand.groups.rows import group_measures
 from evenhand.model.subject import Subject
 from tests.support import row
 
@@ -68,7 +68,7 @@ def test_every_interval_covers_the_truth(soft, weighted):
 def test_a_row_has_an_estimate_inside_its_interval_or_a_reason(people):
     for found in measured(*map(np.array, zip(*people, strict=True))).values():
         if np.isnan(found.estimate):
-            assert found.note, found
+            assert found.reason, found
         else:
             assert found.low - 1e-9 <= found.estimate <= found.high + 1e-9, found
 

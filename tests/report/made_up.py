@@ -9,6 +9,7 @@ import pandas as pd
 import evenhand
 from evenhand import Measure
 from evenhand.host import parse_study
+from evenhand.model.measure import Fact
 
 MARKUP = "<img src=absent.png onerror=alert(1)><b id=leak>\"'&amp;</svg></style>{{7*7}}"
 TIERS = {"tiers": [["sex", "age"], ["degree", "town"]], "explaining": ["degree"], "stability": 2}
@@ -60,10 +61,9 @@ def changed(results, *changes):
     for subject, measure, group, *values in changes:
         row = Measure(measure, attribute="sex" if group else "", group=group, subject=subject)
         if isinstance(values[0], str):
-            row = row._replace(note=values[0])
+            row = row._replace(reason=Fact.of("no_values", notes=(values[0],)))
         else:
-            note = "against M" if measure == "impact_ratio" else ""
-            row = row._replace(estimate=values[0], low=values[1], high=values[2], note=note)
+            row = row._replace(estimate=values[0], low=values[1], high=values[2], versus="M")
         rows[subject, measure, group] = row
     return with_measured(results, rows=tuple(rows.values()))
 

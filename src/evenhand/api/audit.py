@@ -24,9 +24,18 @@ from evenhand.tables.columns import check_columns
 def audit(
     frame: pd.DataFrame, study: Mapping[str, Any] | Study, plugins: str | Path | None = None
 ) -> Results:
-    """Run a study on a table. `study` is shaped like `params.yaml`, without `data.path`.
+    """Run a study on a table in memory, and give its `Results`.
 
-    `plugins` is a folder of plugin files. In a study's folder it defaults to the study's own.
+    Parameters
+    ----------
+    frame : The table, with one row a person.
+    study : A mapping shaped like `params.yaml`, without `data.path`.
+    plugins : A folder of plugin files. In a study's folder it defaults to the study's own.
+
+    Examples
+    --------
+    >>> audit(sample_table(), sample_study()).measures.subject.unique().tolist()
+    ['outcome', 'model']
     """
     if not isinstance(frame, pd.DataFrame):
         raise StudyError(f"the table should be a pandas DataFrame, not {type(frame).__name__}")

@@ -14,12 +14,24 @@ from evenhand.model.people import UNKNOWN, People
 from evenhand.people.profile import Profile, new_people
 from evenhand.study.study import OUTCOME, Study
 from evenhand.systems.fitted import FittedSystems
-from evenhand.tables.spelling import likeness
+from evenhand.tables.spelling import label_key
 
 
 @dataclass(frozen=True, repr=False)
 class FittedPolicy:
-    """A decision or system, ready for new people. A cohort is chosen from the rows given."""
+    """A decision or system, ready for new people. `Results.policy` and `load_policy` give one.
+
+    Parameters
+    ----------
+    subject : The name of the decision or system.
+    decisions, systems : The fitted parts that it needs.
+    seed : The seed of its draws, unless a call gives another.
+
+    Examples
+    --------
+    >>> results.policy("model").predict_proba(sample_table().head(3)).shape
+    (3, 2)
+    """
 
     subject: str
     decisions: Mapping[str, FittedDecision]
@@ -70,7 +82,7 @@ class FittedPolicy:
 
     def _people(self, table: pd.DataFrame) -> People:
         profile: Profile = next(iter(self.decisions.values())).profile
-        if (count := profile.data.count) and likeness(count) in map(likeness, map(str, table)):
+        if (count := profile.data.count) and label_key(count) in map(label_key, map(str, table)):
             logging.getLogger("evenhand").warning(
                 f"Each row is decided as one person: {count!r} is not read."
             )

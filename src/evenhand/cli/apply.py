@@ -38,13 +38,13 @@ def run(arguments: Namespace) -> int:
     out: Path = arguments.out
     data = parse_study(read_params(PARAMS)).data
     if (suffix := out.suffix.lower()) not in (".csv", ".parquet"):
-        raise StudyError(f"--out: {out} should end in .csv or .parquet")
+        raise StudyError(f"{out} should end in .csv or .parquet", "--out")
     if out.resolve() in (arguments.file.resolve(), Path(data.path or "").resolve()):
-        raise StudyError(f"--out: {out} is an input. Name another file")
+        raise StudyError(f"{out} is an input. Name another file", "--out")
     if out.is_dir():
-        raise StudyError(f"--out: {out} is a folder. Name a file")
+        raise StudyError(f"{out} is a folder. Name a file", "--out")
     if (arguments.seed or 0) < 0:
-        raise StudyError(f"--seed: it should be 0 or more, not {arguments.seed}")
+        raise StudyError(f"it should be 0 or more, not {arguments.seed}", "--seed")
     policy = load_policy(arguments.subject)
     if arguments.plain:
         layout = ("header", "encoding", "sheet")
@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
     table = table.rename(columns={name: f"{name} (input)" for name in decided}).join(decided)
     if suffix == ".parquet" and table.columns.has_duplicates:
         repeated = listing(table.columns[table.columns.duplicated()].unique())
-        raise StudyError(f"--out: Parquet cannot hold two columns named {repeated}. Write a .csv")
+        raise StudyError(f"Parquet cannot hold two columns named {repeated}. Write a .csv", "--out")
     write_atomically(out, as_csv(table) if suffix == ".csv" else table.to_parquet(index=False))
     blank = int(decided["probability"].isna().sum())
     undecided = f"; {blank:,} have a blank record and no decision" if blank else ""

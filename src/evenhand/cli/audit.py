@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evenhand.cli.table_flags import add_table_flags, errors_name_flags, in_flags, table_params
-from evenhand.model.errors import StudyError
+from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
+from evenhand.model.errors import StudyError, naming_flags
 from evenhand.runtime.process import printable
 
 
@@ -32,7 +32,7 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     params = table_params(arguments)
     if arguments.out.exists() and not arguments.out.is_dir():
-        raise StudyError(f"--out: {arguments.out} is a file, not a folder")
+        raise StudyError(f"{arguments.out} is a file, not a folder", "--out")
 
     from evenhand.api.audit import audit
     from evenhand.runtime.files import sha256
@@ -42,7 +42,7 @@ def run(arguments: Namespace) -> int:
 
     path = arguments.file
     params["data"]["path"] = path.name
-    with errors_name_flags():
+    with naming_flags(flag_of):
         study = parse_study(params)
         header = read_header(path, study.data)
         check_columns(header, study.named_columns())
@@ -51,11 +51,7 @@ def run(arguments: Namespace) -> int:
             study = parse_study(_with_scan(params, path, arguments.scan))
         table = read_table(path, study.data, study.columns)
         results = audit(table, study)
-    intake = results.measured.intake
-    intake = replace(intake, notes=tuple(map(in_flags, intake.notes)))
-    results = replace(
-        results, measured=replace(results.measured, intake=intake), data_hash=sha256(path)
-    )
+    results = replace(results, data_hash=sha256(path))
     results.save(arguments.out)
     print(printable(f"{results}\nReport: {arguments.out / 'report.html'}"))
     return 0

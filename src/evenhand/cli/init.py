@@ -11,8 +11,8 @@ import sysconfig
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from evenhand.cli.table_flags import add_table_flags, errors_name_flags, table_params
-from evenhand.model.errors import StudyError
+from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
+from evenhand.model.errors import StudyError, naming_flags
 from evenhand.runtime.process import printable
 from evenhand.scaffold.example import example, example_names
 from evenhand.scaffold.folder import create_study
@@ -33,7 +33,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.data:
         from evenhand.scaffold.own import own_study
 
-        with errors_name_flags():
+        with naming_flags(flag_of):
             draft, notes = own_study(arguments.data, table_params(arguments))
     else:
         raise StudyError(f"give --data FILE, or --example with one of {', '.join(example_names())}")

@@ -1,25 +1,18 @@
 """The flags that describe a table, for `audit` and `init`. Each stands for a key of params.yaml."""
 
-import re
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from evenhand.model.errors import StudyError
 
 SUBJECT = "decision"
 FLAGS = {
-    r"data\.protected\..*\.cuts": "--cuts",
-    r"data\.protected.*": "--protected",
-    r"data\.outcome\.at_least|at_least": "--at-least",
-    r"data\.outcome.*": "--outcome",
-    r"data\.header": "--header",
-    r"data\.intersections": "--no-intersections",
-    rf"decisions\.{SUBJECT}\.(?:column|favorable)": "--decision",
-    rf"(?:data\.|decisions\.{SUBJECT}\.)(\w+).*": r"--\1",
-    "(cuts|score|threshold|probability)": r"--\1",
+    "at_least": "--at-least",
+    "column": "--decision",
+    "favorable": "--decision",
+    "intersections": "--no-intersections",
 }
+"""The keys whose flag has another name."""
 
 
 def add_table_flags(parser: ArgumentParser) -> None:
@@ -82,7 +75,7 @@ def _pairs(flag: str, words: list[str], bare: bool = False) -> dict[str, list[st
         column, equals, value = word.partition("=")
         if not column or not (value or (bare and not equals)):
             raise StudyError(
-                f"{flag}: write COL=VALUE, not {word!r}. Put it in quotes if it has > or <"
+                f"write COL=VALUE, not {word!r}. Put it in quotes if it has > or <", flag
             )
         values.setdefault(column, []).extend(filter(None, [value]))
     return values
@@ -90,7 +83,7 @@ def _pairs(flag: str, words: list[str], bare: bool = False) -> dict[str, list[st
 
 def _only(flag: str, given: list[str]) -> str:
     if len(set(given)) > 1:
-        raise StudyError(f"{flag}: give one, not both {given[0]!r} and {given[-1]!r}")
+        raise StudyError(f"give one, not both {given[0]!r} and {given[-1]!r}", flag)
     return given[0]
 
 
@@ -127,26 +120,23 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
     }
     for column, lists in _pairs("--cuts", arguments.cuts).items():
         if column not in protected:
-            raise StudyError(f"--cuts: {column!r} is not among the --protected columns")
+            raise StudyError(f"{column!r} is not among the --protected columns", "--cuts")
         try:
             protected[column]["cuts"] = [float(cut) for cut in ",".join(lists).split(",")]
         except ValueError:
-            raise StudyError(f"--cuts: write {column}=25,60, not {column}={lists[0]}") from None
+            raise StudyError(f"write {column}=25,60, not {column}={lists[0]}", "--cuts") from None
     return protected
 
 
-@contextmanager
-def errors_name_flags() -> Iterator[None]:
-    """Someone who typed flags has no params.yaml, so an error should not speak of its keys."""
-    try:
-        yield
-    except StudyError as error:
-        raise StudyError(in_flags(str(error))) from error
-
-
-def in_flags(message: str) -> str:
-    def flag(found: re.Match[str]) -> str:
-        matches = ((re.fullmatch(key, found[1] or found[2]), name) for key, name in FLAGS.items())
-        return next((match.expand(name) for match, name in matches if match), found[0])
-
-    return re.sub(r"^((?:data|decisions)\.[^:]+)(?=: )|`([\w.]+)`", flag, message)
+def flag_of(key: str) -> str | None:
+    """The flag that stands for a key. Someone who typed flags has no params.yaml."""
+    match key.split("."):
+        case ["data", "protected", *_, "cuts" as name] | ["data", "outcome", "at_least" as name]:
+            pass
+        case ["data", name, *_] | ["decisions", _, name]:
+            pass
+        case ["cuts" | "score" | "threshold" | "probability" | "at_least" as name]:
+            pass
+        case _:
+            return None
+    return FLAGS.get(name, f"--{name}")

@@ -98,7 +98,7 @@ class Mitigated:
 
 
 def _shift_in_selection(before: Floats, after: Floats, weight: Floats) -> tuple[str, ...]:
-    """A gap also closes when far more, or far fewer, are selected. The reader must be told."""
+    """A note, if the mitigation moves the selection rate by ten points or more."""
     mass = weight @ ~np.isnan(after)
     old, new = (weight @ np.nan_to_num(chances) / (mass or 1) for chances in (before, after))
     if abs(new - old) < LARGE_SHIFT:
@@ -114,8 +114,9 @@ def _usable(training: People, decision: Decision, recorded: Recorded | None, key
         training = training.take(~np.isnan(training.labels))
         if len(np.unique(training.labels)) < 2:
             raise StudyError(
-                f"{key}: there is nothing to learn, since the {len(training)} training people "
-                "do not include both a favourable and an unfavourable outcome"
+                f"there is nothing to learn, since the {len(training)} training people "
+                "do not include both a favourable and an unfavourable outcome",
+                key,
             )
     return training
 
@@ -145,7 +146,7 @@ def context_for(
         decision.similarity,
     )
     if context.attribute not in attributes:
-        raise StudyError(f"{key}.attribute: {unknown('attribute', context.attribute, attributes)}")
+        raise StudyError(unknown("attribute", context.attribute, attributes), f"{key}.attribute")
     if len(attributes) > 1 and not decision.attribute:
         context.note(
             f"The mitigation is aimed at {context.attribute!r}, the first protected column. "

@@ -1,4 +1,4 @@
-"""Find out what a policy reads when it decides, by trying it."""
+"""Find which columns a policy reads, by changing each and comparing its chances."""
 
 from dataclasses import replace
 

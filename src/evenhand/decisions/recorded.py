@@ -6,7 +6,7 @@ from math import inf, nextafter
 import numpy as np
 
 from evenhand.model.arrays import Floats
-from evenhand.model.errors import StudyError, listing
+from evenhand.model.errors import StudyError, listing, setting
 from evenhand.model.people import People
 from evenhand.people.values import favorable_notes, is_favorable, numbers, result_labels
 from evenhand.plugins.context import Learner
@@ -39,14 +39,15 @@ class Recorded:
             return replace(recorded, notes=notes, labels=result_labels(people.frame[name]))
         values = recorded.values(people)
         if not (known := ~np.isnan(values)).any():
-            raise StudyError(f"{recorded.key}: {name!r} is blank in every row")
+            raise StudyError(f"{name!r} is blank in every row", recorded.key)
         if decision.score and decision.threshold is None:
             weights = people.weight[known]
             median = float(np.quantile(values[known], 0.5, weights=weights, method="inverted_cdf"))
             if median == values[known].max():
                 raise StudyError(
-                    f"{recorded.key}: nobody is above the median of {name!r}, since {median:g} is "
-                    "also its highest value. Give a `threshold`"
+                    f"nobody is above the median of {name!r}, since {median:g} is "
+                    f"also its highest value. Give a {setting('threshold')}",
+                    recorded.key,
                 )
             note = f"Favourable means {name} above its median, {median:g}."
             return replace(recorded, threshold=nextafter(median, inf), notes=(note,))
@@ -65,15 +66,17 @@ class Recorded:
         if self.decision.favorable:
             if new := [new for new in result_labels(column) if not matching(new, self.labels)]:
                 raise StudyError(
-                    f"{key}: {name!r} has {listing(new)}, which may or may not be favourable. "
-                    f"The study's table has {listing(self.labels)}"
+                    f"{name!r} has {listing(new)}, which may or may not be favourable. "
+                    f"The study's table has {listing(self.labels)}",
+                    key,
                 )
             return is_favorable(column, self.decision.favorable, key, must_occur=False)
         values = numbers(column, key)
         if self.decision.probability and (outside := values[(values < 0) | (values > 1)]).size:
             raise StudyError(
-                f"{key}: a probability lies in [0, 1], but {name!r} has {outside[0]:g}. "
-                "For a score, use `score` and `threshold`"
+                f"a probability lies in [0, 1], but {name!r} has {outside[0]:g}. "
+                f"For a score, use {setting('score')} and {setting('threshold')}",
+                key,
             )
         return values
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.intervals import Interval, Z
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
 
-Pair = tuple[Floats, Floats]
+BeforeAndAfter = tuple[Floats, Floats]
 """A value before and after the mitigation, and the covariance of the two."""
 
 
@@ -30,9 +30,10 @@ def improvements(people: People, subject: Subject, truth: Floats | None) -> Iter
         reference = rates[groups.reference]
         for code in groups.compared:
             row = Measure(f"improvement:{measure}", attribute=attribute, group=groups.labels[code])
+            row = row._replace(versus=groups.labels[groups.reference])
             gap = _gap(rates[code], reference, as_ratio=measure == "disparate_impact")
             if gap is None:
-                yield row._replace(note=f"{measure} has no estimate, with or without mitigation")
+                yield row._replace(reason=Fact.of("no_change", measure=measure))
             else:
                 yield row._replace(**_nearer_to_zero(*gap)._asdict())
 
@@ -46,10 +47,12 @@ def _accuracy(chances: Floats, weight: Floats, truth: Floats) -> Iterator[Measur
         yield Measure("improvement:accuracy", change, change - half, change + half)
 
 
-def _paired_rates(chances: Floats, weight: Floats, codes: Ints, groups: int) -> list[Pair | None]:
+def _paired_rates(
+    chances: Floats, weight: Floats, codes: Ints, groups: int
+) -> list[BeforeAndAfter | None]:
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(groups + 1))
-    rates: list[Pair | None] = []
+    rates: list[BeforeAndAfter | None] = []
     for rows in np.split(order, starts)[1:-1]:
         if not (mass := weight[rows].sum()):
             rates.append(None)
@@ -62,7 +65,9 @@ def _paired_rates(chances: Floats, weight: Floats, codes: Ints, groups: int) -> 
     return rates
 
 
-def _gap(group: Pair | None, reference: Pair | None, as_ratio: bool) -> Pair | None:
+def _gap(
+    group: BeforeAndAfter | None, reference: BeforeAndAfter | None, as_ratio: bool
+) -> BeforeAndAfter | None:
     """The signed distance from parity, by the delta method."""
     if group is None or reference is None or (as_ratio and not reference[0].all()):
         return None

@@ -16,7 +16,7 @@ from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
-from evenhand.tables.spelling import spell
+from evenhand.tables.spelling import as_text
 
 SIDE_BUDGET = 0.2
 """The share of the budget for each question beside the verdict, such as other scales."""
@@ -66,7 +66,7 @@ class IndividualChecker:
         def person(index: int) -> Person:
             frame, at = self.people.frame, positions[index]
             cells = {name: frame[name].iloc[at] for name in metric.columns if name in frame}
-            values = {name: "" if pd.isna(cell) else spell(cell) for name, cell in cells.items()}
+            values = {name: "" if pd.isna(cell) else as_text(cell) for name, cell in cells.items()}
             return Person(int(frame.index[at]), float(p[index]), values)
 
         witnesses = tuple(

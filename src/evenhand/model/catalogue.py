@@ -1,53 +1,109 @@
-"""The names of the measures, so that a gate can be checked before any work."""
+"""The catalogue of built-in measures: what each is called, its unit, and what it needs."""
 
-EFFECTS = (
-    "total_effect",
-    "direct_effect",
-    "indirect_effect",
-    "explained_effect",
-    "proxy_effect",
-    "interaction_effect",
-    "spurious_effect",
+from typing import Literal, NamedTuple
+
+MeasureUnit = Literal[
+    "count", "rate", "points", "size", "level", "gap", "ratio", "ratio_change", "number"
+]
+"""`points` is a difference of rates, and `size` one with no sign.
+A `level` and a `gap` are on the subject's own scale."""
+Need = Literal["chance", "amount", "outcome", "mitigation", "causal", "similarity"]
+"""`outcome` is a two-valued outcome that the subject is judged against."""
+BadSide = Literal["low", "high", "worse"]
+"""`worse` is the subject's worse side: low, unless the study says that lower is better."""
+
+FOUR_FIFTHS = 0.8
+
+
+class Definition(NamedTuple):
+    name: str
+    """A name that ends in a colon begins many, which go on with a study's columns or methods."""
+    label: str
+    unit: MeasureUnit
+    bad: BadSide | None = None
+    """Which way harms the group."""
+    needs: tuple[Need, ...] = ()
+    versus: Literal["reference", "comparator"] | None = None
+    """Whom a group is compared with."""
+    headline: bool = False
+    """Whether it goes into `metrics.json`."""
+
+
+def _effect(name: str, label: str, headline: bool = False) -> Definition:
+    return Definition(name, label, "gap", "worse", ("causal",), "reference", headline)
+
+
+_EFFECTS = (
+    _effect("total_effect", "total"),
+    _effect("direct_effect", "direct", headline=True),
+    _effect("indirect_effect", "indirect"),
+    _effect("explained_effect", "explained", headline=True),
+    _effect("proxy_effect", "proxy", headline=True),
+    _effect("interaction_effect", "interaction"),
+    _effect("spurious_effect", "spurious"),
 )
+EFFECTS = tuple(effect.name for effect in _EFFECTS)
 ORDERED = ("explained_effect", "proxy_effect")
 """The effects that depend on the order of the mediators within a tier."""
+_PATHS = (*_EFFECTS, _effect("via:", "path"))
 
-CAUSAL = (
-    *EFFECTS,
-    *(f"{prefix}:{effect}" for prefix in ("change", "robustness") for effect in EFFECTS),
-    *(f"{end}:{effect}" for end in ("order_min", "order_max") for effect in ORDERED),
-)
-OPEN_PREFIXES = ("via:", "change:via:", "robustness:via:", "under:")
-"""How the measures begin whose names go on with a study's own columns or discovery methods."""
+# fmt: off
+_DEFINITIONS = (
+    Definition("people", "people", "count"),
+    Definition("people_left_out", "people left out", "count", "high"),
+    Definition("people_unknown_group", "people of unknown group", "count", "high"),
 
-INDIVIDUAL = (
-    "max_excess",
-    "people_in_violation",
-    "fair_scale",
-    "inherited_excess",
-    "introduced_excess",
-    "fair_rule_cost",
-)
-SYSTEM = ("slots_filled", "expected_utility", "largest_fair_share", "quota_feasible")
+    Definition("selection_rate", "selection rate", "rate", "low", ("chance",)),
+    Definition("mean", "mean", "level", "worse", ("amount",)),
+    Definition("parity_difference", "gap", "gap", "worse", (), "reference", True),
+    Definition("disparate_impact", "disparate impact", "ratio", "worse", (), "reference", True),
+    Definition("impact_ratio", "impact ratio", "ratio", "worse", (), "comparator"),
 
-COUNTS = ("people", "people_left_out", "people_unknown_group")
-INDEPENDENCE = ("selection_rate", "mean", "parity_difference", "disparate_impact", "impact_ratio")
-AGAINST_OUTCOME = (
-    "true_positive_rate",
-    "false_positive_rate",
-    "precision",
-    "accuracy",
-    "balanced_accuracy",
-    "equal_opportunity_difference",
-    "equalized_odds_difference",
-    "predictive_parity_difference",
+    Definition("true_positive_rate", "true positive rate", "rate", "low", ("outcome",)),
+    Definition("false_positive_rate", "false positive rate", "rate", None, ("outcome",)),
+    Definition("precision", "precision", "rate", None, ("outcome",)),
+    Definition("accuracy", "accuracy", "rate", "low", ("outcome",), headline=True),
+    Definition("balanced_accuracy", "balanced accuracy", "rate", "low", ("outcome",)),
+    Definition("equal_opportunity_difference", "equal opportunity", "points", "low",
+               ("outcome",), "reference", True),
+    Definition("equalized_odds_difference", "equalized odds", "size", "high",
+               ("outcome",), "reference"),
+    Definition("predictive_parity_difference", "predictive parity", "points", None,
+               ("outcome",), "reference"),
+
+    Definition("share_gained", "gain", "rate", None, ("mitigation",)),
+    Definition("share_lost", "lose", "rate", "high", ("mitigation",)),
+    Definition("improvement:disparate_impact", "nearer to parity", "ratio_change", "low",
+               ("mitigation",), "reference"),
+    Definition("improvement:equal_opportunity_difference", "nearer to equal opportunity", "points",
+               "low", ("mitigation",), "reference"),
+    Definition("improvement:accuracy", "change in accuracy", "points", "low", ("mitigation",)),
+    Definition("reads_protected", "reads a protected column", "count", "high"),
+
+    *_PATHS,
+    *(e._replace(name=f"change:{e.name}", bad=None, headline=False) for e in _PATHS),
+    *(Definition(f"robustness:{e.name}", "robustness value", "rate", None, e.needs, e.versus)
+      for e in _PATHS),
+    *(_effect(f"{end}:{name}", "in another order")
+      for end in ("order_min", "order_max") for name in ORDERED),
+    _effect("under:", "under another graph"),
+
+    Definition("max_excess", "largest excess", "size", "high", ("similarity",), headline=True),
+    Definition("people_in_violation", "people in violation", "count", "high", ("similarity",)),
+    Definition("fair_scale", "fair scale", "number", "high", ("similarity",)),
+    Definition("inherited_excess", "inherited excess", "size", "high", ("similarity",)),
+    Definition("introduced_excess", "introduced excess", "size", "high", ("similarity",)),
+    Definition("fair_rule_cost", "cost of a fair rule", "number", "high", ("similarity",)),
+    Definition("slots_filled", "slots filled", "rate", "low"),
+    Definition("expected_utility", "expected utility", "number", "low"),
+    Definition("largest_fair_share", "largest fair share", "rate"),
+    Definition("quota_feasible", "quota feasible", "count", "low"),
 )
-MITIGATION = (
-    "improvement:disparate_impact",
-    "improvement:equal_opportunity_difference",
-    "improvement:accuracy",
-    "share_gained",
-    "share_lost",
-    "reads_protected",
-)
-BUILT_IN = (*COUNTS, *INDEPENDENCE, *AGAINST_OUTCOME, *MITIGATION, *CAUSAL, *INDIVIDUAL, *SYSTEM)
+# fmt: on
+CATALOGUE = {entry.name: entry for entry in _DEFINITIONS}
+
+
+def definition_of(measure: str) -> Definition | None:
+    """None for a measure that a check plugin adds."""
+    heads = (measure[: end + 1] for end, letter in enumerate(measure) if letter == ":")
+    return next(filter(None, map(CATALOGUE.get, (measure, *heads))), None)

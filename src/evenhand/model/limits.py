@@ -10,16 +10,15 @@ class Limit(NamedTuple):
     what: str
     advice: str
 
-    def check(self, count: float, where: str) -> None:
+    def check(self, count: float, key: str) -> None:
         if count > self.most:
             raise StudyError(
-                f"{where}: the limit is {self.most:,} {self.what}, and there are more. "
-                f"{self.advice}"
+                f"the limit is {self.most:,} {self.what}, and there are more. {self.advice}", key
             )
 
 
 ROWS = Limit(50_000_000, "rows", "Take a random sample, or audit the table in parts")
-PEOPLE = Limit(50_000_000, "people", "If these are survey weights, name them as `data.weight`")
+PEOPLE = Limit(50_000_000, "people", "If these are survey weights, name the column as a weight")
 COLUMNS = Limit(1_000, "named columns", "Leave out those that the decision does not use")
 ATTRIBUTES = Limit(20, "protected columns", "Audit them in several studies")
 GROUPS = Limit(500, "groups", "Is this the right column? If so, merge its groups into fewer")

@@ -20,13 +20,25 @@ UNKNOWN = -1
 
 @dataclass(frozen=True)
 class Groups:
-    """One protected attribute: each person's group, as a position in `labels` or `UNKNOWN`."""
+    """One protected attribute: its groups, and each person's.
+
+    Parameters
+    ----------
+    labels : The names of the groups.
+    codes : Each person's group, as a position in `labels`, or `UNKNOWN`.
+    reference : The position of the group that the others are compared with.
+    columns : The column behind it, or several for an intersection.
+
+    Examples
+    --------
+    >>> Groups(("Female", "Male"), np.array([0, 1, UNKNOWN]), 1, ("sex",)).compared
+    [0]
+    """
 
     labels: tuple[str, ...]
     codes: Ints
     reference: int
     columns: tuple[str, ...]
-    """The column behind it, or several for an intersection."""
 
     @property
     def compared(self) -> list[int]:
@@ -36,18 +48,29 @@ class Groups:
 
 @dataclass(frozen=True)
 class People:
-    """One entry a person: a row with a count is repeated that many times."""
+    """The people of a study. A row with a count is repeated that many times.
+
+    Parameters
+    ----------
+    frame : The study's columns, without the outcome, indexed by row number. Each is float64 or a
+        category of strings, with NaN for a blank.
+    groups : The `Groups` of each protected column and intersection, by name.
+    weight : Survey weights, all positive; ones if the study has none.
+    outcome : 1 where favourable and 0 where not, or an amount. NaN where it is blank.
+    features : The study's `data.features`.
+
+    Examples
+    --------
+    >>> people = People(sample_table(4)[["age"]], {}, np.ones(4), np.array([1.0, 0, 0, 1]))
+    >>> len(people.take(people.labels == 1))
+    2
+    """
 
     frame: pd.DataFrame
-    """The columns that the study names, without the outcome, indexed by row number. A column is
-    float64 or a category of strings, and NaN where it is blank."""
     groups: Mapping[str, Groups]
     weight: Floats
-    """Survey weights, all positive; ones if the study has none."""
     outcome: Floats | None = None
-    """1 where favourable and 0 where not, or an amount. NaN where it is blank."""
     features: tuple[str, ...] = ()
-    """The study's `data.features`."""
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -10,10 +10,10 @@ import pandas as pd
 from evenhand.model import limits
 from evenhand.model.arrays import Ints
 from evenhand.model.encoding import distinct_rows
-from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.model.people import UNKNOWN, Groups
 from evenhand.study.data import Data, Protected
-from evenhand.tables.spelling import NUMBER, likeness, matching, spell
+from evenhand.tables.spelling import NUMBER, as_text, label_key, matching
 
 AND = " & "
 MANY_NUMBERS = 30
@@ -33,8 +33,8 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
     if all(len(own.labels) < 2 for own in groups.values()):
         name, own = next(iter(groups.items()))
         raise StudyError(
-            f"data.protected.{name}: {name!r} has only one group, {own.labels[0]!r}, "
-            "so there is nothing to compare"
+            f"{name!r} has only one group, {own.labels[0]!r}, so there is nothing to compare",
+            f"data.protected.{name}",
         )
     too_fine = []
     for columns in list(_combinations(groups)) if data.intersections else ():
@@ -52,7 +52,7 @@ def sort_by(column: "pd.Series[Any]", rule: Protected) -> tuple[list[str], Ints]
     """Every label that a typed column's people could have, and each one's code."""
     if not rule.cuts:
         return list(column.cat.categories), column.cat.codes.to_numpy().astype(np.intp)
-    cuts = [spell(cut) for cut in rule.cuts]
+    cuts = [as_text(cut) for cut in rule.cuts]
     between = (f"{low} to under {high}" for low, high in pairwise(cuts))
     codes = np.searchsorted(rule.cuts, column.to_numpy(), side="right")
     codes[column.isna().to_numpy()] = UNKNOWN
@@ -66,11 +66,13 @@ def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> 
     sizes = np.bincount(codes + 1, minlength=len(possible) + 1)[1:]
     labels = tuple(label for label, size in zip(possible, sizes, strict=True) if size)
     if not labels:
-        raise StudyError(f"{key}: {name!r} is blank in every row")
+        raise StudyError(f"{name!r} is blank in every row", key)
     if not holds_codes and sum(bool(NUMBER.fullmatch(label)) for label in labels) > MANY_NUMBERS:
         raise StudyError(
-            f"{key}: {name!r} holds {len(labels):,} different numbers. Cut it into groups with "
-            "`cuts`, such as 25,60; or, if they are codes, list it in `data.categorical`"
+            f"{name!r} holds {len(labels):,} different numbers. Cut it into groups with "
+            f"{setting('cuts')}, such as 25,60; or, if they are codes, "
+            f"list it in {setting('data.categorical')}",
+            key,
         )
     limits.GROUPS.check(len(labels), key)
     if len(labels) < len(possible):
@@ -79,16 +81,17 @@ def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> 
     if rule.cuts and NUMBER.fullmatch(wanted):
         wanted = possible[np.searchsorted(rule.cuts, float(wanted), side="right")]
     if (reference := matching(wanted, labels)) is None:
-        raise StudyError(f"{key}.reference: in {name!r}, {unknown('group', wanted, labels)}")
+        raise StudyError(f"in {name!r}, {unknown('group', wanted, labels)}", f"{key}.reference")
     return Groups(labels, codes, labels.index(reference), (name,))
 
 
 def _doubts(name: str, labels: tuple[str, ...], rule: Protected) -> Iterator[str]:
     if rule.cuts and (empty := len(rule.cuts) + 1 - len(labels)):
         yield f"Nobody is in {empty} of the groups that the cuts of {name!r} make."
-    keys = {label: likeness(label) for label in labels}
+    keys = {label: label_key(label) for label in labels}
     if vague := [label for label in labels if keys[label] in NO_ANSWER]:
-        yield f"Kept as groups of {name!r}: {listing(vague)}. `data.missing` makes them unknown."
+        advice = f"{setting('data.missing')} makes them unknown"
+        yield f"Kept as groups of {name!r}: {listing(vague)}. {advice}."
     initials = {key for key in keys.values() if len(key) == 1 and key.isalpha()}
     shared = initials & {key[0] for key in keys.values() if key[1:].isalpha() and len(key) > 3}
     if twins := [label for label in labels if keys[label][:1] in shared]:
@@ -116,8 +119,9 @@ def intersect(parts: Mapping[str, Groups]) -> Groups:
     )
     if len(set(labels)) < len(labels):
         raise StudyError(
-            f"data.intersections: the groups of {listing(parts)} cannot be told apart once joined "
-            f"by {AND!r}. Rename them, or turn intersections off"
+            f"the groups of {listing(parts)} cannot be told apart once joined "
+            f"by {AND!r}. Rename them, or turn intersections off",
+            "data.intersections",
         )
     # The reference is all the references together or, if nobody is, the largest combination.
     sizes = np.bincount(inverse) * known

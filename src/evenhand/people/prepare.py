@@ -9,7 +9,7 @@ import pandas as pd
 
 from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import StudyError, unknown
+from evenhand.model.errors import StudyError, setting, unknown
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.people.groups import find_groups
 from evenhand.people.profile import Profile
@@ -19,14 +19,14 @@ from evenhand.study.data import Outcome
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.non_person_rows import is_bare_total, left_out
-from evenhand.tables.parsing import ColumnParser, Kind
+from evenhand.tables.parsing import ColumnKind, ColumnParser
 from evenhand.tables.reading import with_source
 from evenhand.tables.spelling import matching
 
 
 @dataclass(frozen=True)
-class Intake:
-    """An account of the table, for the report. It holds no person's values."""
+class TableSummary:
+    """How many rows and people the table has, and how it was read. It holds no person's values."""
 
     rows: int
     """The rows below the header, with those that were left out."""
@@ -40,7 +40,7 @@ class Intake:
 class Prepared:
     people: People
     held_out: Bools
-    intake: Intake
+    intake: TableSummary
     profile: Profile
 
     def training(self, study: Study) -> People:
@@ -85,7 +85,7 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     weight = frame[data.weight].to_numpy() if data.weight else np.ones(len(frame))
     people = People(frame, groups, weight, outcome, study.features)
     held_out = _hold_out(groups, len(people), data.holdout, study.seed)
-    intake = Intake(rows, len(people), int(held_out.sum()), (*notes, *remarks))
+    intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks))
     return Prepared(people, held_out, intake, Profile.of(people, data))
 
 
@@ -93,7 +93,7 @@ def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
     name, data = str(column.name), parser.data
     if name in data.number_columns:
         return parser.typed(column, "numbers", data.number_columns[name])
-    kind: Kind = "labels" if name in data.label_columns else "either"
+    kind: ColumnKind = "labels" if name in data.label_columns else "either"
     return parser.typed(column, kind)
 
 
@@ -111,11 +111,11 @@ def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, 
         labels = [matching(value, column.cat.categories) for value in values]
         if None in labels:
             fault = unknown("value", values[labels.index(None)], column.cat.categories)
-            raise StudyError(f"data.where.{name}: {fault}")
+            raise StudyError(fault, f"data.where.{name}")
         kept &= column.isin(labels).to_numpy()
         conditions.append(f"{name!r} is {' or '.join(map(repr, labels))}")
     if not kept.any() and conditions:
-        raise StudyError(f"data.where: there is no row where {' and '.join(conditions)}")
+        raise StudyError(f"there is no row where {' and '.join(conditions)}", "data.where")
     if kept.all():
         return table, []
     note = f"Left out {(~kept).sum():,} rows, to keep those where {' and '.join(conditions)}."
@@ -123,18 +123,19 @@ def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, 
 
 
 def _rows_of_people(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
-    """Leave out the rows that stand for nobody, by their count or their weight."""
+    """Leave out the rows whose count or weight is 0 or blank."""
     data = parser.data
     notes = []
     for name in filter(None, (data.count, data.weight)):
         key, sizes = data.number_columns[name], _typed(table[name], parser)
         if len(wrong := sizes[sizes < 0]):
-            raise StudyError(f"{key}: {name!r} is negative in row {wrong.index[0]}")
+            raise StudyError(f"{name!r} is negative in row {wrong.index[0]}", key)
         if name == data.count:
             if len(wrong := sizes[sizes % 1 > 0]):
                 raise StudyError(
-                    f"{key}: a count is a whole number, but row {wrong.index[0]} has "
-                    f"{wrong.iloc[0]:g}. For survey weights, use `data.weight`"
+                    f"a count is a whole number, but row {wrong.index[0]} has "
+                    f"{wrong.iloc[0]:g}. For survey weights, use {setting('data.weight')}",
+                    key,
                 )
             limits.PEOPLE.check(sizes.sum(), key)
         if not (kept := sizes.to_numpy() > 0).all():
@@ -147,7 +148,7 @@ def _rows_of_people(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataF
 
 def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
     if column.isna().all():
-        raise StudyError(f"data.outcome: {rule.column!r} is blank in every row")
+        raise StudyError(f"{rule.column!r} is blank in every row", "data.outcome")
     if rule.favorable:
         return is_favorable(column, rule.favorable, "data.outcome.favorable")
     values: Floats = column.to_numpy()
@@ -156,8 +157,9 @@ def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
     low, high = np.nanmin(values), np.nanmax(values)
     if not low < rule.at_least <= high:
         raise StudyError(
-            f"data.outcome.at_least: {rule.column!r} runs from {low:g} to {high:g}, "
-            f"so {rule.at_least:g} divides nobody from the rest"
+            f"{rule.column!r} runs from {low:g} to {high:g}, "
+            f"so {rule.at_least:g} divides nobody from the rest",
+            "data.outcome.at_least",
         )
     return np.where(np.isnan(values), np.nan, values >= rule.at_least)
 

@@ -15,12 +15,12 @@ from evenhand.study.data import Data
 from evenhand.tables.columns import check_columns
 from evenhand.tables.parsing import ColumnParser
 from evenhand.tables.reading import Source
-from evenhand.tables.spelling import SYNONYMS, likeness, matching
+from evenhand.tables.spelling import SYNONYMS, label_key, matching
 
 
 @dataclass(frozen=True)
 class Profile:
-    """The shape of a study's people, with none of them in it."""
+    """The columns' types, levels and groups in a study's table, for typing new rows alike."""
 
     data: Data
     levels: Mapping[str, tuple[str, ...] | None]
@@ -78,10 +78,10 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
 
 def _respelt(column: "pd.Series[Any]", levels: tuple[str, ...]) -> pd.Categorical:
     """The study's spelling of each label. Its levels keep their codes, and new ones follow."""
-    known = {likeness(level): level for level in levels}
+    known = {label_key(level): level for level in levels}
     answers = [level for key, level in known.items() if key in (*SYNONYMS, "yes", "no", "0", "1")]
     labels = [
-        known.get(likeness(label)) or matching(label, answers) or label
+        known.get(label_key(label)) or matching(label, answers) or label
         for label in column.cat.categories
     ]
     every = tuple(dict.fromkeys([*levels, *labels]))

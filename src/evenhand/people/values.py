@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evenhand.model.arrays import Floats
-from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.tables.numerals import PLAIN
-from evenhand.tables.spelling import NUMBER, in_order, likeness, matching, spell
+from evenhand.tables.spelling import NUMBER, as_text, in_order, label_key, matching
 
 NOT_AVAILABLE = "na"
 """As a result this is no result, although as a group it may be a place."""
@@ -25,11 +25,12 @@ def numbers(column: "pd.Series[Any]", key: str) -> Floats:
     text = column[column.notna() & ~column.str.fullmatch(PLAIN).astype(bool)]
     if text.empty:
         raise StudyError(
-            f"{key}: {column.name!r} should hold numbers, but as a protected or categorical "
-            "column it holds labels"
+            f"{column.name!r} should hold numbers, but as a protected or categorical "
+            "column it holds labels",
+            key,
         )
     raise StudyError(
-        f"{key}: {column.name!r} should hold numbers, but row {text.index[0]} has {text.iloc[0]!r}"
+        f"{column.name!r} should hold numbers, but row {text.index[0]} has {text.iloc[0]!r}", key
     )
 
 
@@ -44,8 +45,10 @@ def is_favorable(
         _check_labels(column.name, verdicts, favorable, key)
         if np.isnan(chances).any() and not (chances == 0).any():
             raise StudyError(
-                f"{key}: {column.name!r} has only {listing(favorable)} and blanks, and blanks are "
-                "left out, so every rate would be 100%. If a blank means no, say so in `data.fill`"
+                f"{column.name!r} has only {listing(favorable)} and blanks, and blanks are "
+                f"left out, so every rate would be 100%. If a blank means no, "
+                f"say so in {setting('data.fill')}",
+                key,
             )
     return chances
 
@@ -68,19 +71,19 @@ def favorable_notes(column: "pd.Series[Any]", favorable: Iterable[str]) -> tuple
 
 def result_labels(column: "pd.Series[Any]") -> tuple[str, ...]:
     """The labels in a typed column that are results, favourable or not."""
-    return tuple(label for label in _results(column)[1] if likeness(label) != NOT_AVAILABLE)
+    return tuple(label for label in _results(column)[1] if label_key(label) != NOT_AVAILABLE)
 
 
 def _results(column: "pd.Series[Any]") -> tuple[Any, list[str]]:
     """Each row's position among the labels that occur, or -1; and those labels."""
     positions, values = pd.factorize(column, sort=True)
-    return positions, [spell(value) for value in values]
+    return positions, [as_text(value) for value in values]
 
 
 def _verdicts(labels: list[str], favorable: tuple[str, ...]) -> dict[str, float]:
     chosen = {matching(value, labels) for value in favorable}
     return {
-        label: 1.0 if label in chosen else np.nan if likeness(label) == NOT_AVAILABLE else 0.0
+        label: 1.0 if label in chosen else np.nan if label_key(label) == NOT_AVAILABLE else 0.0
         for label in labels
     }
 
@@ -92,18 +95,21 @@ def _check_labels(
     fractions = [label for label in figures if "." in label]
     if len(favorable) == 1 and len(figures) > (2 if fractions else MANY_CODES):
         raise StudyError(
-            f"{key}: {name!r} holds numbers such as {(fractions or figures)[0]}, not labels. "
-            "For a decision use `score` or `probability`; for an outcome, `at_least`"
+            f"{name!r} holds numbers such as {(fractions or figures)[0]}, not labels. "
+            f"For a decision use {setting('score')} or {setting('probability')}; "
+            f"for an outcome, {setting('at_least')}",
+            key,
         )
     for value in favorable:
         if matching(value, verdicts) is None:
-            raise StudyError(f"{key}: in {name!r}, {unknown('value', value, verdicts)}")
+            raise StudyError(f"in {name!r}, {unknown('value', value, verdicts)}", key)
     if len(figures) > 2:
         return  # on a scale, 0 and 1 are not answers
     for words in SAME_ANSWER:
-        twins = [label for label in verdicts if likeness(label) in words]
+        twins = [label for label in verdicts if label_key(label) in words]
         if len({verdicts[label] for label in twins}) > 1:
             raise StudyError(
-                f"{key}: {name!r} has {listing(twins)}, which look like one answer, but not all "
-                "are listed as favourable. List them all, or spell them one way in the table"
+                f"{name!r} has {listing(twins)}, which look like one answer, but not all "
+                "are listed as favourable. List them all, or spell them one way in the table",
+                key,
             )

@@ -12,6 +12,7 @@ from evenhand.report.charts.svg import BLUE, NARROW, WIDE
 from evenhand.report.charts.tracks import Mark, Track
 from evenhand.report.claims import Tone, known
 from evenhand.report.units import Unit
+from evenhand.results.notes import note_of
 
 
 class Cell(NamedTuple):
@@ -119,9 +120,10 @@ def words(title: str, texts: Iterable[str]) -> Column:
 
 
 def figure(row: Measure, unit: Unit) -> Cell:
+    note = note_of(row, without={"small_group"})  # that is said once, beside the group's name
     if not known(row):
-        return Cell(detail="no estimate" if row.note else "", note=row.note)
-    return Cell(unit(row.estimate), unit.span(row), row.note)
+        return Cell(detail="no estimate" if note else "", note=note)
+    return Cell(unit(row.estimate), unit.span(row), note)
 
 
 def figures(title: str, rows: Iterable[Measure], unit: Unit, hint: str = "") -> Column:
@@ -129,11 +131,11 @@ def figures(title: str, rows: Iterable[Measure], unit: Unit, hint: str = "") -> 
 
 
 def bars(rows: Iterable[Measure], colour: str = BLUE) -> list[Mark]:
-    return [Mark(row[1:4], colour, start=0) for row in rows]
+    return [Mark(row.interval, colour, start=0) for row in rows]
 
 
 def dots(rows: Iterable[Measure]) -> list[Mark]:
-    return [Mark(row[1:4]) for row in rows]
+    return [Mark(row.interval) for row in rows]
 
 
 def plotted(

@@ -7,9 +7,9 @@ from collections.abc import Iterable
 from math import inf, isnan
 from typing import Literal
 
+from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.intervals import Z, critical
 from evenhand.model.measure import Measure
-from evenhand.report.units import FOUR_FIFTHS
 
 Tone = Literal["bad", "unsure", "good", "plain"]
 Screen = Literal["below", "unclear", "clears", ""]
@@ -49,7 +49,7 @@ def one_of(row: Measure, comparisons: int) -> Measure:
 
 
 def clearest(rows: Iterable[Measure]) -> Measure:
-    """The row whose interval keeps farthest from zero or, if none does, comes nearest to it."""
+    """The row whose interval lies farthest from zero or, if all hold zero, comes nearest to not."""
     return max(rows, key=clearance)
 
 

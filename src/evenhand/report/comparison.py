@@ -6,7 +6,7 @@ from evenhand.report.effects import MAIN, PARTS
 from evenhand.report.units import COUNT, PERCENT, POINTS, RATIO, Unit
 from evenhand.report.view import View
 
-Row = dict[str, str]
+TextRow = dict[str, str]
 
 
 def compares_subjects(view: View) -> bool:
@@ -14,22 +14,32 @@ def compares_subjects(view: View) -> bool:
     return any(name != view.lead and s.kind != "outcome" for name, s in view.subjects.items())
 
 
-def by_group(view: View, attribute: str) -> list[Row]:
+def by_group(view: View, attribute: str, most: int | None = None) -> list[TextRow]:
+    """Of more than `most` groups, those below the screen are kept first, and then the largest."""
+
+    def importance(rate: Measure) -> tuple[bool, float]:
+        below = screen(view.beside(rate, "impact_ratio")) == "below"
+        return below, view.beside(rate, "people").estimate
+
     subject, rows = view.lead, []
-    for rate in view.ranked(subject, attribute):
+    rates = view.ranked(subject, attribute)
+    kept = {rate.group for rate in sorted(rates, key=importance, reverse=True)[:most]}
+    for rate in (rate for rate in rates if rate.group in kept):
         ratio = view.beside(rate, "impact_ratio")
         row = {
             "group": rate.group + " *" * view.is_small(rate),
             "people": _value(view.beside(rate, "people"), COUNT),
             view.rate_name(subject): _with_interval(rate, view.level(subject)),
-            "ratio" if view.is_amount(subject) else "impact ratio": _with_interval(ratio, RATIO),
-            "four fifths": "" if view.is_amount(subject) else screen(ratio),
+            "ratio" if subject not in view.chances else "impact ratio": _with_interval(
+                ratio, RATIO
+            ),
+            "four fifths": "" if subject not in view.chances else screen(ratio),
         }
         rows.append(row)
     return filled(rows)
 
 
-def by_subject(view: View, attribute: str) -> list[Row]:
+def by_subject(view: View, attribute: str) -> list[TextRow]:
     """For each subject, the group that is farthest from parity."""
     rows = []
     for subject in view.subjects:
@@ -46,14 +56,14 @@ def by_subject(view: View, attribute: str) -> list[Row]:
     return filled(rows)
 
 
-def filled(rows: list[Row]) -> list[Row]:
+def filled(rows: list[TextRow]) -> list[TextRow]:
     """The rows without the columns that are empty in all of them."""
     used = [title for title in rows[0] if any(row[title] for row in rows)] if rows else []
     return [{title: row[title] for title in used} for row in rows]
 
 
 def _value(row: Measure, unit: Unit) -> str:
-    return unit(row.estimate) if known(row) else "n/a" if row.note else ""
+    return unit(row.estimate) if known(row) else "n/a" if row.reason else ""
 
 
 def _with_interval(row: Measure, unit: Unit) -> str:

@@ -35,7 +35,7 @@ MAIN, CAUSED = tuple(PARTS)[:3], tuple(PARTS)[:4]
 def marks(rows: Iterable[Measure]) -> list[Mark]:
     """Bars from zero, each in its part's colour."""
     colours = {measure: effect.colour for measure, effect in PARTS.items()}
-    return [Mark(row[1:4], colours.get(row.measure, "#4a5563"), start=0) for row in rows]
+    return [Mark(row.interval, colours.get(row.measure, "#4a5563"), start=0) for row in rows]
 
 
 def offsetting(view: View, gap: Measure) -> tuple[Measure, Measure] | None:
@@ -57,7 +57,7 @@ def offsetting(view: View, gap: Measure) -> tuple[Measure, Measure] | None:
 
 def raises_proxy(view: View, gap: Measure) -> bool:
     """Whether a subject's proxy effect is shown to be larger than the outcome's."""
-    if OUTCOME not in view.subjects or view.is_amount(OUTCOME):
+    if OUTCOME not in view.chances:
         return False
     own, base = (
         view.firm(view.beside(gap, "proxy_effect", name)) for name in (gap.subject, OUTCOME)

@@ -28,12 +28,32 @@ __all__ = [
 
 
 def findings(results: StudyRecord) -> list[Finding]:
-    """The report's findings. `str` of one gives its sentences."""
+    """The report's findings, each with its `topic`, `tone`, `headline` and `detail`.
+
+    Parameters
+    ----------
+    results : What `audit` or `load_results` gave.
+
+    Examples
+    --------
+    >>> findings(results)[0].topic
+    'gap'
+    """
     return find(View(results))
 
 
 def comparison_table(results: StudyRecord) -> list[dict[str, str]]:
-    """The terminal's table: a row for each subject or, in an audit of one, for each group."""
+    """The terminal's table: a row for each subject or, in an audit of one, for each group.
+
+    Parameters
+    ----------
+    results : What `audit` or `load_results` gave.
+
+    Examples
+    --------
+    >>> [row["subject"] for row in comparison_table(results)]
+    ['outcome', 'model']
+    """
     view = View(results)
     several = compares_subjects(view)
     table, attributes = (by_subject, view.protected) if several else (by_group, view.references)
@@ -43,7 +63,17 @@ def comparison_table(results: StudyRecord) -> list[dict[str, str]]:
 
 
 def graph_svg(results: StudyRecord) -> str | None:
-    """The causal graph; None if the study has no causal part."""
+    """The causal graph as a standalone SVG; None if the study has no causal part.
+
+    Parameters
+    ----------
+    results : What `audit` or `load_results` gave.
+
+    Examples
+    --------
+    >>> graph_svg(results)[:4]
+    '<svg'
+    """
     view = View(results)
     if not view.measured.graphs:
         return None
@@ -52,7 +82,17 @@ def graph_svg(results: StudyRecord) -> str | None:
 
 
 def effects_svg(results: StudyRecord) -> str | None:
-    """Each subject's effects for the clearest gap; None if the study has no path effects."""
+    """Each subject's path effects as a standalone SVG; None if the study has none.
+
+    Parameters
+    ----------
+    results : What `audit` or `load_results` gave.
+
+    Examples
+    --------
+    >>> effects_svg(results)[:4]
+    '<svg'
+    """
     view = View(results)
     comparisons = [c for a in view.measured.effects.attributes for c in paths.in_order(view, a)]
     return standalone(sheet(decisions.effects(view, comparisons[0]))) if comparisons else None
@@ -68,6 +108,20 @@ def scatter_svg(
     x_ticks: Mapping[float, str] | None = None,
     joined: bool = False,
 ) -> str:
-    """Points with their spread. Bounds are dashed lines, and `joined` links each series."""
+    """Points with their intervals, as a standalone SVG.
+
+    Parameters
+    ----------
+    points : The `Point`s to draw.
+    x_title, y_title : The names of the axes.
+    x_bounds, y_bounds : Values to mark by a dashed line.
+    x_ticks : Labels for the horizontal axis, in place of round numbers.
+    joined : Whether a line links the points of each series.
+
+    Examples
+    --------
+    >>> scatter_svg([Point("a", (1, 0, 2), (1, 0, 2))], "Ratio", "Accuracy")[:4]
+    '<svg'
+    """
     across, up = Axis(x_title, bounds=x_bounds, ticks=x_ticks or {}), Axis(y_title, bounds=y_bounds)
     return standalone(scatter(points, across, up, WIDE, joined))

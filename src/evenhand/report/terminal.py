@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import zip_longest
-from textwrap import wrap
 from typing import TYPE_CHECKING
-from unicodedata import east_asian_width
 
-from evenhand.report.comparison import Row, by_group, by_subject, compares_subjects
+import rich.table
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from evenhand.report.comparison import TextRow, by_group, by_subject, compares_subjects
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import prose
 from evenhand.report.sections.groups import SMALL
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
     from evenhand.results.record import StudyRecord
 
 WIDTH, MOST_GROUPS = 100, 30
-NARROWEST, LONGEST_WORD = 12, 32
-NO_BREAK = "\N{NO-BREAK SPACE}"
+LONGEST_WORD = 32
+CONSOLE = Console(width=WIDTH, color_system=None, force_jupyter=False, legacy_windows=False)
+GLUE = "\ue000"
+"""Stands for a space at which no line may break. Users' text cannot hold it: it is unprintable."""
 NAMES = ("subject", "group", "four fifths")
 """The columns of words, which are set to the left and wrap when the table is too wide."""
 
@@ -51,22 +55,15 @@ def _groups(view: View) -> Iterator[list[str]]:
         caption = f"By {attribute}, with 95% intervals"
         if (unknown := view.row(view.lead, "people_unknown_group", attribute).estimate) > 0:
             caption += f" (group unknown: {counted(unknown, 'person', 'people')})"
-        rows = by_group(view, attribute)
-        # Of very many groups, those below the screen come first, and then the largest.
-        telling = sorted(rows, key=lambda row: (row.get("four fifths") != "below", -_people(row)))
-        kept = [row for row in rows if row in telling[:MOST_GROUPS]]
-        more = [f"  and {len(rows) - len(kept)} more groups in the report"] * (
-            len(kept) < len(rows)
+        yield [*_wrapped(caption), *_table(by_group(view, attribute, MOST_GROUPS))] + (
+            [f"  and {more} more groups in the report"]
+            if (more := len(view.ranked(view.lead, attribute)) - MOST_GROUPS) > 0
+            else []
         )
-        yield [*_wrapped(caption), *_table(kept), *more]
     screen = "The four-fifths rule is a screen, not a legal finding."
     yield _wrapped(
         prose("Ratios are against the best-off group.", screen * (view.lead in view.chances))
     )
-
-
-def _people(row: Row) -> int:
-    return int(row["people"].replace(",", ""))
 
 
 def _subjects(view: View) -> Iterator[list[str]]:
@@ -96,41 +93,27 @@ def _gate(verdict: Verdict) -> str:
     return f"{verdict.gate}: {verdict.status}{allowed}. {verdict.rule}; {verdict.reason}"
 
 
-def _table(rows: Sequence[Row]) -> list[str]:
-    titles = list(rows[0])
-    grid = [[_plain(cell) for cell in row] for row in (titles, *(row.values() for row in rows))]
-    for row in grid:  # an interval wraps as a whole
-        row[:] = (
-            cell if title in NAMES else cell.replace(" to ", f"{NO_BREAK}to{NO_BREAK}")
-            for title, cell in zip(titles, row, strict=True)
+def _table(rows: Sequence[TextRow]) -> list[str]:
+    """Names keep their words whole while they can, and an interval wraps as one word."""
+    table = rich.table.Table(box=None, padding=(0, 0, 0, 2))
+    columns = []
+    for title in rows[0]:
+        is_name = title in NAMES
+        cells = [_plain(row[title]) for row in rows]
+        cells = cells if is_name else [cell.replace(" to ", f"{GLUE}to{GLUE}") for cell in cells]
+        longest = max(cell_len(word) for cell in (title, *cells) for word in cell.split(" "))
+        table.add_column(
+            Text(title),
+            justify="left" if is_name else "right",
+            overflow="fold",
+            no_wrap=longest == max(map(cell_len, (title, *cells))) <= LONGEST_WORD,
         )
-    widths = _widths(list(zip(*grid, strict=True)))
-    lines = []
-    for row in grid:
-        cells = [_fold(cell, width) for cell, width in zip(row, widths, strict=True)]
-        for pieces in zip_longest(*cells, fillvalue=""):
-            padded = (
-                piece + " " * (width - _width(piece)) if title in NAMES else piece.rjust(width)
-                for title, piece, width in zip(titles, pieces, widths, strict=True)
-            )
-            lines.append(f"  {'  '.join(padded)}".rstrip().replace(NO_BREAK, " "))
+        columns.append(cells)
+    for row in zip(*columns, strict=True):
+        table.add_row(*map(Text, row))
+    lines = ["".join(part.text for part in line) for line in CONSOLE.render_lines(table, pad=False)]
     small = any(row.get("group", "").endswith(" *") for row in rows)
-    return lines + [f"  * {SMALL}"] * small
-
-
-def _widths(columns: Sequence[Sequence[str]]) -> list[int]:
-    """Names wrap first, then figures. A word is broken only if that is not enough."""
-    widths = [max(map(_width, column)) for column in columns]
-    words = [max(_width(word) for cell in column for word in cell.split(" ")) for column in columns]
-
-    def gives_way(i: int) -> tuple[bool, bool, int]:
-        is_name = columns[i][0] in NAMES
-        least = max(min(words[i], LONGEST_WORD), NARROWEST * is_name)
-        return widths[i] > least, is_name and widths[i] > NARROWEST, widths[i]
-
-    while sum(widths) + 2 * len(widths) > WIDTH:
-        widths[max(range(len(widths)), key=gives_way)] -= 1
-    return widths
+    return [line.rstrip().replace(GLUE, " ") for line in lines] + [f"  * {SMALL}"] * small
 
 
 def _listed(title: str, items: Sequence[str]) -> list[str]:
@@ -139,22 +122,9 @@ def _listed(title: str, items: Sequence[str]) -> list[str]:
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:
-    lines = _fold(_plain(text), WIDTH - len(first))
-    return [(rest if index else first) + line for index, line in enumerate(lines)]
-
-
-def _fold(text: str, width: int) -> list[str]:
-    """Lines that take at most this many cells, although some letters take two."""
-    for letters in range(width, 0, -1):
-        lines = wrap(text, letters, break_on_hyphens=False)
-        if all(_width(line) <= width for line in lines):
-            break
-    return lines
+    lines = Text(_plain(text)).wrap(CONSOLE, WIDTH - len(first))
+    return [(rest if index else first) + line.plain.rstrip() for index, line in enumerate(lines)]
 
 
 def _plain(text: str) -> str:
     return printable(text).replace("\n", "\\n")
-
-
-def _width(text: str) -> int:
-    return sum(2 if east_asian_width(letter) in "WF" else 1 for letter in text)

@@ -4,9 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from math import floor, inf, isfinite, isnan, log10
 
+from evenhand.model.catalogue import FOUR_FIFTHS, MeasureUnit
 from evenhand.model.measure import Measure
-
-FOUR_FIFTHS = 0.8
 
 
 @dataclass(frozen=True)
@@ -73,6 +72,20 @@ RATIO_CHANGE = Unit(1, 2, signed=True)
 COUNT = Unit(1, 0, landmarks=())
 AMOUNT = Unit()
 CHANGE = Unit(signed=True)
+_SHARED: dict[MeasureUnit, Unit] = {
+    "count": COUNT,
+    "rate": PERCENT,
+    "points": POINTS,
+    "size": IN_POINTS,
+    "ratio": RATIO,
+    "ratio_change": RATIO_CHANGE,
+    "number": AMOUNT,
+}
+UNITS: dict[str, dict[MeasureUnit, Unit]] = {
+    "chance": {**_SHARED, "level": PERCENT, "gap": POINTS},
+    "amount": {**_SHARED, "level": AMOUNT, "gap": CHANGE},
+}
+"""By the subject's scale, how each of the catalogue's units is written."""
 
 
 def series(names: Iterable[str], most: int = 5) -> str:

@@ -6,10 +6,10 @@ from collections import defaultdict
 from math import inf
 from typing import TYPE_CHECKING
 
+from evenhand.model.catalogue import definition_of
 from evenhand.model.measure import Measure
 from evenhand.report.claims import clearance, direction, far_from_parity, known, one_of
-from evenhand.report.units import AMOUNT, CHANGE, PERCENT, POINTS, Unit
-from evenhand.results.notes import note_of
+from evenhand.report.units import UNITS, Unit
 from evenhand.study.study import OUTCOME
 
 if TYPE_CHECKING:
@@ -24,7 +24,9 @@ class View:
         self.results, self.study, self.measured = results, results.study, results.measured
         self.subjects = self.measured.subjects
         self.decisions = list(self.study.decisions)
-        self.chances = [name for name, subject in self.subjects.items() if not subject.is_amount]
+        self.chances = [
+            name for name, subject in self.subjects.items() if subject.scale == "chance"
+        ]
         """The subjects that can be set side by side: all but an outcome that is an amount."""
         self.references = self.measured.references
         self.protected = [name for name in self.references if name in self.study.data.protected]
@@ -34,24 +36,15 @@ class View:
         """The subject that is audited first: a decision on record, or else the outcome."""
         self._rows: dict[tuple[str, str, str], dict[str, Measure]] = defaultdict(dict)
         for row in self.measured.rows:
-            self._rows[row.subject, row.measure, row.attribute][row.group] = row._replace(
-                note=note_of(row)
-            )
+            self._rows[row.subject, row.measure, row.attribute][row.group] = row
 
     def row(self, subject: str, measure: str, attribute: str = "", group: str = "") -> Measure:
-        """A row with only its caveat as its note; with no estimate and no note if there is none."""
-        row = self._rows[subject, measure, attribute].get(group)
-        if row is None:
-            return Measure(measure, attribute=attribute, group=group, subject=subject)
-        if not row.note:
-            return row
-        # That a group is small is said once, beside its name.
-        small = self._size_note(subject, attribute, group)
-        return row._replace(note=row.note.removesuffix(small).removesuffix("; "))
+        """A row; or, if there is none, one with no estimate and no reason."""
+        absent = Measure(measure, attribute=attribute, group=group, subject=subject)
+        return self._rows[subject, measure, attribute].get(group, absent)
 
     def by_group(self, subject: str, measure: str, attribute: str) -> list[Measure]:
-        groups = self._rows[subject, measure, attribute]
-        return [self.row(subject, measure, attribute, group) for group in groups]
+        return list(self._rows[subject, measure, attribute].values())
 
     def ranked(self, subject: str, attribute: str) -> list[Measure]:
         """Each group's rate: in the data's order, or highest first if there are many."""
@@ -65,7 +58,7 @@ class View:
         return self.row(subject or row.subject, measure or row.measure, row.attribute, row.group)
 
     def firm(self, row: Measure) -> Measure:
-        """The row, with an interval that allows for all the groups that are compared."""
+        """The row, with its interval widened for the number of groups that are compared."""
         return one_of(row, len(self._rows[row.subject, "parity_difference", row.attribute]))
 
     def main_gap(self, attribute: str) -> Measure:
@@ -78,11 +71,7 @@ class View:
         return max(self.by_group(self.lead, absent.measure, attribute), key=weight, default=absent)
 
     def is_small(self, row: Measure) -> bool:
-        return bool(self._size_note(row.subject, row.attribute, row.group))
-
-    def _size_note(self, subject: str, attribute: str, group: str) -> str:
-        people = self._rows[subject, "people", attribute].get(group)
-        return people.note if people else ""
+        return self.beside(row, "people").has("small_group")
 
     def ratios(self, subject: str, attribute: str) -> list[Measure]:
         """The ratios that subjects are compared by: a small group's, only if it shows a gap."""
@@ -96,29 +85,31 @@ class View:
         rows = self.ratios(subject, attribute) or [self.row(subject, "disparate_impact", attribute)]
         return min(rows, key=lambda row: nearness(row) if known(row) else 2)
 
-    def is_amount(self, subject: str) -> bool:
-        return self.subjects[subject].is_amount
-
     def rate(self, subject: str) -> str:
         """The measure that a subject's gaps are gaps in."""
-        return "mean" if self.is_amount(subject) else "selection_rate"
+        return "selection_rate" if subject in self.chances else "mean"
 
     def rate_name(self, subject: str) -> str:
         if subject == OUTCOME and (outcome := self.study.data.outcome):
-            return f"mean {outcome.column}" if outcome.is_amount else "favourable rate"
+            return "favourable rate" if subject in self.chances else f"mean {outcome.column}"
         decision = self.study.decisions.get(subject)
         at_median = decision and decision.score and decision.threshold is None
         return "scoring rate" if at_median else "selection rate"
 
+    def unit(self, subject: str, measure: str) -> Unit:
+        """How a subject's measure is written."""
+        entry = definition_of(measure)
+        return UNITS[self.subjects[subject].scale][entry.unit if entry else "number"]
+
     def level(self, subject: str) -> Unit:
-        return AMOUNT if self.is_amount(subject) else PERCENT
+        return self.unit(subject, self.rate(subject))
 
     def difference(self, subject: str) -> Unit:
-        return CHANGE if self.is_amount(subject) else POINTS
+        return self.unit(subject, "parity_difference")
 
     def difference_name(self, subject: str) -> str:
         outcome = self.study.data.outcome
-        return f"in {outcome.column}" if outcome and self.is_amount(subject) else "points"
+        return f"in {outcome.column}" if outcome and subject not in self.chances else "points"
 
     def introduce(self, subject: str) -> str:
         named = f"the {subject}" if subject in (OUTCOME, "decision") else subject

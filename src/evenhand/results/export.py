@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from evenhand.model.catalogue import CATALOGUE
 from evenhand.model.measure import Measure
 from evenhand.results.notes import note_of
 
@@ -14,24 +15,21 @@ COLUMNS = ("subject", "attribute", "group", "measure", "estimate", "low", "high"
 NUMBERS = ["estimate", "low", "high"]
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-HEADLINES = (
-    "accuracy",
-    "parity_difference",
-    "disparate_impact",
-    "equal_opportunity_difference",
-    "direct_effect",
-    "explained_effect",
-    "proxy_effect",
-    "max_excess",
-)
 
 
 def as_frame(rows: Iterable[Measure]) -> pd.DataFrame:
     """Twelve digits are kept, so that a file and a frame hold the very same numbers."""
-    worded = [row._replace(note=note_of(row)) for row in rows]
+    worded = [row._replace(note=_note(row)) for row in rows]
     frame = pd.DataFrame(worded, columns=list(Measure._fields))[list(COLUMNS)]
     frame[NUMBERS] = frame[NUMBERS].map(lambda number: float(f"{number:.12g}") + 0.0)
     return frame
+
+
+def _note(row: Measure) -> str:
+    """The comparator, unlike the reference, is not in the settings, so the note names it."""
+    entry = CATALOGUE.get(row.measure)
+    named = entry and entry.versus == "comparator" and not row.reason
+    return note_of(row._replace(note=f"against {row.versus}") if named else row)
 
 
 def as_text_cell(text: str) -> str:
@@ -50,7 +48,8 @@ def as_csv(frame: pd.DataFrame) -> str:
 def as_metrics(frame: pd.DataFrame) -> dict[str, Any]:
     """The headline estimates, nested as subject, measure and `attribute=group`."""
     metrics: dict[str, Any] = {}
-    for row in _records(frame[frame.measure.isin(HEADLINES)]):
+    headlines = [name for name, entry in CATALOGUE.items() if entry.headline]
+    for row in _records(frame[frame.measure.isin(headlines)]):
         if isfinite(row["estimate"]) and not (row["measure"] == "accuracy" and row["attribute"]):
             of_subject, value = metrics.setdefault(row["subject"], {}), round(row["estimate"], 6)
             if row["attribute"]:

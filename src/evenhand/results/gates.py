@@ -11,8 +11,8 @@ from evenhand.results.notes import note_of
 from evenhand.study.gates import Gate
 from evenhand.tables.spelling import matching
 
-Status = Literal["pass", "inconclusive", "unestimated", "fail"]
-WORST_LAST: tuple[Status, ...] = ("pass", "inconclusive", "unestimated", "fail")
+GateStatus = Literal["pass", "inconclusive", "unestimated", "fail"]
+WORST_LAST: tuple[GateStatus, ...] = ("pass", "inconclusive", "unestimated", "fail")
 SHOWN = 3
 
 
@@ -58,7 +58,7 @@ def _zero_counts(measure: str, rows: Sequence[Measure]) -> list[Measure]:
     ]
 
 
-def _status(gate: Gate, row: Measure) -> Status:
+def _status(gate: Gate, row: Measure) -> GateStatus:
     least = -inf if gate.min is None else gate.min
     most = inf if gate.max is None else gate.max
     if row.high < least or row.low > most:

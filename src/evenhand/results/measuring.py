@@ -9,14 +9,14 @@ import numpy as np
 
 from evenhand.effects.explain import Explained, explain
 from evenhand.groups.improvement import improvements
-from evenhand.groups.rates import group_measures
-from evenhand.model.catalogue import BUILT_IN
+from evenhand.groups.rows import group_measures
+from evenhand.model.catalogue import definition_of
 from evenhand.model.errors import PluginError, StudyError
 from evenhand.model.graph import DiscoveredGraph
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
-from evenhand.people.prepare import Intake, Prepared
+from evenhand.people.prepare import Prepared, TableSummary
 from evenhand.plugins.boundary import calling, label
 from evenhand.plugins.kinds import Check
 from evenhand.runtime.randomness import stream
@@ -30,7 +30,7 @@ class Measured:
 
     rows: tuple[Measure, ...]
     people: int
-    intake: Intake
+    intake: TableSummary
     references: Mapping[str, str]
     """The reference group of each attribute."""
     subjects: Mapping[str, Subject]
@@ -59,8 +59,15 @@ def measure(
     ]
     rows += effects.measures
     # A subject with no chances, such as a cohort whose quota cannot be met, says why in its notes.
-    reasons = {s.name: " ".join(s.notes) for s in subjects if s.notes and np.isnan(s.values).all()}
-    rows = [r._replace(note=reasons[r.subject]) if r.subject in reasons else r for r in rows]
+    reasons = {
+        s.name: Fact.of("no_values", notes=s.notes)
+        for s in subjects
+        if s.notes and np.isnan(s.values).all()
+    }
+    rows = [
+        row._replace(reason=reasons[row.subject], flags=()) if row.subject in reasons else row
+        for row in rows
+    ]
     rows += composed.measures
     position = {subject.name: index for index, subject in enumerate(subjects)}
     rows.sort(key=lambda row: position[row.subject])
@@ -79,13 +86,13 @@ def measure(
 
 def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Measure]:
     outcome = study.data.outcome
-    judged = outcome and not outcome.is_amount and subject.kind != "outcome"
+    judged = outcome and outcome.scale == "chance" and subject.kind != "outcome"
     truth = people.outcome if judged else None
     yield from group_measures(people, subject, truth)
     yield from improvements(people, subject, truth)
     if subject.reads is not None:
-        note = [*(f"It reads {column} when it decides." for column in subject.reads)]
-        yield Measure.exact("reads_protected", int(bool(subject.reads)), note=" ".join(note))
+        flags = (Fact.of("reads", columns=subject.reads),) if subject.reads else ()
+        yield Measure.exact("reads_protected", len(flags))._replace(flags=flags)
     known = ~np.isnan(subject.values)
     for check in study.checks.values():
         with calling(check):
@@ -97,7 +104,7 @@ def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Me
 def checked_row(check: Check, row: object) -> Measure:
     if not isinstance(row, Measure) or not all(isinstance(n, Real) for n in row[1:4]):
         fault = "is not a Measure of numbers"
-    elif row.measure in BUILT_IN or not row.measure:
+    elif definition_of(row.measure) or not row.measure:
         fault = "needs a name of its own"
     elif isnan(row.estimate) and not row.note:
         fault = "has no estimate, and no note that says why"
@@ -113,7 +120,8 @@ def _refuse_repeats(rows: Sequence[Measure]) -> None:
     for row in rows:
         if (key := (row.subject, row.attribute, row.group, row.measure)) in seen:
             raise StudyError(
-                f"checks: {row.measure!r} is given twice for {row.subject!r}. "
-                "Each check must name its measures differently"
+                f"{row.measure!r} is given twice for {row.subject!r}. "
+                "Each check must name its measures differently",
+                "checks",
             )
         seen.add(key)

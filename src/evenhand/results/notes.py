@@ -10,9 +10,27 @@ OBJECTIVES = {
     "slots_filled": "the share of slots filled",
     "expected_utility": "the expected utility",
 }
+
+def _nobody(what: str, otherwise: str = "the measured rows") -> Callable[..., str]:
+    return lambda group: f"nobody in {group or otherwise} {what}"
+
+
 WORDS: dict[str, Callable[..., str]] = {
     # Group measures
     "small_group": "under {share:.0%} of the people".format,
+    "nobody": _nobody("is measured"),
+    "nobody_favourable": _nobody("has the favourable outcome"),
+    "nobody_unfavourable": _nobody("has the unfavourable outcome"),
+    "nobody_known": _nobody("has a known outcome"),
+    "nobody_selected_known": _nobody("with a known outcome is selected"),
+    "nobody_selected": _nobody("is selected", "any group"),
+    "not_positive": "a ratio needs positive means".format,
+    "alone": "no other group is measured".format,
+    "blank": "their {what} is blank".format,
+    "left_out": "left out of this attribute's measures".format,
+    "no_change": "{measure} has no estimate, with or without mitigation".format,
+    "no_values": lambda notes: " ".join(notes),
+    "reads": lambda columns: " ".join(f"It reads {name} when it decides." for name in columns),
     # Path effects
     # Individual fairness and systems
     "budget_spent": (

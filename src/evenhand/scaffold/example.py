@@ -20,13 +20,15 @@ def example(name: str, table: Path | None = None) -> Draft:
     from evenhand.study.loading import read_params
 
     if name not in example_names():
-        raise StudyError(f"--example: {unknown('example', name, example_names())}")
+        raise StudyError(unknown("example", name, example_names()), "--example")
     file = HERE / "examples" / f"{name}.yaml"
     params, path = file.read_text(encoding="utf-8"), read_params(file)["data"]["path"]
     if name == ACS_INCOME:
         return Draft(params, path, lambda: _acs_income(file, table))
     if table:
-        raise StudyError(f"--data: {name!r} brings its own table. Leave out --example to use yours")
+        raise StudyError(
+            f"{name!r} brings its own table. Leave out --example to use yours", "--data"
+        )
     return Draft(params, path, HERE / path)
 
 

@@ -12,7 +12,7 @@ from evenhand.decisions.recorded import Recorded
 from evenhand.model.errors import listing
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
-from evenhand.scaffold.survey import Column, survey
+from evenhand.scaffold.survey import SurveyedColumn, survey
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
@@ -78,13 +78,13 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
 
 
 def _has_both_outcomes(prepared: Prepared, study: Study) -> bool:
-    if not study.data.outcome or study.data.outcome.is_amount:
+    if not study.data.outcome or study.data.outcome.scale == "amount":
         return False
     return bool(np.isin([0, 1], prepared.people.labels[~prepared.held_out]).all())
 
 
 def _data(
-    path: str, given: Mapping[str, Any], prepared: Prepared, columns: list[Column]
+    path: str, given: Mapping[str, Any], prepared: Prepared, columns: list[SurveyedColumn]
 ) -> Iterator[str]:
     yield from ("data:", f"  path: {flow(path)}")
     for key, value in given.items():

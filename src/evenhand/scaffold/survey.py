@@ -13,7 +13,7 @@ from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.parsing import FEW, ColumnParser
 from evenhand.tables.reading import with_source
-from evenhand.tables.spelling import likeness, spell
+from evenhand.tables.spelling import as_text, label_key
 
 PERSONAL = re.compile(
     r"((first|last|full|given|family|middle|sur|user|employee|applicant|candidate|customer)?name"
@@ -24,7 +24,7 @@ DATE = r"\d{4}[-/]\d\d?[-/]\d\d?\b.*|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{
 
 
 @dataclass(frozen=True)
-class Column:
+class SurveyedColumn:
     name: str
     about: str
     """What it holds, or why it is of no use."""
@@ -33,20 +33,20 @@ class Column:
     may_hold_codes: bool = False
 
 
-def survey(table: pd.DataFrame, study: Study) -> list[Column]:
+def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
     """Every column that has no role in the study yet, in the table's order."""
     data, described = study.data, ("data.categorical", "data.missing", "data.fill")
     taken = {column for key, column in study.named_columns() if key not in described}
     table, source = with_source(table, data)
-    names = [spell(name).strip() for name in table.columns]
+    names = [as_text(name).strip() for name in table.columns]
     for name, position in check_columns(names, study.named_columns()).items():
         names[position] = name
-    times = Counter(map(likeness, names))
+    times = Counter(map(label_key, names))
     parser = ColumnParser(data, source.separator)
     columns = [
         _look_at(table.iloc[:, position].rename(name), parser)
-        if times[likeness(name)] == 1
-        else Column(name, "its name is duplicated")
+        if times[label_key(name)] == 1
+        else SurveyedColumn(name, "its name is duplicated")
         for position, name in enumerate(names)
         if name and name not in taken
     ]
@@ -54,26 +54,28 @@ def survey(table: pd.DataFrame, study: Study) -> list[Column]:
     return columns
 
 
-def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> Column:
+def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
     name = str(cells.name)
     declared = name in parser.data.categorical
     try:
         known = parser.typed(cells, "labels" if declared else "either").dropna()
     except StudyError as error:
         many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
-        return Column(name, "it identifies people" if many else str(error))
+        return SurveyedColumn(name, "it identifies people" if many else str(error))
     values = pd.Series(known.unique())
     if len(values) < 2:
-        return Column(name, "it has only one value" if len(values) else "it is blank")
+        return SurveyedColumn(name, "it has only one value" if len(values) else "it is blank")
     if known.dtype != float and values.astype("str").str.fullmatch(DATE).all():
-        return Column(name, "it holds dates")
+        return SurveyedColumn(name, "it holds dates")
     if not declared and _identifies(name, known, len(values)):
-        return Column(name, "it identifies people")
+        return SurveyedColumn(name, "it identifies people")
     is_whole = known.dtype == float and (values % 1 == 0).all()
     if known.dtype != float or (is_whole and _is_named_as_code(name)):
-        return Column(name, f"{len(values):,} labels", True, declared or known.dtype == float)
+        return SurveyedColumn(
+            name, f"{len(values):,} labels", True, declared or known.dtype == float
+        )
     about = f"numbers from {values.min():,.8g} to {values.max():,.8g}"
-    return Column(name, about, True, may_hold_codes=bool(is_whole and len(values) > 2))
+    return SurveyedColumn(name, about, True, may_hold_codes=bool(is_whole and len(values) > 2))
 
 
 def _is_named_as_code(name: str) -> bool:
@@ -85,7 +87,7 @@ def _is_named_as_code(name: str) -> bool:
 
 def _identifies(name: str, known: "pd.Series[Any]", distinct: int) -> bool:
     mostly_distinct = distinct > len(known) / 2
-    if PERSONAL.fullmatch(likeness(name)) and distinct > min(FEW, len(known) / 2):
+    if PERSONAL.fullmatch(label_key(name)) and distinct > min(FEW, len(known) / 2):
         return True
     if _is_named_as_code(name) and (mostly_distinct or distinct > max(FEW, len(known) / 10)):
         return True

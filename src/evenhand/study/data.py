@@ -29,12 +29,8 @@ class Outcome(Settings):
         return self
 
     @property
-    def is_amount(self) -> bool:
-        return self.favorable is None and self.at_least is None
-
-    @property
     def scale(self) -> Literal["chance", "amount"]:
-        return "amount" if self.is_amount else "chance"
+        return "amount" if self.favorable is None and self.at_least is None else "chance"
 
 
 Cuts = Annotated[

@@ -22,7 +22,17 @@ PLAIN_WORDS = {
 
 
 def read_params(path: str | Path) -> dict[str, Any]:
-    """Read YAML 1.2, as DVC does: `no` is a word and `1e-3` a number."""
+    """Read a study's settings as YAML 1.2, as DVC does: `no` is a word and `1e-3` a number.
+
+    Parameters
+    ----------
+    path : The file, usually `params.yaml`.
+
+    Examples
+    --------
+    >>> read_params("params.yaml")["seed"]  # doctest: +SKIP
+    7
+    """
     try:
         params = YAML(typ="safe").load(Path(path))
     except FileNotFoundError:
@@ -52,10 +62,10 @@ def parse_sections(params: Mapping[str, Any], registry: Registry) -> Study:
     try:
         return Study.model_validate(given, context=registry)
     except ValidationError as error:
-        raise StudyError(_describe(error.errors()[0])) from None
+        raise _as_study_error(error.errors()[0]) from None
 
 
-def _describe(error: ErrorDetails) -> str:
+def _as_study_error(error: ErrorDetails) -> StudyError:
     steps = [str(step) for step in error["loc"] if step != "[key]"]
     if steps[:3] == ["causal", "discovery", "0"]:  # one method is usually written with no list
         del steps[2]
@@ -66,4 +76,4 @@ def _describe(error: ErrorDetails) -> str:
     else:
         expected = PLAIN_WORDS.get(error["type"], error["msg"].replace("Input", "it"))
         fault = f"{expected}, not {error['input']!r}"
-    return f"{'.'.join(steps)}: {fault}" if steps else fault
+    return StudyError(fault, ".".join(steps))

@@ -19,18 +19,18 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.study.data import Data
 from evenhand.tables.header import TOP, Header, check_width, find_header
 from evenhand.tables.non_person_rows import TOTAL
-from evenhand.tables.spelling import found_in, spell
+from evenhand.tables.spelling import as_text, found_in
 
 SEPARATORS = "\t;|,"
 BLOCK = 1 << 23
 
 
 @dataclass
-class Grid:
+class RawTable:
     header: Header
     blocks: Iterator[pd.DataFrame]
     """Every column, by position. The index is the row's number as a spreadsheet shows it."""
@@ -39,7 +39,7 @@ class Grid:
     """The rows of remarks that end a text file, once `blocks` has been read."""
 
 
-def open_text(path: Path, data: Data, wanted: Collection[str]) -> Grid:
+def open_text(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
     with io.TextIOWrapper(_open(path), data.encoding, newline="") as file:
         lines = list(islice(file, TOP))
     if not "".join(lines).strip("\ufeff \r\n" + SEPARATORS):
@@ -54,7 +54,7 @@ def open_text(path: Path, data: Data, wanted: Collection[str]) -> Grid:
     header = check_width(headers[separator])
     above = csv.reader(lines, delimiter=separator)
     list(islice(above, header.start))
-    grid = Grid(header, iter(()), separator)
+    grid = RawTable(header, iter(()), separator)
     if above.line_num < len(lines):
         grid.blocks = _text_blocks(path, data.encoding, grid, above.line_num)
     return grid
@@ -82,7 +82,9 @@ def _open(path: Path) -> Any:
     return opener(path) if opener else path.open("rb")
 
 
-def _text_blocks(path: Path, encoding: str, grid: Grid, lines_above: int) -> Iterator[pd.DataFrame]:
+def _text_blocks(
+    path: Path, encoding: str, grid: RawTable, lines_above: int
+) -> Iterator[pd.DataFrame]:
     width = len(grid.header.names)
     names = [str(position) for position in range(width)]
     ragged: list[Any] = []
@@ -152,7 +154,7 @@ def _check_quotes(path: Path, last: "pd.Series[str]", separator: str, width: int
         raise StudyError(f"{path}: row {rows[0]} opens a quote that it does not close")
 
 
-def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
+def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
     """The sheet that is asked for, or else the only one that has the named columns."""
     from python_calamine import CalamineError, CalamineWorkbook
 
@@ -160,7 +162,7 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
     try:
         with CalamineWorkbook.from_path(path) as book:
             if data.sheet and data.sheet not in book.sheet_names:
-                raise StudyError(f"data.sheet: {unknown('sheet', data.sheet, book.sheet_names)}")
+                raise StudyError(unknown("sheet", data.sheet, book.sheet_names), "data.sheet")
             names = [data.sheet] if data.sheet else book.sheet_names
             sheets = {
                 name: book.get_sheet_by_name(name, load_merged_cells=merges) for name in names
@@ -170,7 +172,7 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
 
     def rows(name: str, count: int | None = None) -> list[list[str]]:
         cells = sheets[name].to_python(skip_empty_area=False, nrows=count)
-        return [[spell(cell) for cell in row] for row in cells]
+        return [[as_text(cell) for cell in row] for row in cells]
 
     headers = {n: find_header(top, data, wanted) for n in names if (top := rows(n, TOP))}
     if not headers:
@@ -179,7 +181,7 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
     best, *others = (name for name, header in headers.items() if header.fit[0] == most)
     if others:
         raise StudyError(
-            f"{path} has the sheets {listing([best, *others])}. Name one in `data.sheet`"
+            f"{path} has the sheets {listing([best, *others])}. Name one in {setting('data.sheet')}"
         )
     header = check_width(headers[best])
 
@@ -195,4 +197,4 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> Grid:
         if body:
             yield pd.DataFrame(body, np.arange(len(body)) + header.start + 1, dtype="str")
 
-    return Grid(header, blocks())
+    return RawTable(header, blocks())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from evenhand.model.errors import StudyError
 from evenhand.study.data import Data
-from evenhand.tables.spelling import likeness
+from evenhand.tables.spelling import label_key
 
 TOP = 50
 """How many rows are searched."""
@@ -26,8 +26,8 @@ class Header:
 def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[str]) -> Header:
     """The first row with the most named columns; failing that, the first that is mostly filled."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    keys = {likeness(name) for name in wanted} if data.header is True else set()
-    found = [len(keys & {likeness(cell) for cell in row}) if keys else 0 for row in rows]
+    keys = {label_key(name) for name in wanted} if data.header is True else set()
+    found = [len(keys & {label_key(cell) for cell in row}) if keys else 0 for row in rows]
     ranks = [(named, 2 * cells > max(filled)) for named, cells in zip(found, filled, strict=True)]
     top = ranks.index(max(ranks))
     width, titles = len(rows[top]), sum(map(bool, filled[:top]))
@@ -44,6 +44,6 @@ def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[st
 def check_width(header: Header) -> Header:
     if len(header.names) != (width := header.fit[2]):
         raise StudyError(
-            f"data.header: it has {len(header.names)} names, but the file has {width} columns"
+            f"it has {len(header.names)} names, but the file has {width} columns", "data.header"
         )
     return header

@@ -12,7 +12,7 @@ from evenhand.model.arrays import Bools, Ints
 from evenhand.model.errors import StudyError
 from evenhand.study.data import Data
 from evenhand.tables.parsing import ColumnParser
-from evenhand.tables.spelling import INVISIBLE, found_in, likeness, spell
+from evenhand.tables.spelling import INVISIBLE, as_text, found_in, label_key
 
 TOTAL = r"(?:(?:[\w -]* |sub-?)?totals?(?: \(.*\))?|sum|summe|gesamt)\s*:?"
 MARGIN = r"all(?: .*)?|\(all\)|overall|both(?: sexes)?|everyone"
@@ -23,7 +23,7 @@ TAIL = 50
 """How many of the last rows are searched for totals and remarks, whatever their groups."""
 
 
-class Row(IntEnum):
+class RowKind(IntEnum):
     PERSON = 0
     BLANK = 1
     TOTAL = 2
@@ -35,10 +35,10 @@ class Row(IntEnum):
 
 
 REASONS = {
-    Row.BLANK: "blank",
-    Row.TOTAL: "a total",
-    Row.HEADER: "a repeat of the header",
-    Row.REMARK_IF_LAST: "a remark below the table",
+    RowKind.BLANK: "blank",
+    RowKind.TOTAL: "a total",
+    RowKind.HEADER: "a repeat of the header",
+    RowKind.REMARK_IF_LAST: "a remark below the table",
 }
 
 
@@ -47,7 +47,7 @@ def classify(block: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
 
     The exception is a table of counts, whose margins repeat the groups.
     """
-    names = [spell(name).strip().lower() for name in header]
+    names = [as_text(name).strip().lower() for name in header]
     groupless = np.ones(len(block), dtype=bool)
     for position in () if data.count else _group_columns(names, data):
         groupless &= _lacks_group(block.iloc[:, position], names[position])
@@ -57,27 +57,27 @@ def classify(block: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
     # In two columns, a few words beside a blank may be a person's group.
     phrase = "[ :]" if len(cells) > 2 else r"(: | \d{4}-\d\d-\d\d)"
     tests = {
-        Row.BLANK: found_in(lines, f"^[-{GAP}]*$"),
-        Row.HEADER: (lines == GAP.join(names)).to_numpy(bool),
-        Row.TOTAL: found_in(lines, f"(^|{GAP}){TOTAL}({GAP}|$)") & groupless[chosen],
-        Row.TOTAL_IF_LAST: found_in(lines, f"^{GAP}*{TOTAL}{GAP}"),
-        Row.REMARK_IF_LAST: found_in(lines, f"^{GAP}*[^{GAP}]*{phrase}[^{GAP}]*{GAP}*$"),
+        RowKind.BLANK: found_in(lines, f"^[-{GAP}]*$"),
+        RowKind.HEADER: (lines == GAP.join(names)).to_numpy(bool),
+        RowKind.TOTAL: found_in(lines, f"(^|{GAP}){TOTAL}({GAP}|$)") & groupless[chosen],
+        RowKind.TOTAL_IF_LAST: found_in(lines, f"^{GAP}*{TOTAL}{GAP}"),
+        RowKind.REMARK_IF_LAST: found_in(lines, f"^{GAP}*[^{GAP}]*{phrase}[^{GAP}]*{GAP}*$"),
     }
     kinds = np.zeros(len(block), dtype=np.int8)
     kinds[chosen] = np.select(list(tests.values()), list(tests))
     if data.count:
-        kinds[_margins(cells, names, kinds == Row.PERSON, data)] = Row.TOTAL
+        kinds[_margins(cells, names, kinds == RowKind.PERSON, data)] = RowKind.TOTAL
     elif _group_columns(names, data)[0] == 0:
-        kinds[_summaries(block.iloc[:, 0]) & (kinds == Row.PERSON)] = Row.TOTAL_IF_LAST
+        kinds[_summaries(block.iloc[:, 0]) & (kinds == RowKind.PERSON)] = RowKind.TOTAL_IF_LAST
     return kinds
 
 
 def _margins(cells: list["pd.Series[str]"], names: list[str], counted: Bools, data: Data) -> Bools:
-    """The rows of a table of counts that say All, if they count everyone over again."""
+    """In a table of counts, the rows labelled All, if they count everyone again."""
     margin, people = np.zeros_like(counted), np.zeros(len(counted))
-    asked_for = {likeness(column) for column in data.where}
-    for name, column in zip(map(likeness, names), cells, strict=True):
-        if name == likeness(data.count or ""):
+    asked_for = {label_key(column) for column in data.where}
+    for name, column in zip(map(label_key, names), cells, strict=True):
+        if name == label_key(data.count or ""):
             digits = column.str.replace(r"\.0$|[,.\s]", "", regex=True)
             people = pd.to_numeric(digits, errors="coerce").fillna(0).to_numpy(float)
         elif (
@@ -98,15 +98,15 @@ def _summaries(groups: "pd.Series[Any]") -> Bools:
 
 
 def _group_columns(names: list[str], data: Data) -> list[int]:
-    """Where a row shows that it has no group. A total row may well add up a column that is cut."""
+    """The positions of the protected columns: those of labels, or else those that are cut."""
     labelled = [column for column, rule in data.protected.items() if not rule.cuts]
-    keys = {likeness(column) for column in labelled or data.protected}
-    return [position for position, name in enumerate(names) if likeness(name) in keys] or [0]
+    keys = {label_key(column) for column in labelled or data.protected}
+    return [position for position, name in enumerate(names) if label_key(name) in keys] or [0]
 
 
 def _text(column: "pd.Series[Any]") -> "pd.Series[str]":
     if column.dtype in (object, "category"):  # it may hold bytes that are no text
-        column = column.map(spell, na_action="ignore")
+        column = column.map(as_text, na_action="ignore")
     texts = column.astype("str").fillna("").str.strip(INVISIBLE).str.strip()
     return texts.str.lower().reset_index(drop=True)
 
@@ -119,19 +119,19 @@ def _lacks_group(column: "pd.Series[Any]", name: str) -> Bools:
 
 def people_among(kinds: Any, rows: "pd.Index[int]") -> tuple[Bools, list[str]]:
     """Which rows are people, and a sentence for each kind that is not."""
-    is_person = kinds == Row.PERSON
+    is_person = kinds == RowKind.PERSON
     end = len(kinds) - int(is_person[::-1].argmax()) if is_person.any() else 0
-    is_person[:end] |= kinds[:end] >= Row.TOTAL_IF_LAST
-    kinds = np.where(kinds == Row.TOTAL_IF_LAST, np.int8(Row.TOTAL), kinds)
-    strays, stray_rows = kinds[~is_person], rows[~is_person].to_numpy()
-    notes = [left_out(stray_rows[strays == kind], why) for kind, why in REASONS.items()]
+    is_person[:end] |= kinds[:end] >= RowKind.TOTAL_IF_LAST
+    kinds = np.where(kinds == RowKind.TOTAL_IF_LAST, np.int8(RowKind.TOTAL), kinds)
+    others, other_rows = kinds[~is_person], rows[~is_person].to_numpy()
+    notes = [left_out(other_rows[others == kind], why) for kind, why in REASONS.items()]
     return is_person, list(filter(None, notes))
 
 
 def is_bare_total(table: pd.DataFrame, data: Data) -> bool:
     """Whether the last row is a total with no label: it has no group, and sums a column."""
     last = table.iloc[-1:]
-    names = [spell(name) for name in table.columns]
+    names = [as_text(name) for name in table.columns]
     if len(table) < 4 or not all(
         _lacks_group(last.iloc[:, position], "")[0] for position in _group_columns(names, data)
     ):

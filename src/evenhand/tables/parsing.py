@@ -15,26 +15,25 @@ from pandas.api.types import is_any_real_numeric_dtype
 
 from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import StudyError, listing
+from evenhand.model.errors import StudyError, listing, setting
 from evenhand.study.data import Data
 from evenhand.tables.numerals import Numerals, expects_points, read_numerals
-from evenhand.tables.spelling import in_order, likeness, spell, tidy
+from evenhand.tables.spelling import as_text, in_order, label_key, tidy
 
-Kind = Literal["labels", "numbers", "either"]
+ColumnKind = Literal["labels", "numbers", "either"]
 
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 BLANKS = ("", "?", "n/a", "nan", "null", "\\n", "<na>", *SPREADSHEET_ERRORS)
 BLANK_CODES = ("na", "n.a.", "-", "--", "–", "—", ".", "..")
 """Blank where all else is a number. Among words they are labels: NA may be North America."""
 BLANK_AMOUNTS = (*BLANK_CODES, "none", "unknown", "missing")
-ADVICE = ". Correct it, or declare it blank with `data.missing`"
 LABEL_ADVICE = {"data.outcome": ". Say which of its values is favourable"}
 FEW = 20
 """A column with no more values than this loses nothing by being read as labels."""
 
 
 @dataclass(frozen=True)
-class Distinct:
+class DistinctTexts:
     """A column as its distinct texts, and each row's position among them."""
 
     column: "pd.Series[Any]"
@@ -43,7 +42,7 @@ class Distinct:
     """A blank row has -1, which is the empty text that ends `texts`."""
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "Distinct":
+    def of(cls, column: "pd.Series[Any]") -> "DistinctTexts":
         positions: Any
         found: Any
         try:
@@ -53,7 +52,7 @@ class Distinct:
                 positions, found = column.factorize()
         except (TypeError, NotImplementedError):
             raise StudyError(f"{column.name!r} should hold one number or label a row") from None
-        texts = found if found.dtype == "str" else pd.Index([*map(spell, found)], dtype="str")
+        texts = found if found.dtype == "str" else pd.Index([*map(as_text, found)], dtype="str")
         used = np.zeros(len(found) + 1, dtype=bool)
         used[positions] = True
         ended = pd.Series(texts.append(pd.Index([""], dtype="str")))
@@ -70,7 +69,7 @@ class Distinct:
 
 @dataclass
 class ColumnParser:
-    """Types the columns of one table, and keeps account of what it had to interpret."""
+    """Parses the columns of one table, and keeps notes on each value that it had to interpret."""
 
     data: Data
     separator: str = ""
@@ -81,13 +80,12 @@ class ColumnParser:
     mixed: list[str] = field(default_factory=list)
     """The columns that are mostly numbers, but were read as labels."""
 
-    def typed(self, column: "pd.Series[Any]", kind: Kind, key: str = "") -> "pd.Series[Any]":
+    def typed(self, column: "pd.Series[Any]", kind: ColumnKind, key: str = "") -> "pd.Series[Any]":
         name = str(column.name)
-        where = f"{key}: " if key else ""
         rewritten = name in self.data.missing or name in self.data.fill
         if kind != "labels" and not rewritten and (plain := self._plain(column)) is not None:
-            return _finite(column, plain, where)
-        cells = Distinct.of(column)
+            return _finite(column, plain, key)
+        cells = DistinctTexts.of(column)
         blank = cells.among(BLANKS) | self._declared_blank(cells, name)
         numerals = read_numerals(cells.texts.mask(blank, ""), self.data.decimal, self.separator)
         is_number = ~np.isnan(numerals.values)
@@ -100,17 +98,17 @@ class ColumnParser:
         if name in self.data.fill:
             return self._filled(cells, blank, kind, key)
         if kind != "labels" and not words.any():
-            return _finite(column, self._numbers(cells, numerals)[cells.positions], where)
+            return _finite(column, self._numbers(cells, numerals)[cells.positions], key)
         if kind == "numbers":
             fault = cells.example(words & ~vague)
-            advice = ADVICE if is_number.any() else LABEL_ADVICE.get(key, "")
-            raise StudyError(f"{where}{name!r} should hold numbers, but {fault}{advice}")
+            advice = _advice() if is_number.any() else LABEL_ADVICE.get(key, "")
+            raise StudyError(f"{name!r} should hold numbers, but {fault}{advice}", key)
         if kind == "either" and is_number.any():
-            self._refuse_spoilt_numbers(cells, is_number, words & ~vague)
+            self._refuse_words_among_numbers(cells, is_number, words & ~vague)
         return self._labels(cells, blank)
 
     def account(self) -> list[str]:
-        """Sentences for the reader of the results."""
+        """The notes, as sentences for the report."""
         words = defaultdict(list)
         for word, columns in sorted(self.blanks.items()):
             words[listing(columns)].append(word)
@@ -128,12 +126,14 @@ class ColumnParser:
                 return np.array(pa.array(column.mask(column == "")).cast("float64"))
         return None
 
-    def _declared_blank(self, cells: Distinct, name: str) -> Bools:
-        if not (declared := {likeness(word) for word in self.data.missing.get(name, ())}):
+    def _declared_blank(self, cells: DistinctTexts, name: str) -> Bools:
+        if not (declared := {label_key(word) for word in self.data.missing.get(name, ())}):
             return np.zeros(len(cells.texts), dtype=bool)
-        return np.array([likeness(text) in declared for text in cells.texts.tolist()])
+        return np.array([label_key(text) in declared for text in cells.texts.tolist()])
 
-    def _filled(self, cells: Distinct, blank: Bools, kind: Kind, key: str) -> "pd.Series[Any]":
+    def _filled(
+        self, cells: DistinctTexts, blank: Bools, kind: ColumnKind, key: str
+    ) -> "pd.Series[Any]":
         name = str(cells.column.name)
         value, rows = self.data.fill[name], int(blank[cells.positions].sum())
         texts = cells.texts.mask(blank, value).array.take(cells.positions)
@@ -141,32 +141,34 @@ class ColumnParser:
         self.notes.append(f"Blanks in {name!r} were read as {value!r}: {rows:,} rows.")
         return parser.typed(pd.Series(texts, cells.column.index, name=name), kind, key)
 
-    def _numbers(self, cells: Distinct, numerals: Numerals) -> Floats:
+    def _numbers(self, cells: DistinctTexts, numerals: Numerals) -> Floats:
         name = cells.column.name
         if numerals.doubt is not None:
             example = cells.example(np.arange(len(cells.texts)) == numerals.doubt)
             raise StudyError(
                 f"in {name!r}, {example}, which may be a fraction or thousands. "
-                "Say which mark is the decimal one: set `data.decimal` to '.' or ','"
+                f"Say which mark is the decimal one: set {setting('data.decimal')} to '.' or ','"
             )
         if numerals.remark:
             self.notes.append(f"In {name!r}, {numerals.remark}.")
         return numerals.values
 
-    def _refuse_spoilt_numbers(self, cells: Distinct, is_number: Bools, words: Bools) -> None:
-        """A few stray words must not turn a quantity into labels. Codes such as V57 may."""
+    def _refuse_words_among_numbers(
+        self, cells: DistinctTexts, is_number: Bools, words: Bools
+    ) -> None:
+        """Refuse a numeric column with a few words in it. One with codes such as V57 is labels."""
         name = cells.column.name
         if is_number[cells.positions].sum() <= words[cells.positions].sum():
             return
         codes = cells.texts[words].str.fullmatch(r"[A-Z0-9.-]*[A-Z][A-Z0-9.-]*")
         if is_number.sum() > FEW and not (len(codes) >= 5 and codes.all()):
             raise StudyError(
-                f"{name!r} holds numbers, but {cells.example(words)}{ADVICE}. "
-                "If the numbers are codes, list the column in `data.categorical`"
+                f"{name!r} holds numbers, but {cells.example(words)}{_advice()}. "
+                f"If the numbers are codes, list the column in {setting('data.categorical')}"
             )
         self.mixed.append(str(name))
 
-    def _labels(self, cells: Distinct, blank: Bools) -> "pd.Series[Any]":
+    def _labels(self, cells: DistinctTexts, blank: Bools) -> "pd.Series[Any]":
         """Merge the spellings of each label under the commonest."""
         name = cells.column.name
         limits.LEVELS.check((~blank).sum(), repr(name))
@@ -175,7 +177,7 @@ class ColumnParser:
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
         for text, times in sorted(zip(texts, rows.tolist(), strict=True)):
             if text:
-                spellings[likeness(text)][text] += times
+                spellings[label_key(text)][text] += times
         chosen = {text: max(own, key=own.__getitem__) for own in spellings.values() for text in own}
         if merged := [f"{text!r} as {label!r}" for text, label in chosen.items() if text != label]:
             more = f" and {len(merged) - 5} more" if len(merged) > 5 else ""
@@ -186,6 +188,10 @@ class ColumnParser:
         return pd.Series(values, cells.column.index, name=name)
 
 
+def _advice() -> str:
+    return f". Correct it, or declare it blank with {setting('data.missing')}"
+
+
 def _floats(column: "pd.Series[Any]") -> Floats:
     if str(column.dtype).lower().startswith(("float32", "float[")):
         # Widened as it is, a stored 0.7 is 0.69999999 and falls short of a threshold of 0.7.
@@ -194,8 +200,8 @@ def _floats(column: "pd.Series[Any]") -> Floats:
     return column.to_numpy(np.float64, na_value=np.nan)
 
 
-def _finite(column: "pd.Series[Any]", values: Floats, where: str) -> "pd.Series[Any]":
+def _finite(column: "pd.Series[Any]", values: Floats, key: str) -> "pd.Series[Any]":
     if (endless := np.isinf(values)).any():
         row = column.index[int(endless.argmax())]
-        raise StudyError(f"{where}{column.name!r} is infinite in row {row}{ADVICE}")
+        raise StudyError(f"{column.name!r} is infinite in row {row}{_advice()}", key)
     return pd.Series(values, column.index, name=column.name, copy=False)

@@ -14,11 +14,11 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.model import limits
-from evenhand.model.errors import StudyError
+from evenhand.model.errors import StudyError, setting
 from evenhand.study.data import Data
 from evenhand.tables.columns import check_columns
-from evenhand.tables.formats import Grid, open_text, open_workbook
-from evenhand.tables.non_person_rows import REASONS, Row, classify, left_out, people_among
+from evenhand.tables.formats import RawTable, open_text, open_workbook
+from evenhand.tables.non_person_rows import REASONS, RowKind, classify, left_out, people_among
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -105,7 +105,7 @@ def _reading(path: Path, data: Data) -> Iterator[None]:
         yield
     except UnicodeError:
         raise StudyError(
-            f"{path} is not {data.encoding} text. Name its encoding in `data.encoding`: "
+            f"{path} is not {data.encoding} text. Name its encoding in {setting('data.encoding')}: "
             "Excel writes cp1252 for CSV and utf-16 for Unicode text. If it is compressed, "
             "Parquet or a workbook, give it the usual extension"
         ) from None
@@ -115,7 +115,7 @@ def _reading(path: Path, data: Data) -> Iterator[None]:
         raise StudyError(f"{path} cannot be read: {error}") from None
 
 
-def _open(path: Path, data: Data, columns: Collection[str]) -> Grid:
+def _open(path: Path, data: Data, columns: Collection[str]) -> RawTable:
     wanted = {*columns, *(column for _, column in data.named_columns())}
     return (open_workbook if path.suffix.lower() in WORKBOOKS else open_text)(path, data, wanted)
 
@@ -145,7 +145,7 @@ def _read_parquet(path: Path, columns: Collection[str] | None) -> pd.DataFrame:
 
 
 def _read_grid(
-    grid: Grid, path: Path, data: Data, columns: Collection[str] | None
+    grid: RawTable, path: Path, data: Data, columns: Collection[str] | None
 ) -> tuple[pd.DataFrame, Source]:
     """Keep the named columns of each block, and forget the rest."""
     header = grid.header
@@ -167,7 +167,7 @@ def _read_grid(
     if header.titles:
         notes.insert(0, f"The table starts in row {header.start + 1}; the text above is left out.")
     if grid.footer:
-        notes.append(left_out(grid.footer, REASONS[Row.REMARK_IF_LAST]))
+        notes.append(left_out(grid.footer, REASONS[RowKind.REMARK_IF_LAST]))
     source = Source(tuple(notes), int((~is_person).sum()) + len(grid.footer), grid.separator)
     return (table if is_person.all() else table[is_person]), source
 

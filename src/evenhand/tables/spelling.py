@@ -21,8 +21,8 @@ QUOTED = re.compile(r"""(["']).+\1""")
 SYNONYMS = {"true": ("yes", "1"), "false": ("no", "0")}
 
 
-def spell(value: object) -> str:
-    """A cell of a typed table, as a text file would have it."""
+def as_text(value: object) -> str:
+    """A cell of a typed table as text, written as a CSV file would have it."""
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
@@ -36,8 +36,8 @@ def tidy(text: str) -> str:
     return whole[1] if (whole := WHOLE.fullmatch(text)) else text
 
 
-def likeness(text: str) -> str:
-    """What the spellings of one label share.
+def label_key(text: str) -> str:
+    """A key that is equal for all spellings of one label.
 
     It ignores letter case and width, spaces, quotes around it, a final dot, the mark between two
     words, and how a number is written. Other signs count: `A+` is not `A-`, nor `>50K` `<=50K`.
@@ -55,12 +55,12 @@ def found_in(texts: "pd.Series[str]", pattern: str) -> Bools:
 
 def in_order(labels: Iterable[str]) -> list[str]:
     """Numbers by value, then words by alphabet, however each is spelt."""
-    return sorted(labels, key=lambda s: (0, float(s)) if NUMBER.fullmatch(s) else (1, likeness(s)))
+    return sorted(labels, key=lambda s: (0, float(s)) if NUMBER.fullmatch(s) else (1, label_key(s)))
 
 
 def matching(value: str, labels: Iterable[str]) -> str | None:
-    """The label that a setting means. `true` also finds `yes` and `1`, and they find it."""
-    by_likeness = {likeness(label): label for label in labels}
-    key = likeness(value)
+    """The label that a setting's value refers to, or None. `true` also matches `yes` and `1`."""
+    by_likeness = {label_key(label): label for label in labels}
+    key = label_key(value)
     others = [*SYNONYMS.get(key, ()), *(word for word, alike in SYNONYMS.items() if key in alike)]
     return next((by_likeness[word] for word in (key, *others) if word in by_likeness), None)

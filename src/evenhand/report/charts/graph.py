@@ -17,7 +17,7 @@ from evenhand.report.charts.svg import tag, text
 NODE_HEIGHT, NODE_GAP, LANE, HEAD, TOP = 46, 40, 11, 8, 24
 MOST_TIERS, MOST_NODES = 5, 14
 """Past either, a graph is drawn as a list at any width."""
-Spot = tuple[float, float]
+NodePosition = tuple[float, float]
 
 
 class Node(NamedTuple):
@@ -169,7 +169,7 @@ def _spread(count: int, room: float) -> list[float]:
     return [(index - (count - 1) / 2) * gap for index in range(count)]
 
 
-def _arc(link: Link, start: Spot, end: Spot, reach: float) -> Markup:
+def _arc(link: Link, start: NodePosition, end: NodePosition, reach: float) -> Markup:
     """A link whose ends lie on one vertical line. It bulges by `reach`; leftwards if negative."""
     side = 1 if reach > 0 else -1
     first, last = (start[0] + side * HEAD * head for head in link.heads)
@@ -178,7 +178,7 @@ def _arc(link: Link, start: Spot, end: Spot, reach: float) -> Markup:
     return _link(link, f"{path}{last:.1f} {end[1]:.1f}", (start, -side), (end, -side))
 
 
-def _link(link: Link, path: str, *tips: tuple[Spot, int]) -> Markup:
+def _link(link: Link, path: str, *tips: tuple[NodePosition, int]) -> Markup:
     thickness = 1 + 5.5 * link.weight
     half = 3 + thickness / 2
     heads = [

@@ -11,12 +11,12 @@ from evenhand.report.charts.scatter import Axis, Plane
 from evenhand.report.charts.svg import tag, text
 from evenhand.report.units import IN_POINTS
 
-Pair = tuple[float, float]
+PlottedPair = tuple[float, float]
 """A distance, and a difference in chance."""
 TOLERANCE = 1e-9
 
 
-def pairs(sample: Sequence[Pair], witnesses: Sequence[Pair], width: int) -> Markup:
+def pairs(sample: Sequence[PlottedPair], witnesses: Sequence[PlottedPair], width: int) -> Markup:
     every = [*sample, *witnesses]
     highest = max((difference for _, difference in every), default=0) or 0.1
     # No pair farther apart than the greatest difference can break the line, so few are shown.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import ceil, floor, isfinite, log10
 from typing import Self
 
-Estimate = tuple[float, float, float]
+Span = tuple[float, float, float]
 """A value and the two ends of its interval, any of which may be NaN or infinite."""
 
 
@@ -16,7 +16,7 @@ class Scale:
 
     @classmethod
     def covering(
-        cls, estimates: Iterable[Estimate], also: Iterable[float] = (), margin: float = 0
+        cls, estimates: Iterable[Span], also: Iterable[float] = (), margin: float = 0
     ) -> Self:
         """Every value, and every interval but the outliers that would squash the rest."""
         estimates = [estimate for estimate in estimates if isfinite(estimate[0])]

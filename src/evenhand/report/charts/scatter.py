@@ -8,23 +8,35 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from evenhand.report.charts import svg
-from evenhand.report.charts.scale import Estimate, Scale
+from evenhand.report.charts.scale import Scale, Span
 from evenhand.report.charts.svg import GREY, GRID, INK, line, tag, text
 from evenhand.report.units import AMOUNT, Unit
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 14, 30, 44
 FEW, FEW_ON_A_PHONE, KEY = 8, 5, 17
 SERIES = (svg.BLUE, svg.RED, "#a86f08", "#1f7a68", "#6b4fa0", svg.MUTED)
-Spot = tuple[float, float]
+LabelPosition = tuple[float, float]
 Box = tuple[float, float, float, float]
 
 
 class Point(NamedTuple):
-    """Points with one label are a series. A coordinate is (estimate, low, high)."""
+    """A point for `scatter_svg`.
+
+    Parameters
+    ----------
+    label : Its name. Points with one label are a series.
+    x, y : Each coordinate, as (estimate, low, high).
+    colour : A CSS colour; by default, the series' own.
+
+    Examples
+    --------
+    >>> Point("baseline", x=(0.2, 0.17, 0.22), y=(0.82, 0.81, 0.83)).label
+    'baseline'
+    """
 
     label: str
-    x: Estimate
-    y: Estimate
+    x: Span
+    y: Span
     colour: str | None = None
 
 
@@ -123,7 +135,12 @@ def _point(point: Point, plane: Plane, colour: str) -> Markup:
 
 
 def _label(
-    label: str, spot: Spot, colour: str, plane: Plane, spots: Sequence[Spot], taken: list[Box]
+    label: str,
+    spot: LabelPosition,
+    colour: str,
+    plane: Plane,
+    spots: Sequence[LabelPosition],
+    taken: list[Box],
 ) -> Iterator[Markup]:
     """The label in the nearest free place, with a leader if that is far. It joins `taken`."""
     words = svg.fitted(label, plane.width * 0.55)

@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 
 from markupsafe import Markup
 
-from evenhand.report.charts.scale import Estimate, Scale
+from evenhand.report.charts.scale import Scale, Span
 from evenhand.report.charts.svg import BLUE, GREY, GRID, INK, line, tag, text
 from evenhand.report.units import Unit
 
@@ -16,7 +16,7 @@ from evenhand.report.units import Unit
 class Mark(NamedTuple):
     """A bar from `start`, or a dot if that is None, with a whisker for its interval."""
 
-    estimate: Estimate
+    estimate: Span
     colour: str = BLUE
     start: float | None = None
     faint: bool = False

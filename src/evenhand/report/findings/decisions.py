@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from math import isclose
 
+from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.claims import Tone, clearest, direction, far_from_parity, known, near_parity
 from evenhand.report.effects import PARTS, offsetting, raises_proxy
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import FOUR_FIFTHS, PERCENT, POINTS, RATIO, named, series
+from evenhand.report.units import PERCENT, POINTS, RATIO, named, series
 from evenhand.report.view import View, nearness, who
 from evenhand.study.study import OUTCOME
 

@@ -8,6 +8,7 @@ from evenhand.report.claims import Tone, clearance, clearest, direction, known, 
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.units import POINTS, RATIO, counted, named, sentence, series
 from evenhand.report.view import View, who
+from evenhand.results.notes import note_of
 from evenhand.study.study import OUTCOME
 
 SHOWN_GROUPS, SHOWN_INTERSECTIONS = 4, 2
@@ -36,7 +37,7 @@ def _intersections(view: View) -> Iterator[Finding]:
 
 def _gap(view: View, subject: str, attribute: str) -> Finding:
     if not known(gap := view.main_gap(attribute)):
-        reason = sentence(f"The reason: {gap.note}") if gap.note else "It has only one group."
+        reason = sentence(f"The reason: {note_of(gap)}") if gap.reason else "It has only one group."
         return Finding("gap", "unsure", f"No gap by {attribute} could be estimated.", reason)
     gaps = [row for row in view.by_group(subject, gap.measure, attribute) if known(row)]
     name, reference = _rate_of(view, subject), view.references[attribute]
@@ -84,7 +85,7 @@ def _gap(view: View, subject: str, attribute: str) -> Finding:
 
 def _rate_of(view: View, subject: str) -> str:
     several = subject != OUTCOME and len(view.decisions) > 1
-    if subject == OUTCOME and not view.is_amount(subject):
+    if subject == OUTCOME and subject in view.chances:
         return "rate of the favourable outcome"
     return view.rate_name(subject) + (f" of {subject}" if several else "")
 
@@ -92,14 +93,14 @@ def _rate_of(view: View, subject: str) -> str:
 def _screened(view: View, subject: str, attribute: str) -> tuple[str, Tone]:
     """The four-fifths screen in a sentence. It is about rates, and says nothing of amounts."""
     every = view.by_group(subject, "impact_ratio", attribute)
-    if view.is_amount(subject) or not (ratios := [row for row in every if known(row)]):
+    if subject not in view.chances or not (ratios := [row for row in every if known(row)]):
         return "", "plain"
     below = sorted((row for row in ratios if screen(row) == "below"), key=lambda row: row.high)
     unclear = [named(row.group) for row in ratios if screen(row) == "unclear"]
     if below:
         worst, *others = below
         small = " (a small group)" if view.is_small(worst) else ""
-        best = named(worst.note.removeprefix("against "))
+        best = named(worst.versus)
         also = series((named(row.group) for row in others), 4)
         too = f" So {'are those' if others[1:] else 'is that'} of {also}."
         return (

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from evenhand.effects.findings import Comparison
+from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report import blocks
 from evenhand.report.blocks import (
@@ -24,16 +25,7 @@ from evenhand.report.claims import known
 from evenhand.report.effects import CAUSED, PARTS, TOTAL, marks, offsetting, raises_proxy
 from evenhand.report.sections.groups import group_names
 from evenhand.report.sections.paths import in_order, versus
-from evenhand.report.units import (
-    FOUR_FIFTHS,
-    PERCENT,
-    POINTS,
-    RATIO,
-    RATIO_CHANGE,
-    named,
-    sentence,
-    series,
-)
+from evenhand.report.units import PERCENT, POINTS, RATIO, RATIO_CHANGE, named, sentence, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
@@ -95,7 +87,7 @@ def _tradeoff(view: View, attribute: str) -> Iterator[Picture]:
         ratio, accuracy = view.farthest(name, attribute), view.row(name, "accuracy")
         if known(ratio) and known(accuracy):
             points.append(
-                Point(name, ratio[1:4], accuracy[1:4], BLUE if decision.mitigation else INK)
+                Point(name, ratio.interval, accuracy.interval, BLUE if decision.mitigation else INK)
             )
     if len(points) > 1:
         above = any(point.x[0] > 1.1 for point in points)

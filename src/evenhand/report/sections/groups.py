@@ -3,21 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evenhand.groups.rates import SMALL_GROUP
+from evenhand.groups.rows import SMALL_GROUP
+from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, dots, figures, plotted
 from evenhand.report.claims import SCREEN_TONES, known, screen
-from evenhand.report.units import (
-    COUNT,
-    FOUR_FIFTHS,
-    IN_POINTS,
-    PERCENT,
-    POINTS,
-    RATIO,
-    counted,
-    named,
-    series,
-)
+from evenhand.report.units import COUNT, RATIO, counted, named, series
 from evenhand.report.view import FEW_GROUPS, View
 
 OPEN_RATES = 60
@@ -82,9 +73,8 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         [view.beside(row, measure) for row in levels]
         for measure in ("people", "parity_difference", "impact_ratio")
     )
-    against = next((row.note for row in ratios if known(row)), "")
-    ratios = [row._replace(note="") if row.note == against else row for row in ratios]
-    is_amount, name = view.is_amount(subject), view.rate_name(subject)
+    against = next((f"against {named(row.versus)}" for row in ratios if known(row)), "")
+    is_amount, name = subject not in view.chances, view.rate_name(subject)
     verdicts = [Cell(screen(r), tone=SCREEN_TONES[screen(r)]) for r in ratios if not is_amount]
     columns = [
         group_names(view, levels),
@@ -97,7 +87,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
             ratios,
             RATIO,
             dots(ratios),
-            hint=against and f"against {named(against.removeprefix('against '))}",
+            hint=against,
             guides=[] if is_amount else [FOUR_FIFTHS],
         ),
         Column("Screen", verdicts, "four fifths"),
@@ -120,7 +110,7 @@ def _selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -
     decision = view.study.decisions.get(subject)
     whole = all(abs(count - round(count)) < 1e-6 for count in counts)
     by_chance = decision and (decision.randomized or decision.probability)
-    if whole and not (view.study.data.weight or view.is_amount(subject) or by_chance):
+    if whole and not (view.study.data.weight or subject not in view.chances or by_chance):
         title = "Favourable" if view.subjects[subject].kind == "outcome" else "Selected"
         yield Column(title, [Cell(COUNT(count)) for count in counts], numeric=True)
 
@@ -135,24 +125,22 @@ def _left_out(view: View, subject: str, attribute: str) -> list[str]:
 
 
 def _errors(view: View, subject: str, attribute: str) -> Table:
-    rows = [view.beside(row, "true_positive_rate") for row in view.ranked(subject, attribute)]
-
-    def of(measure: str) -> list[Measure]:
-        return [view.beside(row, measure) for row in rows]
-
+    """A column for every measure of the catalogue that is judged against the outcome."""
+    groups = view.ranked(subject, attribute)
+    columns = [
+        figures(
+            entry.label.capitalize(),
+            (view.beside(row, entry.name) for row in groups),
+            view.unit(subject, entry.name),
+            {"points": "gap, points", "size": "size, points"}.get(entry.unit, ""),
+        )
+        for entry in CATALOGUE.values()
+        if entry.needs == ("outcome",)
+    ]
     return Table(
         f"Error rates by {attribute}",
         "The true and false positive rates are the shares selected among people with, and without, "
         "the favourable outcome. Precision is the share of the selected who have it.",
-        [
-            group_names(view, rows),
-            figures("True positive rate", rows, PERCENT),
-            figures("False positive rate", of("false_positive_rate"), PERCENT),
-            figures("Precision", of("precision"), PERCENT),
-            figures("Accuracy", of("accuracy"), PERCENT),
-            figures("Equal opportunity", of("equal_opportunity_difference"), POINTS, "gap, points"),
-            figures("Equalized odds", of("equalized_odds_difference"), IN_POINTS, "size, points"),
-            figures("Predictive parity", of("predictive_parity_difference"), POINTS, "gap, points"),
-        ],
+        [group_names(view, groups), *columns],
         [ERROR_GAPS],
     )

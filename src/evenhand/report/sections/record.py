@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from evenhand.model.catalogue import BUILT_IN, OPEN_PREFIXES
+from evenhand.model.catalogue import definition_of
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Listing, Notes, Part, Table, figure, words
 from evenhand.report.findings.verdicts import GATE_TONES
 from evenhand.report.units import AMOUNT, COUNT, counted, sentence
 from evenhand.report.view import View, who
+from evenhand.results.notes import note_of
 
 
 def gates(view: View) -> Part:
@@ -40,7 +41,7 @@ def gates(view: View) -> Part:
 def checks(view: View) -> Part:
     found: dict[str, list[Measure]] = {}
     for row in view.measured.rows:
-        if row.measure not in BUILT_IN and not row.measure.startswith(OPEN_PREFIXES):
+        if not definition_of(row.measure):
             found.setdefault(row.subject, []).append(row)
 
     def table(rows: list[Measure]) -> Table:
@@ -97,7 +98,7 @@ def left_out(view: View) -> Iterator[str]:
     for subject in view.subjects:
         if (row := view.row(subject, "people_left_out")).estimate > 0:
             people = counted(row.estimate, "measured person", "measured people")
-            yield sentence(f"Left out of {subject}: {people}, since {row.note}")
+            yield sentence(f"Left out of {subject}: {people}, since {note_of(row)}")
 
 
 def _settings(parameters: dict[str, Any]) -> Iterator[str]:
