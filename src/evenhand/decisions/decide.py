@@ -1,7 +1,7 @@
 """Fit one decision on the training people, and apply it to the measured ones."""
 
 import pickle
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import cloudpickle
@@ -48,7 +48,9 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     decision, key = study.decisions[name], f"decisions.{name}"
     recorded = Recorded.fit(prepared.people, decision, key) if decision.recorded else None
     if recorded and not decision.is_learned:
-        subject = Subject(name, "decision", recorded(prepared.people), notes=recorded.notes)
+        scores = recorded.values(prepared.people) if decision.score else None
+        chances = recorded(prepared.people)
+        subject = Subject(name, "decision", chances, scores=scores, notes=recorded.notes)
         return subject, FittedDecision(recorded, prepared.profile, (recorded.column,))
 
     training = prepared.people.take(~prepared.held_out)
@@ -57,7 +59,8 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
         recorded = Recorded.fit(training, decision, key)
     training = _usable(training, decision, recorded, key)
     learner = recorded.learner(training) if recorded else learner_for(training, study, decision)
-    plain = recorded or learner.decide(learner.fit(training))
+    scorer = learner.fit(training)
+    plain = recorded or learner.decide(scorer)
     policy: Policy = plain
     notes = recorded.notes if recorded else ()
     if mitigation := decision.mitigation:
@@ -71,7 +74,16 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     unmitigated = plain(held_out) if mitigation else None
     if unmitigated is not None:
         notes += _shift_in_selection(unmitigated, chances, held_out.weight)
-    subject = Subject(name, "decision", chances, unmitigated=unmitigated, reads=reads, notes=notes)
+    subject = Subject(
+        name,
+        "decision",
+        chances,
+        scores=None if mitigation else scorer(held_out),
+        held_out=True,
+        unmitigated=unmitigated,
+        reads=reads,
+        notes=notes,
+    )
     columns = tuple(sorted({*reads, *columns_needed(policy, held_out)}))
     attributes = (*reads, decision.attribute) if reads and decision.attribute else reads
     return subject, FittedDecision(policy, prepared.profile, columns, attributes)
@@ -79,9 +91,7 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
 
 def on_measured_people(subject: Subject, prepared: Prepared, study: Study) -> Subject:
     """Narrow a recorded decision to the held-out people, if another decision is learned."""
-    if study.learns and not study.decisions[subject.name].is_learned:
-        return replace(subject, values=subject.values[prepared.held_out])
-    return subject
+    return subject.among(prepared.held_out) if study.learns and not subject.held_out else subject
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Measure every subject of a study on the same people."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isnan
 from numbers import Real
 
@@ -77,7 +77,7 @@ def measure(
         len(people),
         prepared.intake,
         {name: groups.labels[groups.reference] for name, groups in people.groups.items()},
-        {s.name: replace(s, values=np.empty(0), unmitigated=None) for s in subjects},
+        {s.name: s.among(np.zeros(len(s.values), dtype=bool)) for s in subjects},
         tuple(graphs),
         effects,
         composed.details,

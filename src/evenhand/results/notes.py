@@ -11,6 +11,7 @@ OBJECTIVES = {
     "expected_utility": "the expected utility",
 }
 
+
 def _nobody(what: str, otherwise: str = "the measured rows") -> Callable[..., str]:
     return lambda group: f"nobody in {group or otherwise} {what}"
 
