@@ -74,7 +74,7 @@ def optimized_preprocessing(bench, adult):
         return rivals.aif360_optimized_preprocessing(table, distortion, limits, options.bound)
 
     theirs = timed(rival, repeat=2)
-    agree = abs(moves.total_variation - theirs.value) < 1e-5
+    agree = abs(rivals.total_variation(moves) - theirs.value) < 1e-5
     bench.compare("optimized preprocessing, Adult", ours, "aif360", theirs, target=10, agree=agree)
 
 

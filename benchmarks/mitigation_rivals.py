@@ -77,6 +77,12 @@ def aif360_reject_option(scores, outcome, privileged, weight=None, **options):
 
 
 @silence()
+def total_variation(moves):
+    """Optimized preprocessing's objective: the distance between the shares before and after."""
+    states = np.append(moves.origin, moves.target)
+    return np.abs(np.bincount(states, np.append(moves.share, -moves.share))).sum() / 2
+
+
 def aif360_optimized_preprocessing(table, distortion, limits, bound):
     """The least total variation. `table` holds `group`, `outcome` and the features, in bins."""
     from aif360.algorithms.preprocessing.optim_preproc_helpers.opt_tools import OptTools

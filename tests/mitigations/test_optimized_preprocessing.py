@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.mitigation_rivals import aif360_optimized_preprocessing
+from benchmarks.mitigation_rivals import aif360_optimized_preprocessing, total_variation
 from benchmarks.mitigation_studies import DATA, Split
 from evenhand import Context, StudyError
 from evenhand_plugins.mitigations.groups import EligibleGroups
@@ -44,7 +44,7 @@ def test_it_reaches_aif360s_objective(shifts, chances, costs, promotion):
     binned = binned.assign(group=codes_of(people), outcome=people.labels)
     theirs = aif360_optimized_preprocessing(binned, distortion, chances, options.bound)
     assert theirs > 0.005
-    assert moves.total_variation == pytest.approx(theirs, abs=1e-5)
+    assert total_variation(moves) == pytest.approx(theirs, abs=1e-5)
     assert moves.gap(len(shifts)) <= options.bound + 1e-6
 
 

@@ -40,9 +40,7 @@ class ScanFeature:
         return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
     def _span(self, levels: list[int]) -> str:
-        low, high = (
-            f"{end:.12g}" for end in (self.ranges[levels[0]][0], self.ranges[levels[-1]][1])
-        )
+        low, high = f"{self.ranges[levels[0]][0]:.12g}", f"{self.ranges[levels[-1]][1]:.12g}"
         if low == high:
             return low
         if levels[0] == 0:
@@ -57,13 +55,10 @@ def scan_features(people: People, names: Sequence[str] | None, bins: int) -> lis
     for name in sorted(set(names or (*people.features, *protected))):
         if groups := protected.get(name):
             codes = np.where(groups.codes == UNKNOWN, -1, groups.codes)
-            found.append(
-                _discretised(
-                    name, pd.Series(pd.Categorical.from_codes(codes, pd.Index(groups.labels))), bins
-                )
-            )
+            column = pd.Series(pd.Categorical.from_codes(codes, pd.Index(groups.labels)))
         else:
-            found.append(_discretised(name, people.frame[name], bins))
+            column = people.frame[name]
+        found.append(_discretised(name, column, bins))
     return [feature for feature in found if feature.codes.any()]
 
 
@@ -72,6 +67,5 @@ def _discretised(name: str, column: "pd.Series[Any]", bins: int) -> ScanFeature:
     by_code = column.groupby(codes)
     if is_nominal(column):
         return ScanFeature(name, codes, labels=list(by_code.first().dropna()))
-    return ScanFeature(
-        name, codes, ranges=list(zip(by_code.min().dropna(), by_code.max(), strict=False))
-    )
+    ranges = list(zip(by_code.min().dropna(), by_code.max(), strict=False))
+    return ScanFeature(name, codes, ranges=ranges)

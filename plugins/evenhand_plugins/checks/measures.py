@@ -31,9 +31,8 @@ def scan_measures(
 
 def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator) -> list[Measure]:
     if not len(people) or not (columns := scan_features(people, options.over, options.bins)):
-        return [
-            Measure(name, note="There is nobody to tell apart by these columns.") for name in NAMES
-        ]
+        note = "There is nobody to tell apart by these columns."
+        return [Measure(name, note=note) for name in NAMES]
     strata = _strata(people, chances, options.against)
     what = "rate"
     if chances.min() < 0 or chances.max() > 1:
@@ -65,10 +64,8 @@ def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator
     expected = float(np.average(scan.rates[strata[scan.members]], weights=weight))
     expected = expected if worse else 1 - expected
     low, high = _interval(rate, weight, scan.kept)
-    described = (
-        c.describe(keep) for c, keep in zip(columns, scan.kept, strict=True) if not keep.all()
-    )
-    who = "; ".join(described)
+    kept = zip(columns, scan.kept, strict=True)
+    who = "; ".join(column.describe(keep) for column, keep in kept if not keep.all())
     verdict = "Chance is unlikely to explain it" if p_value <= LEVEL else "It could be chance"
     finding = (
         f"The {'worst' if worse else 'best'}-treated subgroup is {len(weight):,} people ({who}). "

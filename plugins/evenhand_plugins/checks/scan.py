@@ -29,12 +29,8 @@ class Scan:
         restarts: int,
         rng: Generator,
     ) -> None:
-        self.values, self.strata, self.penalty, self.min_people = (
-            values,
-            strata,
-            penalty,
-            min_people,
-        )
+        self.values, self.strata = values, strata
+        self.penalty, self.min_people = penalty, min_people
         # Scaled so that they sum to Kish's effective number of people.
         self.weight = weight * weight.sum() / np.square(weight).sum()
         self.rates = np.bincount(strata, weight * values) / np.bincount(strata, weight)

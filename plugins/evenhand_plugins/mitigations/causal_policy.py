@@ -38,11 +38,8 @@ def without_unfair_paths(
     model = _without_features(model, [context.attribute])
     gauge = EffectGauge(people, context, EFFECT, model.features)
     groups = people.groups[context.attribute]
-    compared = [
-        g
-        for g in EligibleGroups.find(people, context).labels
-        if g != groups.labels[groups.reference]
-    ]
+    eligible = EligibleGroups.find(people, context).labels
+    compared = [label for label in eligible if label != groups.labels[groups.reference]]
     proxies = [c for block in gauge.paths.blocks if block.role == "proxy" for c in block.columns]
     trials = [gauge.measure(np.zeros(len(people)), group) for group in compared]
     if refused := [row for row in trials if isnan(row.estimate)]:
@@ -121,9 +118,8 @@ def _solve(margin: Floats, h: Floats, share: Floats, wanted: Floats) -> Floats:
     ridge = 1e-6  # it keeps λ finite if no policy gives what is wanted
 
     def dual(tilt: Floats) -> float:
-        return float(
-            share @ np.logaddexp(0, margin - tilt @ h) + tilt @ (wanted + ridge * tilt / 2)
-        )
+        softplus = share @ np.logaddexp(0, margin - tilt @ h)
+        return float(softplus + tilt @ (wanted + ridge * tilt / 2))
 
     tilt = np.zeros(len(h))
     for _ in range(50):

@@ -1,8 +1,7 @@
 """The groups that are large enough to mitigate, and a note for a nearly constant policy."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -35,9 +34,7 @@ class EligibleGroups:
     labels: tuple[str, ...]
 
     @classmethod
-    def find(
-        cls, people: People, context: Context, outcomes: tuple[int, ...] = ()
-    ) -> EligibleGroups:
+    def find(cls, people: People, context: Context, outcomes: tuple[int, ...] = ()) -> Self:
         """Empty if fewer than two groups qualify. Each needs people with each of `outcomes`."""
         groups = people.groups[context.attribute]
 

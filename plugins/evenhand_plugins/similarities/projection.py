@@ -37,7 +37,7 @@ def blind_metric(people: People, spread: float) -> Metric:
     covariance = x.T @ (x * mass[:, None])
     attributes = (groups for groups in people.groups.values() if len(groups.columns) == 1)
     directions = np.hstack(
-        [_sensitive_directions(x, covariance, kind, share, groups) for groups in attributes]
+        [_mean_gaps(x, covariance, kind, share, groups) for groups in attributes]
     )
     blind = np.eye(len(mean)) - directions @ np.linalg.pinv(directions)
     variances, axes = np.linalg.eigh(blind @ covariance @ blind)
@@ -71,9 +71,7 @@ def _common_only(frame: pd.DataFrame, common: dict[str, list[str]]) -> pd.DataFr
     return frame.assign(**{name: frame[name].cat.set_categories(k) for name, k in common.items()})
 
 
-def _sensitive_directions(
-    x: Floats, covariance: Floats, kind: Ints, share: Floats, groups: Groups
-) -> Floats:
+def _mean_gaps(x: Floats, covariance: Floats, kind: Ints, share: Floats, groups: Groups) -> Floats:
     """The differences of means whose canonical correlation with the groups is beyond chance.
 
     By chance alone, √n times the largest is about √features + √(groups − 1).

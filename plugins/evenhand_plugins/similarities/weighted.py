@@ -60,9 +60,8 @@ class Weighted(Similarity):
             return [np.where(blank, 0, column.to_numpy() - middle), blank * half]
 
         def points(people: People) -> Floats:
-            return np.column_stack(
-                [w * axis for name, w in weights.items() for axis in coordinates(people, name)]
-            )
+            axes = [w * axis for name, w in weights.items() for axis in coordinates(people, name)]
+            return np.column_stack(axes)
 
         caps = [[np.inf, np.inf] if name in ranges else [w] for name, w in weights.items()]
         return Metric(points, 1, columns, tuple(cap for own in caps for cap in own))

@@ -95,7 +95,7 @@ class Cells:
     """Each person's weight and, if the weights differ, its square."""
     known: Bools | None
     """Whose outcome, the last column, is not blank; None if nobody's is blank."""
-    _tables: dict[tuple[tuple[int, ...], bool], counting.ContingencyTable] = field(
+    _tables: dict[tuple[tuple[int, ...], bool], counting.CountTable] = field(
         init=False, default_factory=dict
     )
 
@@ -144,9 +144,7 @@ class Cells:
         table, sizes = self._table(tuple(columns)), self.sizes.take(columns)
         return counting.log_likelihood(*table, sizes, columns.index(column))
 
-    def _table(
-        self, columns: tuple[int, ...], known: bool | None = None
-    ) -> counting.ContingencyTable:
+    def _table(self, columns: tuple[int, ...], known: bool | None = None) -> counting.CountTable:
         """The table of some sorted columns; if `known`, of those whose outcome is not blank."""
         everything = range(len(self.names))
         if known is None:

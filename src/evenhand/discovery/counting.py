@@ -12,7 +12,7 @@ from evenhand.runtime.compiling import compiled
 
 CellCodes = NDArray[np.uint16]
 Keys = NDArray[np.uint32]
-ContingencyTable = tuple[CellCodes, Floats]
+CountTable = tuple[CellCodes, Floats]
 
 SPREAD = 6
 """Keys are renumbered once they range over this many values for each cell."""
@@ -60,7 +60,7 @@ def _renumber(wide: NDArray[np.uint64], key: Keys) -> int:
 
 
 @compiled
-def merge(codes: CellCodes, mass: Floats, sizes: Ints, columns: Ints) -> ContingencyTable:
+def merge(codes: CellCodes, mass: Floats, sizes: Ints, columns: Ints) -> CountTable:
     """The table of some columns. Cells with no weight are left out."""
     key, bound = keys(codes, sizes, columns)
     sums, example = np.zeros((len(mass), bound)), np.empty(bound, np.uint32)

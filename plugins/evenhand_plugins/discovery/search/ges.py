@@ -116,9 +116,8 @@ def _consistent_extension(parents: Parents, near: Parents) -> Parents | None:
             around[parent].add(node)
 
     def is_sink(node: int) -> bool:
-        return around[node] <= parents[node] | near[node] and all(
-            around[node] - {other} <= around[other] for other in near[node] & around[node]
-        )
+        joined = (around[node] - {other} <= around[other] for other in near[node] & around[node])
+        return around[node] <= parents[node] | near[node] and all(joined)
 
     left = list(range(len(parents)))
     while left:

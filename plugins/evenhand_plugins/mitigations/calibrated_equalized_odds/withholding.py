@@ -28,9 +28,7 @@ def fit_policy(
         scores, threshold = curve.predict(scores), curve.predict([threshold])[0]
     totals = eligible.totals(people)
     wanted = mix_rates(cost, eligible.totals(people, scores) / totals, totals)
-    if short := [
-        label for label, mix in zip(eligible.labels, wanted, strict=True) if not 0 <= mix <= 1
-    ]:
+    if short := [eligible.labels[code] for code in np.flatnonzero((wanted < 0) | (wanted > 1))]:
         context.note(f"No share of withheld scores equalises the cost for {listing(short)}.")
     base = np.append(totals[:, 1] / totals.sum(axis=1), 0)
     if_withheld = base if threshold is None else base >= threshold
@@ -57,11 +55,10 @@ def mix_rates(cost: str, mean_scores: Floats, totals: Floats) -> Floats:
     def against(code: int, other: int) -> float:
         scores, weight = mean_scores[[code, other]].ravel(), totals[[code, other]].ravel()
         table = pd.DataFrame({0: 1 - scores, 1: scores}, index=index)
+        peer = CalibratedEqualizedOdds(cost_constraint=cost)
         with quietly():
-            fitted = CalibratedEqualizedOdds(cost_constraint=cost).fit(
-                table, outcomes, sample_weight=weight
-            )
-        return float(np.nan_to_num(fitted.mix_rates_[0], posinf=2, neginf=-1))
+            peer.fit(table, outcomes, sample_weight=weight)
+        return float(np.nan_to_num(peer.mix_rates_[0], posinf=2, neginf=-1))
 
     costliest = 0
     for code in range(1, len(totals)):

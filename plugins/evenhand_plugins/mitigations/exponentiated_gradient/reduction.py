@@ -22,7 +22,7 @@ MOMENTS = {
 
 
 @dataclass
-class FairlearnEstimator:
+class ModelAdapter:
     """The decision's model as the estimator that fairlearn refits."""
 
     people: People
@@ -30,14 +30,12 @@ class FairlearnEstimator:
     scorer: Scorer | None = None
     decisions: Floats | None = None
 
-    def __sklearn_clone__(self) -> FairlearnEstimator:
-        return FairlearnEstimator(self.people, self.model)
+    def __sklearn_clone__(self) -> ModelAdapter:
+        return ModelAdapter(self.people, self.model)
 
     def fit(self, rows: Any, labels: Any, sample_weight: Any) -> None:
-        weight = np.asarray(sample_weight, dtype=np.float64)
-        relabelled = replace(
-            self.people, outcome=np.asarray(labels, dtype=np.float64), weight=weight
-        )
+        outcome, weight = np.asarray(labels, float), np.asarray(sample_weight, float)
+        relabelled = replace(self.people, outcome=outcome, weight=weight)
         self.scorer = self.model.fit(relabelled if weight.all() else relabelled.take(weight > 0))
         self.decisions = (self.scorer(self.people) >= 0.5).astype(np.float64)
 
@@ -54,11 +52,8 @@ def fit_policy(
 ) -> Policy:
     """A chance is the total weight of the fits that select the person."""
     chosen = _equally_weighted(people.weight, options.sample, rng)
-    if not (
-        eligible := EligibleGroups.find(
-            people.take(np.unique(chosen)), context, GIVEN_OUTCOMES[options.measure]
-        )
-    ):
+    outcomes = GIVEN_OUTCOMES[options.measure]
+    if not (eligible := EligibleGroups.find(people.take(np.unique(chosen)), context, outcomes)):
         return model.decide(model.fit(people))
     sample = people.take(chosen[eligible.codes(people)[chosen] < len(eligible)])
     sample = replace(sample, weight=np.ones(len(sample)))
@@ -66,7 +61,7 @@ def fit_policy(
     # A threshold of t is best where a false positive costs t, and a false negative 1 − t.
     threshold = 0.5 if model.threshold is None else model.threshold
     search = reductions.ExponentiatedGradient(
-        FairlearnEstimator(sample, model),
+        ModelAdapter(sample, model),
         MOMENTS[options.measure](difference_bound=options.bound),
         objective=reductions.ErrorRate(costs={"fp": 2 * threshold, "fn": 2 * (1 - threshold)}),
         max_iter=options.rounds,
@@ -77,13 +72,9 @@ def fit_policy(
     # Where every relabelled outcome is the same, fairlearn puts a constant in the model's place.
     drawn = [(share, search.predictors_[k]) for k, share in search.weights_.items() if share > 0]
     fits = [
-        (share, fit.scorer)
-        for share, fit in drawn
-        if isinstance(fit, FairlearnEstimator) and fit.scorer
+        (share, fit.scorer) for share, fit in drawn if isinstance(fit, ModelAdapter) and fit.scorer
     ]
-    always = sum(
-        share * fit.constant for share, fit in drawn if not isinstance(fit, FairlearnEstimator)
-    )
+    always = sum(share * fit.constant for share, fit in drawn if not isinstance(fit, ModelAdapter))
 
     def policy(new: People) -> Floats:
         selecting = (share * (scorer(new) >= 0.5) for share, scorer in fits)
@@ -91,7 +82,7 @@ def fit_policy(
 
     chances = policy(sample)
     selected, totals = eligible.totals(sample, chances), eligible.totals(sample)
-    strata = [[outcome] for outcome in GIVEN_OUTCOMES[options.measure]] or [[0, 1]]
+    strata = [[outcome] for outcome in outcomes] or [[0, 1]]
     rates = [(selected[:, s].sum(axis=1), totals[:, s].sum(axis=1)) for s in strata]
     gap = max(np.abs(part / whole - part.sum() / whole.sum()).max() for part, whole in rates)
     if gap > options.bound + 1e-3:

@@ -63,10 +63,8 @@ class FeatureBins:
         steps = np.abs(bins[:, None] - bins)
         if self.levels is not None:
             return np.where(steps, np.inf if cost is None else cost, 0)
-        blank = bins < 0
-        return np.where(
-            blank[:, None] != blank, np.inf, steps * (NUMBER_COST if cost is None else cost)
-        )
+        blank, step_cost = bins < 0, NUMBER_COST if cost is None else cost
+        return np.where(blank[:, None] != blank, np.inf, steps * step_cost)
 
     def moved(self, frame: pd.DataFrame, to: Ints) -> pd.Series[Any]:
         """The column, with each person who is not in the given bin moved into it."""

@@ -65,9 +65,7 @@ def fit_policy(
     by_state = shares(moves.group * states + moves.origin, moves.target, groups * states)
     person, state, chance = _destinations(by_state, _kinds(people, eligible, cells))
     training = _moved(people.take(person), cells, state // 2)
-    training = replace(
-        training, outcome=(state % 2).astype(np.float64), weight=training.weight * chance
-    )
+    training = replace(training, outcome=(state % 2).astype(float), weight=training.weight * chance)
     size = len(cells) + 1
     by_cell = shares(moves.group * size + moves.origin // 2, moves.target // 2, groups * size)
     policy = PreprocessedPolicy(eligible, cells, by_cell, model.decide(model.fit(training)))
@@ -114,7 +112,6 @@ def _moved(people: People, cells: FeatureGrid, cell: Ints) -> People:
     """The people with the features of these cells; for −1, with their own."""
     frame = people.frame.reset_index(drop=True)
     for feature, bins in zip(cells.features, cells.bins.T, strict=True):
-        frame[feature.name] = feature.moved(
-            frame, np.where(cell < 0, feature.of(frame), bins[cell])
-        )
+        to = np.where(cell < 0, feature.of(frame), bins[cell])
+        frame[feature.name] = feature.moved(frame, to)
     return replace(people, frame=frame)

@@ -31,12 +31,6 @@ class Moves:
     target: Ints
     share: Floats
 
-    @property
-    def total_variation(self) -> float:
-        """The distance between the states' shares before and after the moves."""
-        states = np.append(self.origin, self.target)
-        return float(np.abs(np.bincount(states, np.append(self.share, -self.share))).sum() / 2)
-
     def gap(self, groups: int) -> float:
         """The widest gap in favourable rates among the first groups, after the moves."""
         favourable = np.bincount(self.group, self.share * (self.target % 2))[:groups]

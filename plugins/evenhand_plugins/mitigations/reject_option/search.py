@@ -35,10 +35,7 @@ class Ranking:
     def rate(self, cuts: Floats, measure: str) -> Floats:
         selected, everyone = self.selected(cuts), self.above[:, 0].clip(1e-300)
         rates = [selected[outcome] / everyone[outcome] for outcome in GIVEN_OUTCOMES[measure]]
-        rate: Floats = np.mean(
-            rates or [selected.sum(axis=0) / everyone.sum()], axis=0, dtype=np.float64
-        )
-        return rate
+        return np.asarray(np.mean(rates or [selected.sum(axis=0) / everyone.sum()], axis=0))
 
 
 def search(
@@ -69,9 +66,7 @@ def search(
     cuts = np.tile(threshold, (groups + 1, 1))
     cuts[best_off] += margin
     cuts[worst_off] -= margin
-    top = np.max(
-        [rankings[g].rate(cuts[g], options.measure) for g in (best_off, worst_off)], axis=0
-    )
+    top = np.maximum(*(rankings[g].rate(cuts[g], options.measure) for g in (best_off, worst_off)))
     for code in between:
         ranked = rankings[code].scores
         spaced = np.linspace(0, len(ranked) - 1, CANDIDATES).astype(np.intp)

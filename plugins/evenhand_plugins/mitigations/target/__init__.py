@@ -44,14 +44,11 @@ class Bound(Settings):
             raise ValueError(f"{self.measure} is never negative, so it takes only max")
         if self.measure == "impact_ratio" and self.max is not None:
             raise ValueError(f"{self.measure} is never above 1, so it takes only min")
+        reason = f"rules out parity, where {self.measure} is {parity}"
         if self.min is not None and self.min > parity:
-            raise ValueError(
-                f"min ({self.min:g}) rules out parity, where {self.measure} is {parity}"
-            )
+            raise ValueError(f"min ({self.min:g}) {reason}")
         if self.max is not None and self.max < parity:
-            raise ValueError(
-                f"max ({self.max:g}) rules out parity, where {self.measure} is {parity}"
-            )
+            raise ValueError(f"max ({self.max:g}) {reason}")
         return self
 
 

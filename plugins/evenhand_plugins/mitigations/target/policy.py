@@ -16,9 +16,7 @@ from evenhand_plugins.mitigations.tuning import TuningScores
 def fit_policy(
     options: Target, people: People, model: Learner, context: Context, rng: np.random.Generator
 ) -> Policy:
-    outcomes = sorted(
-        {outcome for bound in options.all_bounds for outcome in GIVEN_OUTCOMES[bound.measure]}
-    )
+    outcomes = sorted({y for bound in options.all_bounds for y in GIVEN_OUTCOMES[bound.measure]})
     if not (eligible := EligibleGroups.find(people, context, tuple(outcomes))):
         return model.decide(model.fit(people))
     scorer, _, scores = TuningScores.fit(people, model, rng)
@@ -32,11 +30,9 @@ def fit_policy(
     gains = [
         ((1 - pays) * c.favourable - pays * c.unfavourable) / people.weight.sum() for c in cuts
     ]
-    holdout = context.holdout
-    batch = options.batch or len(people) * holdout / (1 - holdout)
-    lotteries, kept = solve(
-        cuts, gains, options.all_bounds, options.confidence, 1 + len(people) / batch
-    )
+    batch = options.batch or len(people) * context.holdout / (1 - context.holdout)
+    inflation = 1 + len(people) / batch
+    lotteries, kept = solve(cuts, gains, options.all_bounds, options.confidence, inflation)
     if not kept:
         context.note(
             f"The bounds cannot be kept with {options.confidence:.0%} confidence. "

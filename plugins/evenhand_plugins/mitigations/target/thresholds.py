@@ -40,9 +40,8 @@ class ThresholdGrid:
         mass = np.bincount(band, weight)
         level, share = (np.bincount(band, weight * v) / mass for v in (scores, outcome))
         likely = _smoothed(level, share, mass / weight.mean())
-        return cls(
-            values, rates, variances, _cumulative(mass * likely), _cumulative(mass * (1 - likely))
-        )
+        favourable, unfavourable = _cumulative(mass * likely), _cumulative(mass * (1 - likely))
+        return cls(values, rates, variances, favourable, unfavourable)
 
 
 def _between_scores(scores: Floats) -> Floats:
