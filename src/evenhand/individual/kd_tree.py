@@ -4,9 +4,9 @@ All the nodes of a level hold equally many points, so a level is one reshaped ar
 fourth level is kept: a node's `WIDTH` children lie side by side, and are bounded all at once.
 """
 
-from dataclasses import dataclass
 from functools import partial
 from math import isqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -50,11 +50,12 @@ def _spread(sample: Floats) -> Floats:
     )
 
 
-@dataclass(frozen=True)
-class NodeBounds:
+class NodeBounds(NamedTuple):
     """Within a node, value ≤ top and value ≤ offset + slope · point. No slope is steeper than 1."""
 
     slope: Floats
+    slack: Floats
+    """1 − ‖slope‖₂² under the 2-norm, 1 − ‖slope‖₁ under the max norm, and 1 under the 1-norm."""
     offset: Floats
     top: Floats
     values: Floats
@@ -95,7 +96,9 @@ class KDTree:
         held = values.take(self.members)
         top = self._upwards(np.maximum, held.max(axis=1))
         top[0, : self.unused] = -np.inf
-        return NodeBounds(self._by_parent(slopes), self._by_parent(offsets) + rounding, top, held)
+        slope, norm = self._by_parent(slopes), self.distance.norm
+        used = (slope**2 if norm == 2 else np.abs(slope)).sum(axis=1) * (norm != 1)
+        return NodeBounds(slope, (1 - used).clip(0), self._by_parent(offsets) + rounding, top, held)
 
     def _fit(
         self, values: Floats, ceiling: float, parts: int, part: int

@@ -1,24 +1,29 @@
-"""The branch-and-bound search of a tree. It is the only compiled code, and is imported late."""
+"""The branch-and-bound search of a k-d tree, compiled by numba and imported only when needed.
 
-from math import inf
+Every innermost loop runs over a node's children or a leaf's points, which lie side by side in
+memory, so that the compiler vectorises it. A test of the norm inside such a loop would stop that.
+"""
 
-from numba import njit
+from math import inf, sqrt
 
-from evenhand.individual.lanes import (
-    above,
-    lane,
-    least,
-    load,
-    lowest_bit,
-    magnitude,
-    most,
-    root,
-    spread,
-)
+import numpy as np
+
 from evenhand.model.arrays import Floats, Ints
+from evenhand.runtime.compiling import compiled
 
 
-@njit(cache=True, nogil=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@compiled
+def _max(a: float, b: float) -> float:
+    """`b` if `a` is NaN, so that a blank coordinate adds no distance."""
+    return a if a > b else b
+
+
+@compiled
+def _min(a: float, b: float) -> float:
+    return a if a < b else b
+
+
+@compiled
 def branch_and_bound(
     queries: Floats,
     first: Floats,
@@ -28,97 +33,105 @@ def branch_and_bound(
     unused: int,
     low: Floats,
     high: Floats,
+    leaves: Floats,
     slope: Floats,
+    slack: Floats,
     offset: Floats,
     top: Floats,
-    leaves: Floats,
     values: Floats,
-    best: Floats,
-    place: Ints,
-    stack: Ints,
-    promise: Floats,
-) -> int:
-    """Do what `index.Search` says, into `best` and `place`, and count the steps. Norm 0 is max.
+) -> tuple[Floats, Ints, int]:
+    """For each query, the best value − distance and its place among the leaves; and the steps.
 
-    A step bounds all the children of a node, or measures all the points of a leaf. With c the point
-    of a child's box nearest to u, δ = c − u and g the child's slope, no point v in it has
-    value(v) − d(u, v) above top − ‖δ‖, nor above offset + g·c less:
+    `first` and `then` are as in `search.SearchFunction`, and norm 0 is the max norm. A step bounds
+    all the children of a node, or measures all the points of a leaf. With c the point of a child's
+    box nearest to u, δ = c − u and g the child's slope, no point v in it has value(v) − d(u, v)
+    above top − ‖δ‖, nor above offset + g·c less:
 
         1-norm    ‖δ‖₁
-        2-norm    √((g·δ)² + (1 − ‖g‖₂²) ‖δ‖₂²)
-        max norm  g·δ + (1 − ‖g‖₁) ‖δ‖∞
-
-    `stack` and `promise` are room for the nodes that wait, and their bounds.
+        2-norm    √((g·δ)² + slack ‖δ‖₂²)
+        max norm  g·δ + slack ‖δ‖∞
     """
     capped, columns, (parents, width) = len(caps), queries.shape[1], top.shape
-    steps, lucky = 0, 0
+    best, place = np.full(len(queries), -inf), np.full(len(queries), -1)
+    room = 16 * width  # the children of one node on each of up to 16 levels
+    stack, bound = np.empty(room, np.intp), np.empty(room)
+    away, plane, tilt = np.empty(width), np.empty(width), np.empty(width)
+    steps, last_leaf = 0, 0
     for u in range(len(queries)):
-        bar, pending = first[u], 1
-        stack[0], promise[0] = 0, inf
-        if lucky:  # the leaf that served the last query is likely to serve this one
-            stack[1], promise[1], pending = lucky, inf, 2
-        lucky = 0
+        # The leaf that served the last query is likely to serve this one, so it goes first.
+        bar, pending = first[u], 2 if last_leaf else 1
+        stack[0], stack[1], bound[0], bound[1], last_leaf = 0, last_leaf, inf, inf, 0
         while pending:
             pending -= 1
             node = stack[pending]
-            if promise[pending] <= bar:
+            if bound[pending] <= bar:
                 continue
             steps += 1
-            away = spread(0.0)
+            for k in range(width):
+                away[k] = 0
 
             if node >= parents:
                 leaf = node - parents
-                for j in range(columns):
-                    gap = magnitude(load(leaves, leaf * columns + j) - queries[u, j])
-                    if j >= capped:
-                        away = most(gap * gap if norm == 2 else gap, away)
-                    elif norm == 1:
-                        away = away + least(gap, caps[j])
+                for j in range(capped):
+                    x, cap = queries[u, j], caps[j]
+                    if norm == 1:
+                        for k in range(width):
+                            away[k] += _min(abs(leaves[leaf, j, k] - x), cap)
+                    elif norm == 2:
+                        for k in range(width):
+                            away[k] += _min(abs(leaves[leaf, j, k] - x), cap) ** 2
                     else:
-                        gap = least(gap, caps[j])
-                        away = away + gap * gap if norm == 2 else most(gap, away)
-                reach = load(values, leaf) - (root(away) if norm == 2 else away)
-                hits = above(reach, bar)
-                while hits:
-                    v = lowest_bit(hits)
-                    best[u], place[u], lucky = lane(reach, v), leaf * width + v, node
-                    bar = best[u] if best[u] > then[u] else then[u]
-                    hits = above(reach, bar)
+                        for k in range(width):
+                            away[k] = _max(_min(abs(leaves[leaf, j, k] - x), cap), away[k])
+                if norm == 2:
+                    for k in range(width):
+                        away[k] = sqrt(away[k])
+                for j in range(capped, columns):
+                    for k in range(width):
+                        away[k] = _max(abs(leaves[leaf, j, k] - queries[u, j]), away[k])
+                for k in range(width):
+                    reach = values[leaf, k] - away[k]
+                    if reach > bar:
+                        best[u], place[u], last_leaf = reach, leaf * width + k, node
+                        bar = _max(reach, then[u])
                 continue
 
-            plane = load(offset, node)
-            if norm == 1:
-                for j in range(capped):
-                    x, row = queries[u, j], node * columns + j
-                    near = least(most(load(low, row), x), load(high, row))
-                    away = away + least(magnitude(near - x), caps[j])
-                    plane = plane + load(slope, node * capped + j) * near
-                plane = plane - away
+            for k in range(width):
+                plane[k], tilt[k] = offset[node, k], 0
+            for j in range(capped):
+                x, cap = queries[u, j], caps[j]
+                if norm == 1:
+                    for k in range(width):
+                        near = _min(_max(low[node, j, k], x), high[node, j, k])
+                        plane[k] += slope[node, j, k] * near
+                        away[k] += _min(abs(near - x), cap)
+                    continue
+                for k in range(width):
+                    near = _min(_max(low[node, j, k], x), high[node, j, k])
+                    plane[k] += slope[node, j, k] * near
+                    tilt[k] += slope[node, j, k] * (near - x)
+                    gap = _min(abs(near - x), cap)
+                    away[k] = away[k] + gap * gap if norm == 2 else _max(gap, away[k])
+            if norm == 2:
+                for k in range(width):
+                    plane[k] -= sqrt(tilt[k] ** 2 + slack[node, k] * away[k])
+                    away[k] = sqrt(away[k])
             else:
-                tilt, slack = away, spread(1.0)
-                for j in range(capped):
-                    x, row, g = queries[u, j], node * columns + j, load(slope, node * capped + j)
-                    near = least(most(load(low, row), x), load(high, row))
-                    gap = least(magnitude(near - x), caps[j])
-                    away = away + gap * gap if norm == 2 else most(gap, away)
-                    slack = slack - (g * g if norm == 2 else magnitude(g))
-                    plane, tilt = plane + g * near, tilt + g * (near - x)
-                slack = most(slack, 0.0) * away
-                plane = plane - (root(tilt * tilt + slack) if norm == 2 else tilt + slack)
-                away = root(away) if norm == 2 else away
+                for k in range(width):
+                    plane[k] -= tilt[k] + slack[node, k] * away[k]
             for j in range(capped, columns):
-                x, row = queries[u, j], node * columns + j
-                away = most(most(load(low, row) - x, x - load(high, row)), away)
-            bounds = least(plane, load(top, node) - away)
-            hits, chosen, highest = above(bounds, bar), pending, -inf
-            while hits:
-                k = lowest_bit(hits)
-                stack[pending], promise[pending] = node * width + k + 1 - unused, lane(bounds, k)
-                if promise[pending] > highest:
-                    chosen, highest = pending, promise[pending]
-                hits, pending = hits & (hits - 1), pending + 1
-            if highest > bar:  # the most promising child goes first
-                last = pending - 1
-                stack[chosen], stack[last] = stack[last], stack[chosen]
-                promise[chosen], promise[last] = promise[last], highest
-    return steps
+                x = queries[u, j]
+                for k in range(width):
+                    away[k] = _max(_max(low[node, j, k] - x, x - high[node, j, k]), away[k])
+            chosen, highest = pending, -inf
+            for k in range(width):
+                most = _min(plane[k], top[node, k] - away[k])
+                if most > bar:
+                    stack[pending], bound[pending] = node * width + k + 1 - unused, most
+                    if most > highest:
+                        chosen, highest = pending, most
+                    pending += 1
+            if highest > bar:  # the child with the highest bound goes first
+                stack[chosen], stack[pending - 1] = stack[pending - 1], stack[chosen]
+                bound[chosen], bound[pending - 1] = bound[pending - 1], highest
+    return best, place, steps

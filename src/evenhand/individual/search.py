@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.individual.kd_tree import WIDTH, KDTree, NodeBounds, nearby_order
+from evenhand.individual.kd_tree import KDTree, NodeBounds, nearby_order
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.distance import Distance
 from evenhand.runtime.threads import in_parallel
@@ -88,21 +88,15 @@ class SearchIndex:
         from evenhand.individual.kernel import branch_and_bound
 
         tree, norm = self._tree, 0 if self.distance.norm == "max" else self.distance.norm
-        best, place = np.full(len(who), -np.inf), np.full(len(who), -1, dtype=np.intp)
+        nodes = (self.distance.caps, norm, tree.unused, tree.low, tree.high, tree.leaves, *bounds)
 
-        room = WIDTH * len(tree.levels) + 2
+        def search(rows: Ints) -> tuple[Floats, Ints, int]:
+            queries = self.queries.take(who[rows], axis=0)
+            return branch_and_bound(queries, first[rows], then[rows], *nodes)
 
-        def search(rows: slice) -> int:
-            steps: int = branch_and_bound(
-                *(self.queries.take(who[rows], axis=0), first[rows], then[rows]),
-                *(self.distance.caps, norm, tree.unused, tree.low, tree.high),
-                *(bounds.slope, bounds.offset, bounds.top, tree.leaves, bounds.values),
-                *(best[rows], place[rows]),
-                *(np.empty(room, dtype=np.intp), np.empty(room)),
-            )
-            return steps
-
-        size = max(1, -(-len(who) // JOBS))
-        steps = sum(in_parallel(search, [slice(i, i + size) for i in range(0, len(who), size)]))
+        jobs = np.array_split(np.arange(len(who)), JOBS)
+        best, places, steps = zip(*in_parallel(search, jobs), strict=True)
+        place = np.concatenate(places)
         partner = np.where(place < 0, -1, tree.members.take(place))
-        return SearchResult(best, partner, steps * (self.points.shape[1] + 4) * SECONDS_A_STEP)
+        seconds = sum(steps) * (self.points.shape[1] + 4) * SECONDS_A_STEP
+        return SearchResult(np.concatenate(best), partner, seconds)
