@@ -5,23 +5,19 @@ U(u) > p_u or L(u) < p_u, and the largest excess is max (U − p). Chances diffe
 capping D at 1 changes neither.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evenhand.individual.details import Bounds, FairnessVerdict
 from evenhand.individual.search import SearchIndex
 from evenhand.individual.violations import find_violations
 from evenhand.model.arrays import Bools, Floats, Ints
-from evenhand.model.distance import Distance, Norm, merge_identical, varying
+from evenhand.model.distance import Distance, Norm, merge_identical
 from evenhand.model.inputs import as_chances, as_points
 from evenhand.model.metric import BUDGET
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 TOLERANCE = 1e-9
 """An excess up to this is rounding: in floats, .4 − .3 > .1."""
@@ -39,12 +35,26 @@ class ViolatingPair(NamedTuple):
 
 @dataclass(frozen=True)
 class IndividualCheck:
+    """What `check_individual` finds. Its `verdict` is "fair", "unfair" or "undecided".
+
+    Parameters
+    ----------
+    max_excess : The largest |p_u − p_v| − D(u, v), or 0. `low` and `high` differ only if the
+        budget ran out.
+    people_in_violation : How many people are in a pair with an excess, likewise.
+    witnesses : The worst pair of each of the five people who fall furthest short, worst first.
+    seconds : The work done, as the budget counts it.
+
+    Examples
+    --------
+    >>> check_individual([0.25, 1.0], points=[0.0, 0.5]).witnesses
+    (ViolatingPair(lower=0, higher=1, distance=0.5, excess=0.25),)
+    """
+
     max_excess: Bounds
     people_in_violation: Bounds
     witnesses: tuple[ViolatingPair, ...]
-    """The worst pair of each of the most short-changed people, worst first."""
     seconds: float
-    """The work done, as the budget counts it."""
 
     @property
     def verdict(self) -> FairnessVerdict:
@@ -63,21 +73,31 @@ def check_individual(
 ) -> IndividualCheck:
     """Check every pair of people under D(u, v) = min(1, ‖min(|points[u] − points[v]|, caps)‖).
 
-    A matrix of distances that keep the triangle inequality is its own points under the max norm.
-    After about `budget` seconds of work the numbers are bounds, and the verdict is never "fair".
+    Parameters
+    ----------
+    chances : Each person's chance of the favourable result.
+    points : A row of coordinates for each person.
+    norm : 1, 2 or "max".
+    caps : The most that each coordinate can differ by. By default there is no limit.
+    budget : Seconds of work, after which the numbers are bounds and the verdict is never "fair".
+
+    Examples
+    --------
+    >>> check_individual([0.25, 0.5, 0.75], points=[0.0, 0.5, 1.0]).verdict
+    'fair'
     """
     chances = as_chances(chances)
     return DistinctPoints(*as_points(points, norm, caps, len(chances))).check(chances, budget)
 
 
 class DistinctPoints:
-    """People as distinct points, ready for checks of any chances at any scale."""
+    """People merged into distinct points and indexed, to check any chances at any scale."""
 
     def __init__(self, points: Floats, distance: Distance, floors: Floats | None = None) -> None:
         """Two people are at least as far apart as they differ in each column of `floors`."""
-        self.columns = varying(points)
+        self.columns: Bools = np.asarray((points != points[:1]).any(axis=0))
         points = points.compress(self.columns, axis=1)
-        self.distance = distance.on(self.columns)
+        self.distance = Distance(distance.norm, distance.caps[self.columns])
         self.points, self.point_of = merge_identical(
             points if floors is None else np.column_stack([points, floors])
         )
@@ -85,7 +105,7 @@ class DistinctPoints:
         self.sizes = np.bincount(self.point_of)
 
     def between(self, left: Ints, right: Ints) -> Floats:
-        """Between people, by position, before the cap at 1."""
+        """The distance between people, by position, before the cap at 1."""
         return self.distance(self.points[self.point_of[left]], self.points[self.point_of[right]])
 
     def totals(self, values: Floats | Bools | None) -> Floats:
@@ -114,13 +134,10 @@ class DistinctPoints:
         if below.tried.all() and not len(short):
             unsure = unsure[:0]
         elif below.tried.all() and count and len(unsure):
-            # Whoever else is in violation is above one of the short-changed.
-            search = SearchIndex(self.points[short], self.distance, self.points[unsure]).searcher(
-                -least[short]
-            )
-            above = find_violations(
-                search, -most[unsure], np.arange(len(unsure)), tolerance, budget - seconds, 0
-            )
+            # Anyone else in violation is too far above one of the people who fall short.
+            index = SearchIndex(self.points[short], self.distance, self.points[unsure])
+            search, order = index.searcher(-least[short]), np.arange(len(unsure))
+            above = find_violations(search, -most[unsure], order, tolerance, budget - seconds, 0)
             violating[unsure] = above.partner >= 0
             seconds, unsure = seconds + above.seconds, unsure[~above.tried]
 
@@ -128,13 +145,10 @@ class DistinctPoints:
         pairs = tuple(self._pair(chances, scale, u, below.partner[u]) for u in worst)
         found = max((pair.excess for pair in pairs), default=0.0)
         possible = (most.max() - least[~below.tried].min(initial=np.inf)) * scale
+        excess = Bounds(found, max(found, float(possible) if possible > TOLERANCE else 0.0))
         counted = int(self.sizes[violating].sum())
-        return IndividualCheck(
-            Bounds(found, max(found, float(possible) if possible > TOLERANCE else 0.0)),
-            Bounds(counted, counted + int(self.sizes[unsure].sum())),
-            pairs,
-            seconds,
-        )
+        people = Bounds(counted, counted + int(self.sizes[unsure].sum()))
+        return IndividualCheck(excess, people, pairs, seconds)
 
     def _pair(self, chances: Floats, scale: float, short: int, favoured: int) -> ViolatingPair:
         at_short, at_favoured = (np.flatnonzero(self.point_of == at) for at in (short, favoured))

@@ -1,4 +1,4 @@
-"""Check a study's subjects, and put the findings in a form for the report."""
+"""Check a study's subjects, and give the results as measures and as details for the report."""
 
 import logging
 from collections.abc import Iterator, Mapping
@@ -27,7 +27,7 @@ LARGE = 100_000
 
 @dataclass
 class IndividualChecker:
-    """The measured people under each similarity. Whoever has a blank chance is left out."""
+    """Checks the measured people under each similarity, leaving out those with a blank chance."""
 
     people: People
     metrics: Mapping[str, Metric]
@@ -46,7 +46,7 @@ class IndividualChecker:
     def check_excess(
         self, chances: Floats, similarity: str, floors: Floats | None = None
     ) -> IndividualCheck:
-        """The largest excess alone. `floors`, a row for each part, excuses their differences."""
+        """Find the largest excess, and count no people. A pair may also differ as in `floors`."""
         known, metric = ~np.isnan(chances), self.metrics[similarity]
         if floors is None:
             distinct = self._distinct(similarity, known)
@@ -96,7 +96,7 @@ class IndividualChecker:
         return self._points[key]
 
     def _sampled_pairs(self, distinct: DistinctPoints, p: Floats) -> Iterator[tuple[float, float]]:
-        """Each sampled person with someone at random, and with someone near."""
+        """Distance and difference in chance, from sampled people to a random and a near one."""
         rng = stream(self.seed, "pairs")
         left = rng.choice(len(p), min(len(p), PAIRS), replace=False)[:, None]
         right = (left + rng.integers(1, max(2, len(p)), (len(left), CANDIDATES))) % len(p)
@@ -107,7 +107,7 @@ class IndividualChecker:
 
 
 def bounded(measure: str, value: Bounds) -> Measure:
-    """A value that is not exact has no estimate, so that no gate passes on it."""
+    """A value as a row. One that is not exact has no estimate, so that no gate passes on it."""
     if value.is_exact:
         return Measure.exact(measure, value.low)
     high = nan if isinf(value.high) else value.high

@@ -1,7 +1,7 @@
 """A balanced k-d tree, with a plane over each node that bounds the values in it.
 
 All the nodes of a level hold equally many points, so a level is one reshaped array. Only every
-fourth level is kept: a node's `WIDTH` children lie side by side, and are bounded all at once.
+fourth level is kept: a node's `WIDTH` children lie side by side, and are bounded in one loop.
 """
 
 from functools import partial
@@ -43,7 +43,7 @@ def nearby_order(points: Floats, caps: Floats) -> Ints:
 
 
 def _spread(sample: Floats) -> Floats:
-    """Mostly the interquartile range, since halving a node does not set its outliers apart."""
+    """The interquartile range plus a little of the range: a split gains little from outliers."""
     ranked, quarter = np.sort(np.nan_to_num(sample)), sample.shape[-1] // 4
     return (
         ranked[..., -1 - quarter] - ranked[..., quarter] + (ranked[..., -1] - ranked[..., 0]) / 32
@@ -84,7 +84,7 @@ class KDTree:
         self.high = self._upwards(np.maximum, held.max(axis=0))
 
     def bounds(self, values: Floats) -> NodeBounds:
-        """A point whose value is −∞ is left out."""
+        """Each node's upper bounds on these values. A point whose value is −∞ is left out."""
         parts = min(self.levels[0], max(1, len(self.order) // PART))
         fitted = in_parallel(partial(self._fit, values, values.max(), parts), range(parts))
         slopes, offsets = (

@@ -1,11 +1,9 @@
 """Make any chances individually fair, and extend them to new people."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evenhand.individual.check import DistinctPoints
 from evenhand.individual.sampling import shift_for
@@ -14,16 +12,25 @@ from evenhand.model.arrays import Bools, Floats
 from evenhand.model.distance import Distance, Norm, merge_identical
 from evenhand.model.inputs import as_chances, as_points
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
 
 @dataclass(frozen=True)
 class Repair:
-    """clip((U + L)/2 + shift, 0, 1), with U and L taken over the people it was fitted on.
+    """Individually fair chances at any points. Make one with `Repair.fit`, and call it on points.
 
-    U and L are McShane's and Whitney's extensions, which are fair at every point, so their midpoint
+    It gives clip((U + L)/2 + shift, 0, 1), with U and L taken over the people it was fitted on.
+    They are McShane's and Whitney's extensions, which are fair at every point, so their midpoint
     is too. No fair chances have a smaller largest change than it. The shift restores the mean.
+
+    Parameters
+    ----------
+    chances, points, norm, caps : For `fit`, as in `check_individual`.
+    weight : For `fit`, each person's weight in the mean.
+    mean : For `fit`, the mean to reach; by default, that of the chances.
+
+    Examples
+    --------
+    >>> Repair.fit([0.0, 1.0], points=[0.0, 0.5])([0.0, 0.25, 0.5]).round(3).tolist()
+    [0.25, 0.5, 0.75]
     """
 
     anchors: Floats
@@ -43,14 +50,11 @@ class Repair:
         caps: ArrayLike | None = None,
         weight: Floats | None = None,
         mean: float | None = None,
-    ) -> Repair:
-        """`mean` is the weighted mean to reach; by default, that of the chances."""
+    ) -> "Repair":
         chances = as_chances(chances)
-        points, distance = as_points(points, norm, caps, len(chances))
-        distinct = DistinctPoints(points, distance)
-        repair = cls(
-            distinct.points, *distinct.extremes(chances), distinct.distance, distinct.columns
-        )
+        distinct = DistinctPoints(*as_points(points, norm, caps, len(chances)))
+        least, most = distinct.extremes(chances)
+        repair = cls(distinct.points, least, most, distinct.distance, distinct.columns)
         upper, lower = repair._envelopes(distinct.index)
         mass = distinct.totals(weight)
         mean = float(np.average(chances, weights=weight)) if mean is None else mean

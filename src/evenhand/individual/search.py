@@ -15,8 +15,8 @@ FEW_PAIRS = 2**22
 """Up to here, working out every distance is quicker than loading the compiled search."""
 JOBS = 16
 SECONDS_A_STEP = 6e-9
-"""One coordinate of one node or leaf, on one core. Work is counted, and not timed, so that a
-verdict does not depend on how busy the machine is."""
+"""What the budget charges for one coordinate of one node or leaf. Work is counted, and not timed,
+so that a verdict does not depend on the machine."""
 
 
 class SearchResult(NamedTuple):
@@ -44,17 +44,15 @@ class SearchIndex:
         """Every query once, with neighbours together, which is the quickest order to search in."""
         if self.is_small or not self.queries.size:
             return np.arange(len(self.queries))
-        own = self.queries is self.points
-        order = (
-            self._tree.order if own else nearby_order(self.queries, self.distance.caps)
-        ).ravel()
+        own, caps = self.queries is self.points, self.distance.caps
+        order = (self._tree.order if own else nearby_order(self.queries, caps)).ravel()
         position = np.empty(len(self.queries), dtype=np.intp)
         position[order] = np.arange(len(order))
         return order.compress(position[order] == np.arange(len(order)))
 
     def searcher(self, values: Floats) -> SearchFunction:
         if self.is_small:
-            return partial(self._try_every_point, values)
+            return partial(self._brute_force, values)
         return partial(self._search_tree, self._tree.bounds(values))
 
     def envelope(self, values: Floats, above: Floats | None = None) -> tuple[Floats, Ints]:
@@ -72,15 +70,12 @@ class SearchIndex:
     def _distances(self) -> Floats:
         return self.distance(self.queries[:, None], self.points[None])
 
-    def _try_every_point(
-        self, values: Floats, who: Ints, first: Floats, then: Floats
-    ) -> SearchResult:
+    def _brute_force(self, values: Floats, who: Ints, first: Floats, then: Floats) -> SearchResult:
         reach = values - self._distances[who]
         partner = reach.argmax(axis=1)
         best = reach[np.arange(len(who)), partner]
-        return SearchResult(
-            np.where(best > first, best, -np.inf), np.where(best > first, partner, -1), 0
-        )
+        found = best > first
+        return SearchResult(np.where(found, best, -np.inf), np.where(found, partner, -1), 0)
 
     def _search_tree(
         self, bounds: NodeBounds, who: Ints, first: Floats, then: Floats

@@ -1,11 +1,11 @@
 """The distance between two points."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.arrays import Floats, Ints
 
 Norm = Literal[1, 2, "max"]
 
@@ -30,14 +30,6 @@ class Distance:
         for column in range(len(self.caps), left.shape[-1]):
             total = np.fmax(total, np.abs(left[..., column] - right[..., column]))
         return total
-
-    def on(self, columns: Bools) -> "Distance":
-        return replace(self, caps=self.caps[columns])
-
-
-def varying(points: Floats) -> Bools:
-    """The coordinates in which some two points differ."""
-    return np.asarray((points != points[:1]).any(axis=0))
 
 
 def merge_identical(points: Floats) -> tuple[Floats, Ints]:

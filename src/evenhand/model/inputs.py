@@ -1,18 +1,13 @@
 """Check the arrays that come from Python callers and from similarity plugins."""
 
-from __future__ import annotations
-
 from numbers import Integral
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from evenhand.model.arrays import Floats
 from evenhand.model.distance import Distance, Norm
 from evenhand.model.errors import StudyError, unknown
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 ROUNDING = 1e-9
 

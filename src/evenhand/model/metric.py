@@ -23,21 +23,33 @@ BUDGET = 60.0
 
 @dataclass(frozen=True)
 class Metric:
-    """D(u, v) = min(1, ‖min(|points(u) − points(v)|, caps)‖)."""
+    """What a similarity plugin fits: D(u, v) = min(1, ‖min(|points(u) − points(v)|, caps)‖).
+
+    Parameters
+    ----------
+    points : A function from people to a row of coordinates for each.
+    norm : 1, 2 or "max".
+    columns : The columns that it reads, which are shown beside a witness.
+    caps : The most that each coordinate can differ by; see `level_points`. By default, no limit.
+    budget : Seconds of work for one check. The core fills it in.
+
+    Examples
+    --------
+    >>> Metric(lambda people: people.frame[["age"]].to_numpy() / 100, 1, ("age",)).columns
+    ('age',)
+    """
 
     points: Callable[[People], Floats]
     norm: Norm
     columns: tuple[str, ...]
-    """The columns that it reads, which are shown beside a witness."""
     caps: tuple[float, ...] | None = None
-    """The most that each coordinate can differ by; see `level_points`. By default, no limit."""
     budget: float = BUDGET
 
     def locate(self, people: People) -> tuple[Floats, Distance]:
         return as_points(self.points(people), self.norm, self.caps, len(people))
 
     def distances(self, left: People, right: People) -> Floats:
-        """From each person on the left to the one at the same position on the right."""
+        """The distance from each person on the left to the same position on the right."""
         points, distance = self.locate(left)
         return np.minimum(distance(points, self.locate(right)[0]), 1)
 
@@ -47,6 +59,17 @@ def level_points(column: pd.Series[Any]) -> Floats:
 
     Multiplied by w and capped at w, it costs w for a mismatch, in one coordinate however many
     levels there are.
+
+    Parameters
+    ----------
+    column : A categorical column.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> a, b, again, blank = level_points(pd.Series(["a", "b", "a", None], dtype="category"))
+    >>> print(a == again, a == b, blank)
+    True False 0.0
     """
     digests = (blake2b(level.encode(), digest_size=6).digest() for level in column.cat.categories)
     numbers = np.array([*(1 + int.from_bytes(digest) for digest in digests), 0], dtype=np.float64)

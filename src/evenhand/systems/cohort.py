@@ -1,11 +1,10 @@
 """Choose exactly n of N people: each rule's exact chances, and a real draw (Definition 4)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from evenhand.individual.sampling import shift_for, systematic
 from evenhand.model.arrays import Bools, Floats
@@ -14,14 +13,23 @@ from evenhand.model.inputs import as_chances, check_size
 from evenhand.study.systems import CohortRule
 from evenhand.systems.poisson_binomial import expected
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
 
 def cohort_chances(
     chances: ArrayLike, size: int, rule: CohortRule = "permute-then-classify"
 ) -> Floats:
-    """Each person's exact chance of being in the cohort. People arrive in the order given."""
+    """Each person's exact chance of being in a cohort of fixed size.
+
+    Parameters
+    ----------
+    chances : Each person's chance under the decision, in order of arrival.
+    size : The number of seats.
+    rule : permute-then-classify, weighted-sampling, optimal, lottery, top or first-come.
+
+    Examples
+    --------
+    >>> cohort_chances([0.9, 0.7, 0.5, 0.1], 2, "optimal").round(3).tolist()
+    [0.85, 0.65, 0.45, 0.05]
+    """
     p = _checked(chances, size, rule)
     n, people = size, len(p)
     if n == people or rule == "lottery" or (rule == "weighted-sampling" and not p.any()):
@@ -45,7 +53,18 @@ def draw_cohort(
     rule: CohortRule = "permute-then-classify",
     seed: int | Generator | None = None,
 ) -> Bools:
-    """Run the mechanism once: exactly `size` people are selected."""
+    """Draw one cohort: true for exactly `size` people, each with the chance in `cohort_chances`.
+
+    Parameters
+    ----------
+    chances, size, rule : As in `cohort_chances`.
+    seed : A number or a generator, for a draw that can be repeated.
+
+    Examples
+    --------
+    >>> int(draw_cohort([0.9, 0.7, 0.5, 0.1], 2, seed=0).sum())
+    2
+    """
     p, rng = _checked(chances, size, rule), np.random.default_rng(seed)
     order = np.arange(len(p)) if rule == "first-come" else rng.permutation(len(p))
     selected = np.zeros(len(p), dtype=bool)
@@ -92,7 +111,7 @@ def _permute_then_classify(p: Floats, n: int) -> Floats:
 
 
 def _first_come(p: Floats, n: int) -> Floats:
-    """In if accepted before n others are, or if N − n earlier people were rejected."""
+    """A seat is won if accepted before n others, or if N − n earlier ones were rejected."""
     k = np.arange(len(p))
     full = expected((k >= n).astype(np.float64), p, earlier_only=True)
     forced = expected((k >= len(p) - n).astype(np.float64), 1 - p, earlier_only=True)

@@ -1,22 +1,18 @@
 """Tasks that compete for a person's slots (Definition 2). Arrays have a row for each task."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from itertools import pairwise, product
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal, get_args
+from typing import Literal, get_args
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError, unknown
 from evenhand.model.inputs import as_chances
 from evenhand.study.systems import CompeteRule, shares_fault
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 ENUMERATED = 5
 """Up to this many tasks, ties with unequal weights are summed case by case, not integrated."""
@@ -33,8 +29,18 @@ def compete_chances(
 ) -> Floats:
     """Each task's exact chance of being shown to each person, for independent tasks.
 
-    `shares` are the weights or the caps, one a task, and equal by default. The weights of
-    `random-tie` may also be a row of people for each task.
+    Parameters
+    ----------
+    chances : A row for each task, of its chance of accepting each person.
+    rule : priority, random-tie, randomize-then-classify or cap.
+    slots : How many tasks a person can get.
+    shares : A weight or cap for each task, or "optimal"; equal by default. The weights of
+        random-tie may also be a row of people for each task.
+
+    Examples
+    --------
+    >>> compete_chances([[0.25, 0.75], [0.5, 0.5]], "priority").tolist()
+    [[0.25, 0.75], [0.375, 0.125]]
     """
     p = as_chances(chances, dimensions=2)
     if rule not in get_args(CompeteRule):
@@ -81,7 +87,7 @@ def raised(p: Floats, caps: Floats) -> Floats:
 def winners(
     accepting: Sequence[int], rule: CompeteRule, slots: int, shares: Floats
 ) -> Iterator[tuple[Floats | float, frozenset[int]]]:
-    """Given the tasks that accept, each set of tasks that can be shown, after its probability."""
+    """Given the accepting tasks, the probability of each set that can be shown, and the set."""
     if rule in ("randomize-then-classify", "cap"):
         starts = np.unique(np.append(np.cumsum(shares) % 1, [0, 1]))
         for low, high in pairwise(starts):
@@ -152,7 +158,7 @@ def _offered(shares: Floats, start: Floats) -> Bools:
 
 
 def _relative(weights: Floats) -> Floats:
-    """A weight of 0 loses every tie but those with other zeros."""
+    """Weights over their largest. A zero becomes tiny, so that it ties with other zeros."""
     largest = weights.max(axis=0)
     return np.asarray(np.maximum(weights / np.where(largest > 0, largest, 1), NEGLIGIBLE))
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,11 +21,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class FittedSystems:
-    """It holds no array of people, and is what `evenhand apply` needs of the systems."""
+    """The fitted systems that `evenhand apply` runs on new people. It holds no array of people."""
 
     mechanisms: Mapping[str, Mechanism] = field(default_factory=dict)
 
-    @cached_property
+    @property
     def graph(self) -> SystemGraph:
         return SystemGraph({name: mechanism.system for name, mechanism in self.mechanisms.items()})
 
@@ -57,10 +56,6 @@ class FittedSystems:
             answers.update(zip(mechanism.subjects, drawn, strict=True))
         return run.chances(subject), answers[subject]
 
-    def __getstate__(self) -> dict[str, object]:
-        """Leave out the graph, whose sets would pickle in an order of their own."""
-        return {"mechanisms": self.mechanisms}
-
 
 @dataclass
 class SystemRun:
@@ -70,13 +65,13 @@ class SystemRun:
     mechanisms: Mapping[str, Mechanism]
     people: People
     decide: Callable[[str], Floats]
-    stands_for: int | None = None
+    measured_count: int | None = None
     """For training people, how many measured people there are: a cohort takes the same share."""
     quotas: dict[str, FairQuota] = field(default_factory=dict)
     _known: dict[str, Floats] = field(default_factory=dict)
 
     def chances(self, subject: str) -> Floats:
-        """NaN where a record is blank."""
+        """A subject's chances; NaN where a record is blank."""
         if subject not in self._known:
             if name := self.graph.owner.get(subject):
                 mechanism = self.mechanisms[name]
@@ -86,7 +81,7 @@ class SystemRun:
         return self._known[subject]
 
     def as_part(self, subject: str, rows: slice = slice(None)) -> Floats:
-        """A person who was never put before a part has chance 0 there."""
+        """A subject's chances as the input of a system, where a blank counts as 0."""
         chances = self.chances(subject)[rows]
         if subject in self.quotas and self.quotas[subject].chances is None:
             raise StudyError(f"systems.{subject}.quota: {self.quotas[subject].reason}")

@@ -14,17 +14,17 @@ CHUNK = 16_384
 
 
 def in_chunks(run: SystemRun, work: Callable[[slice], Floats]) -> Floats:
-    """A law holds an array for each case, so it is worked out for a few people at a time."""
+    """Do the work on a few people at a time, since a joint law holds an array for each case."""
     starts = range(0, len(run.people), CHUNK)
     return np.concatenate([work(slice(start, start + CHUNK)) for start in starts], axis=-1)
 
 
 def joint_law(run: SystemRun, subjects: Sequence[str], rows: slice) -> JointLaw:
-    """`SystemGraph.check` has refused whatever this cannot unfold."""
+    """The joint law of any subjects that `SystemGraph.check` allows together."""
     return independent(_of_group(run, group, rows) for group in run.graph.groups(subjects))
 
 
-def coin(subject: str, chances: Floats) -> JointLaw:
+def bernoulli(subject: str, chances: Floats) -> JointLaw:
     return {frozenset(): 1 - chances, frozenset([subject]): chances}
 
 
@@ -37,7 +37,7 @@ def independent(laws: Iterable[JointLaw]) -> JointLaw:
 
 def _of_group(run: SystemRun, group: Sequence[str], rows: slice) -> JointLaw:
     if len(group) == 1:
-        return coin(group[0], run.as_part(group[0], rows))
+        return bernoulli(group[0], run.as_part(group[0], rows))
     if run.graph.are_exclusive(group):
         alone = {frozenset([task]): run.as_part(task, rows) for task in group}
         return {frozenset(): 1 - np.sum(list(alone.values()), axis=0), **alone}

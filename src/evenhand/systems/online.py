@@ -11,14 +11,23 @@ from evenhand.study.systems import IMPOSSIBLE_ONLINE
 
 
 class OnlineSelector:
-    """Selects exactly `size` people, and keeps individually fair chances fair.
+    """Selects exactly `size` people as they arrive, and keeps individually fair chances fair.
 
-    | order       | total   | rule                                                |
-    |-------------|---------|-----------------------------------------------------|
-    | random      | known   | permute-then-classify, with the arrivals as shuffle |
-    | random      | unknown | the first `size` arrivals, which is a lottery       |
-    | adversarial | known   | `size` positions chosen by lot                      |
-    | adversarial | unknown | refused: no fair rule exists                        |
+    In a random order, it is permute-then-classify if the total is known, and otherwise takes the
+    first arrivals. In an adversarial order it picks positions by lot, and needs the total.
+
+    Parameters
+    ----------
+    size : The number of seats.
+    order : "random" or "adversarial".
+    total : How many people will arrive, if that is known.
+    seed : A number or a generator, for choices that can be repeated.
+
+    Examples
+    --------
+    >>> selector = OnlineSelector(2, order="random", total=4, seed=0)
+    >>> sum(selector.offer(chance) for chance in [0.9, 0.7, 0.5, 0.1])
+    2
     """
 
     def __init__(

@@ -5,14 +5,13 @@ People at one point share one variable. Of the constraints q_v − q_u ≤ D(u, 
 the exact search finds broken are ever added.
 """
 
-from __future__ import annotations
-
 import logging
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
+from numpy.typing import ArrayLike
 
 from evenhand.individual.check import TOLERANCE, DistinctPoints
 from evenhand.individual.sampling import systematic
@@ -21,9 +20,6 @@ from evenhand.model.distance import Norm
 from evenhand.model.errors import StudyError
 from evenhand.model.inputs import as_chances, as_points, check_size
 from evenhand.model.measure import Fact
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
 
 MOST_POINTS = 5_000
 SEAT_ROUNDING = 1e-7
@@ -65,22 +61,34 @@ def fair_quota(
     at_least: int,
     caps: ArrayLike | None = None,
 ) -> FairQuota:
-    """Choose `size` people, `at_least` of them `members`, fairly under the points' distances."""
+    """The individually fair cohort that meets a quota with the greatest utility, if there is one.
+
+    Parameters
+    ----------
+    chances, points, norm, caps : As in `check_individual`.
+    members : Whether each person is in the group.
+    size : The number of seats.
+    at_least : The seats that the group must get.
+
+    Examples
+    --------
+    >>> quota = fair_quota([1, 0], points=[0, 0.5], members=[0, 1], size=1, at_least=1)
+    >>> quota.most_seats, quota.chances
+    (0.75, None)
+    """
     p, group = as_chances(chances), np.asarray(members)
     check_size(size, len(p))
     if group.shape != p.shape or not np.isin(group, (0, 1)).all():
         raise StudyError(f"members: give true or false for each of the {len(p):,} people")
     group = group.astype(bool)
     distinct = DistinctPoints(*as_points(points, norm, caps, len(p)))
-    if len(distinct.points) > MOST_POINTS:
+    if (kinds := len(distinct.points)) > MOST_POINTS:
         raise StudyError(
-            f"quota: the similarity tells {len(distinct.points):,} kinds of people apart, and a "
-            f"quota can be solved for {MOST_POINTS:,}. Round its columns, or use fewer"
+            f"quota: the similarity tells {kinds:,} kinds of people apart, and a quota can be "
+            f"solved for {MOST_POINTS:,}. Round its columns, or use fewer"
         )
-    if len(distinct.points) > MOST_POINTS / 5:
-        logging.getLogger("evenhand").info(
-            "Solving a quota for %d kinds of people", len(distinct.points)
-        )
+    if kinds > MOST_POINTS / 5:
+        logging.getLogger("evenhand").info("Solving a quota for %d kinds of people", kinds)
     program, in_group = _LinearProgram(distinct, size), distinct.totals(group)
     most = float(in_group @ program.maximise(in_group))
     if most < at_least - SEAT_ROUNDING:
@@ -135,9 +143,9 @@ class _LinearProgram:
             broken = np.array([np.append(self.variables, below), np.append(above, self.variables)])
             if not (broken := np.unique(broken[:, (broken >= 0).all(axis=0)], axis=1)).size:
                 return q
-            self._keep_close(*broken)
+            self._add_lipschitz_rows(*broken)
 
-    def _keep_close(self, lower: Ints, higher: Ints) -> None:
+    def _add_lipschitz_rows(self, lower: Ints, higher: Ints) -> None:
         count, points = len(lower), self.distinct.points
         self.solver.addRows(
             count,

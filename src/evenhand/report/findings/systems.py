@@ -45,9 +45,8 @@ def system_findings(view: View) -> Iterator[Finding]:
                 cause = ": a part is already unfair" + (", and composing adds to it" * adds)
             detail = prose(_summary(view, worst, worst != name), *advice(system))
             headline = f"{name} breaks individual fairness{cause}."
-            yield Finding(
-                "systems", "bad", headline, detail, _excesses(view, worst, system.settings.parts)
-            )
+            evidence = _excesses(view, worst, system.settings.parts)
+            yield Finding("systems", "bad", headline, detail, evidence)
         elif not known(view.row(system.subjects[0], "selection_rate")):
             yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))
     if fair:

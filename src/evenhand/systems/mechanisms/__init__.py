@@ -1,1 +1,1 @@
-"""Each kind of system, fitted: its chances, its draws, and what can be said about it."""
+"""Each kind of system: its chances, its draws, its certificate and its fair alternatives."""

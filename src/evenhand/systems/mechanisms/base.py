@@ -32,7 +32,7 @@ class FairRule(NamedTuple):
 
 @dataclass(frozen=True)
 class Mechanism(ABC):
-    """Arrays of chances and of answers have a row for each part, or for each subject."""
+    """A fitted system. Arrays of chances and answers have a row for each part or subject."""
 
     name: str
     system: System

@@ -60,15 +60,15 @@ class Cohort(Mechanism):
             yield f"{self.system.cohort!r} is blank for {blank:,} of the people, who are left out."
 
     def _candidates(self, run: SystemRun) -> tuple[Ints, Floats, int]:
-        """Their positions in order of arrival, their chances, and the number of seats."""
+        """The candidates' positions in order of arrival, their chances, and the seats."""
         (part,), size = self.system.parts, self.system.size or 0
         pool = np.flatnonzero(~np.isnan(run.chances(part)))
         p = run.as_part(part)
         if column := self.system.arrival:
             times = self.read(run.people.take(pool), "arrival", column, -np.inf, np.inf)
             pool = pool[np.argsort(times, kind="stable")]
-        if run.stands_for:
-            size = max(1, min(len(pool), round(size * len(run.people) / run.stands_for)))
+        if run.measured_count:
+            size = max(1, min(len(pool), round(size * len(run.people) / run.measured_count)))
         if size > len(pool):
             raise StudyError(
                 f"systems.{self.name}.size: a cohort of {size:,} cannot be chosen from "
@@ -97,7 +97,7 @@ class QuotaCohort(Cohort):
         return fitted
 
     def chances(self, run: SystemRun) -> Floats:
-        if run.stands_for:  # to tune a later system's caps, the plain cohort is near enough
+        if run.measured_count:  # to tune a later system's caps, the plain cohort is near enough
             return super().chances(run)
         chances = self._solved(run).chances
         pool = self._candidates(run)[0]

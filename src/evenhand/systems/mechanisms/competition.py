@@ -13,7 +13,7 @@ from evenhand.model.measure import Fact
 from evenhand.study.systems import CompeteRule, System
 from evenhand.systems import compete
 from evenhand.systems.fitted import SystemRun
-from evenhand.systems.joint import JointLaw, coin, in_chunks, independent
+from evenhand.systems.joint import JointLaw, bernoulli, in_chunks, independent
 from evenhand.systems.mechanisms.base import ConditionalLaw, FairRule, Mechanism
 
 FAIR = {"cap": {"caps": "optimal"}, "randomize-then-classify": {}}
@@ -65,7 +65,7 @@ class Competition(Mechanism):
         if self.rule != "cap":
             return super().law_below(run, others, rows)
         p = np.array([run.as_part(task, rows) for task in self.system.parts])
-        return independent(map(coin, self.system.parts, compete.raised(p, self._shares(run))))
+        return independent(map(bernoulli, self.system.parts, compete.raised(p, self._shares(run))))
 
     def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         accepting = [index for index, task in enumerate(self.system.parts) if task in yes]
