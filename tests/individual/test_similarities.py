@@ -17,6 +17,11 @@ from tests.support import ROOT, prepared
 from tests.systems.studies import Composition, params, table
 
 
+def between(metric, left, right):
+    points, distance = metric.locate(left)
+    return distance(points, metric.locate(right)[0]).clip(max=1)
+
+
 def fitted(frame, similarity, study=None, features=()):
     study = study or {"data": {"protected": {"group": {}}, "features": features}}
     study = study | {"similarities": {"s": similarity}, "decisions": {"d": {"probability": "d"}}}
@@ -26,7 +31,7 @@ def fitted(frame, similarity, study=None, features=()):
 
 def all_distances(metric, people):
     left, right = np.indices((len(people),) * 2).reshape(2, -1)
-    return metric.distances(people.take(left), people.take(right)).reshape(len(people), -1)
+    return between(metric, people.take(left), people.take(right)).reshape(len(people), -1)
 
 
 @pytest.mark.parametrize("plugin", [Weighted, FairSubspace, Lipschitz])
@@ -89,7 +94,7 @@ def test_fair_subspace_ignores_a_proxy_and_keeps_the_rest(groups):
 
     def moved(column):
         shifted = people.frame.assign(**{column: people.frame[column] + 1})
-        return metric.distances(people, replace(people, frame=shifted)).mean()
+        return between(metric, people, replace(people, frame=shifted)).mean()
 
     assert moved("proxy") < 0.02
     assert (moved("skill"), moved("other")) == pytest.approx((0.5, 0.5), abs=0.02)

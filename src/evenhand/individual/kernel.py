@@ -1,7 +1,7 @@
 """The branch-and-bound search of a k-d tree, compiled by numba and imported only when needed.
 
 Every innermost loop runs over a node's children or a leaf's points, which lie side by side in
-memory, so that the compiler vectorises it. A test of the norm inside such a loop would stop that.
+memory, so that the compiler vectorises it. It does not if a loop chooses among three norms.
 """
 
 from math import inf, sqrt
@@ -31,14 +31,8 @@ def branch_and_bound(
     caps: Floats,
     norm: int,
     unused: int,
-    low: Floats,
-    high: Floats,
-    leaves: Floats,
-    slope: Floats,
-    slack: Floats,
-    offset: Floats,
-    top: Floats,
-    values: Floats,
+    tree: tuple[Floats, Floats, Floats],
+    bounds: tuple[Floats, ...],
 ) -> tuple[Floats, Ints, int]:
     """For each query, the best value − distance and its place among the leaves; and the steps.
 
@@ -51,6 +45,7 @@ def branch_and_bound(
         2-norm    √((g·δ)² + slack ‖δ‖₂²)
         max norm  g·δ + slack ‖δ‖∞
     """
+    (low, high, leaves), (slope, slack, offset, top, values) = tree, bounds
     capped, columns, (parents, width) = len(caps), queries.shape[1], top.shape
     best, place = np.full(len(queries), -inf), np.full(len(queries), -1)
     room = 16 * width  # the children of one node on each of up to 16 levels
@@ -77,12 +72,10 @@ def branch_and_bound(
                     if norm == 1:
                         for k in range(width):
                             away[k] += _min(abs(leaves[leaf, j, k] - x), cap)
-                    elif norm == 2:
-                        for k in range(width):
-                            away[k] += _min(abs(leaves[leaf, j, k] - x), cap) ** 2
-                    else:
-                        for k in range(width):
-                            away[k] = _max(_min(abs(leaves[leaf, j, k] - x), cap), away[k])
+                        continue
+                    for k in range(width):
+                        gap = _min(abs(leaves[leaf, j, k] - x), cap)
+                        away[k] = away[k] + gap * gap if norm == 2 else _max(gap, away[k])
                 if norm == 2:
                     for k in range(width):
                         away[k] = sqrt(away[k])

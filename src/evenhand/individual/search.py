@@ -83,11 +83,11 @@ class SearchIndex:
         from evenhand.individual.kernel import branch_and_bound
 
         tree, norm = self._tree, 0 if self.distance.norm == "max" else self.distance.norm
-        nodes = (self.distance.caps, norm, tree.unused, tree.low, tree.high, tree.leaves, *bounds)
+        given = self.distance.caps, norm, tree.unused, (tree.low, tree.high, tree.leaves)
 
         def search(rows: Ints) -> tuple[Floats, Ints, int]:
             queries = self.queries.take(who[rows], axis=0)
-            return branch_and_bound(queries, first[rows], then[rows], *nodes)
+            return branch_and_bound(queries, first[rows], then[rows], *given, tuple(bounds))
 
         jobs = np.array_split(np.arange(len(who)), JOBS)
         best, places, steps = zip(*in_parallel(search, jobs), strict=True)

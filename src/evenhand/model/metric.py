@@ -48,11 +48,6 @@ class Metric:
     def locate(self, people: People) -> tuple[Floats, Distance]:
         return as_points(self.points(people), self.norm, self.caps, len(people))
 
-    def distances(self, left: People, right: People) -> Floats:
-        """The distance from each person on the left to the same position on the right."""
-        points, distance = self.locate(left)
-        return np.minimum(distance(points, self.locate(right)[0]), 1)
-
 
 def level_points(column: pd.Series[Any]) -> Floats:
     """A whole number for each level of a nominal column, seen before or not; 0 for a blank.

@@ -1,17 +1,12 @@
 """Which subjects are built from which, and so which of them are independent."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import TYPE_CHECKING
 
 from evenhand.model import limits
 from evenhand.model.errors import StudyError, listing
-
-if TYPE_CHECKING:
-    from evenhand.study.decisions import Decision
-    from evenhand.study.systems import System
+from evenhand.study.decisions import Decision
+from evenhand.study.systems import System
 
 MOST_DEPENDENT = 10
 """A joint law has a case for every combination of the subjects in it."""
@@ -21,15 +16,12 @@ class SystemGraph:
     def __init__(self, systems: Mapping[str, System]) -> None:
         self.systems = systems
         self.owner = {s: name for name, system in systems.items() for s in system.subjects(name)}
+        sorter = TopologicalSorter({name: self._below(name) for name in systems})
         try:
-            self.order = list(
-                TopologicalSorter({n: self._below(n) for n in systems}).static_order()
-            )
+            self.order = list(sorter.static_order())
         except CycleError as error:
-            loop = error.args[1]
-            raise StudyError(
-                f"systems.{loop[0]}: it is part of itself: {' → '.join(loop)}"
-            ) from None
+            name, loop = error.args[1][0], " → ".join(error.args[1])
+            raise StudyError(f"systems.{name}: it is part of itself: {loop}") from None
         self._decisions: dict[str, frozenset[str]] = {}
         self._systems: dict[str, frozenset[str]] = {}
         depth: dict[str, int] = {}

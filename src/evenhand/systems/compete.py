@@ -111,10 +111,10 @@ def draw_shown(
     if rule == "priority":
         return accepted & (accepted.cumsum(axis=0) <= slots)
     if rule == "random-tie":
-        clocks = np.where(
-            accepted, rng.exponential(size=accepted.shape) / _relative(shares), np.inf
+        clocks = rng.exponential(size=accepted.shape) / _relative(shares)
+        return accepted & (
+            np.where(accepted, clocks, np.inf).argsort(axis=0).argsort(axis=0) < slots
         )
-        return accepted & (clocks.argsort(axis=0).argsort(axis=0) < slots)
     shown = accepted & _offered(shares, rng.random(len(accepted.T)))
     return shown & (shown.cumsum(axis=0) <= slots)  # the shares' sum may be rounded up
 
@@ -138,9 +138,7 @@ def optimal_shares(p: Floats, weight: Floats, rule: CompeteRule, slots: int) -> 
     below = weight[order].cumsum(axis=1) / weight.sum()
 
     def quantiles(level: float) -> Floats:
-        return np.array(
-            [row[np.searchsorted(b, level)] for row, b in zip(ranked, below, strict=True)]
-        )
+        return np.array([ranked[task, below[task].searchsorted(level)] for task in range(len(p))])
 
     low, high, under, over = -1.0, 2.0, np.zeros(len(p)), np.ones(len(p))
     for _ in range(48):

@@ -99,8 +99,7 @@ class QuotaCohort(Cohort):
     def chances(self, run: SystemRun) -> Floats:
         if run.measured_count:  # to tune a later system's caps, the plain cohort is near enough
             return super().chances(run)
-        chances = self._solved(run).chances
-        pool = self._candidates(run)[0]
+        chances, pool = self._solved(run).chances, self._candidates(run)[0]
         return _of_everyone(run, pool, np.nan if chances is None else chances, np.nan)
 
     def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:

@@ -56,6 +56,5 @@ class Subset(Mechanism):
         return self.read(people, "appears", self.system.appears or "", 0, 1)
 
     def _seen(self, run: SystemRun) -> Floats:
-        return np.minimum(
-            self._appears(run.people), self.least_chance if self.system.rule == "thin" else 1
-        )
+        limit = self.least_chance if self.system.rule == "thin" else 1
+        return np.minimum(self._appears(run.people), limit)
