@@ -12,6 +12,7 @@ from benchmarks.worlds import WORLDS, truth
 from evenhand import DiscoveredGraph, Graph, Knowledge
 from evenhand.effects.explain import explain
 from evenhand.host import Study, parse_study, thread_count
+from evenhand.kit import note_of
 from evenhand.model.subject import Subject
 from evenhand.people.prepare import prepare
 
@@ -29,7 +30,8 @@ def explain_plainly(people, subjects, study):
     found = DiscoveredGraph(
         "none", Graph(study.causal.columns, ()), Knowledge(study.causal.tiers), False
     )
-    return pd.DataFrame(explain(people, subjects, [found], study).measures)
+    rows = explain(people, subjects, [found], study).measures
+    return pd.DataFrame(row._replace(note=note_of(row)) for row in rows)
 
 
 def effects_of(frame, params):

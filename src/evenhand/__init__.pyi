@@ -2,7 +2,7 @@ from .api.audit import audit as audit
 from .api.policy import FittedPolicy as FittedPolicy
 from .api.results import Results as Results
 from .discovery.cells import Cells as Cells
-from .effects.gauge import EffectGauge as EffectGauge
+from .effects.policy_effect import EffectGauge as EffectGauge
 from .individual.check import IndividualCheck as IndividualCheck
 from .individual.check import check_individual as check_individual
 from .individual.repair import Repair as Repair
@@ -20,6 +20,8 @@ from .model.metric import level_points as level_points
 from .model.people import UNKNOWN as UNKNOWN
 from .model.people import Groups as Groups
 from .model.people import People as People
+from .model.theta import Theta as Theta
+from .nuisance.sample import Sample as Sample
 from .pipeline.saved import load_policy as load_policy
 from .pipeline.saved import load_results as load_results
 from .plugins.classifiers import fit_classifier as fit_classifier
@@ -30,6 +32,7 @@ from .plugins.hooks import Command as Command
 from .plugins.hooks import hookimpl as hookimpl
 from .plugins.kinds import Check as Check
 from .plugins.kinds import Discovery as Discovery
+from .plugins.kinds import Estimator as Estimator
 from .plugins.kinds import Mitigation as Mitigation
 from .plugins.kinds import Model as Model
 from .plugins.kinds import Plugin as Plugin

@@ -6,9 +6,12 @@ from .model.encoding import is_nominal as is_nominal
 from .model.encoding import level_codes as level_codes
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
+from .model.glm import GLM as GLM
+from .model.glm import LinkFunction as LinkFunction
 from .model.glm import dense_if_full as dense_if_full
 from .model.glm import fit_glm as fit_glm
 from .model.glm import sigmoid as sigmoid
 from .model.settings import Settings as Settings
+from .results.notes import note_of as note_of
 from .runtime.compiling import compiled as compiled
 from .runtime.threads import in_parallel as in_parallel

@@ -8,7 +8,9 @@ from scipy.special import expit
 
 from benchmarks.coverage import effects_of, trials
 from benchmarks.worlds import WORLDS, coded
-from tests.effects.studies import PARTS, discrete, effects, study, theta, with_causal
+from evenhand import Estimator, PluginError, audit
+from evenhand_plugins.estimators.robust import Robust
+from tests.effects.studies import PARTS, by_measure, discrete, effects, study, theta, with_causal
 
 TIERS = [["x", "a"], ["e"], ["p"]]
 
@@ -123,3 +125,39 @@ def test_the_numbers_do_not_depend_on_cores_column_order_or_other_subjects(monke
     del params["decisions"]["sighted"]
     fewer = first[first.subject != "sighted"].reset_index(drop=True)
     pd.testing.assert_frame_equal(effects_of(frame, params), fewer, check_exact=True)
+
+
+class Scaled(Estimator):
+    """An outside estimator: a multiple of the `robust` means, for some of them."""
+
+    name = "scaled"
+    assumption = "It rests on a multiple."
+    by: float = 2
+
+    def scores(self, sample, values, link, thetas, rng):
+        return [self.by * own for own in Robust().scores(sample, values, link, thetas, rng)]
+
+    def refusal(self, sample, theta):
+        return "p is beyond it" if "p" in theta.columns else ""
+
+    def caveats(self, frame):
+        yield f"It scales {len(frame.columns)} columns."
+
+
+def test_an_outside_estimator_gives_the_effects_and_its_own_words():
+    frame, params = discrete(), study(TIERS, ["e"])
+    results = audit(frame, with_causal(params, estimator=Scaled()))
+    rows, plain = by_measure(results.measures, group="g"), effects(frame, params)
+    assert rows.estimate.explained_effect == pytest.approx(2 * plain.estimate.explained_effect)
+    assert np.isnan(rows.estimate.direct_effect)
+    assert rows.note.direct_effect == "p is beyond it"
+    assert dict(results.study.plugins())["causal.estimator"] == Scaled()
+    page = results.report()
+    assert "It rests on a multiple." in page
+    assert "It scales 4 columns." in page
+
+
+def test_scores_that_are_not_numbers_stop_the_run_under_the_estimators_name():
+    broken = Scaled.model_construct(by=np.nan)
+    with pytest.raises(PluginError, match="the estimator 'scaled' must score each person"):
+        effects(discrete(), with_causal(study(TIERS, ["e"]), estimator=broken))

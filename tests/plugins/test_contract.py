@@ -1,11 +1,22 @@
 """Every built-in keeps the contract, and `check_plugin` catches each kind of breach."""
 
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from evenhand import Check, Discovery, Edge, Graph, Measure, Model, Registry, fit_classifier
+from evenhand import (
+    Check,
+    Discovery,
+    Edge,
+    Estimator,
+    Graph,
+    Measure,
+    Model,
+    Registry,
+    fit_classifier,
+)
 from evenhand.plugins.kinds import KINDS
 from evenhand.testing import Breach, check_plugin, sample_table
 
@@ -68,6 +79,48 @@ def test_a_breach_is_caught(clause, fit):
     with pytest.raises(Breach) as caught:
         check_plugin(model(fit))
     assert f"the model 'faulty' breaks '{clause}'" in str(caught.value)
+
+
+def weighting(sample, values, theta):
+    weights = sample.reweighting(theta)
+    mean = sample.weight @ (weights * values)
+    return mean + weights * (values - mean)
+
+
+def imputing(sample, values, theta):
+    """The right estimate, with no influence of the fit in its scores."""
+    mu = sample.cross_fit(theta.columns).regress_by_group(values, "identity")[theta.b]
+    return sample.cross_fit(theta.covariates).regress(mu, "identity", sample.group == theta.a)
+
+
+def ignoring_weights(sample, values, theta):
+    unweighted = replace(sample, weight=np.ones(len(values)))
+    scores = weighting(unweighted, values, theta)
+    return scores - sample.weight @ scores + scores.mean()
+
+
+@pytest.mark.parametrize(
+    ("clause", "score"),
+    [
+        ("known effects", lambda s, y, theta: weighting(s, y, theta._replace(covariates=()))),
+        ("known effects", lambda s, y, theta: weighting(s, y, theta._replace(a=theta.b))),
+        ("known effects", ignoring_weights),
+        ("honest intervals", imputing),
+        ("same seed, same result", lambda s, y, theta: np.random.default_rng().random(len(y))),
+        ("inputs unchanged", lambda s, y, theta: np.multiply(s.weight, 2, out=s.weight)),
+        ("a finite score for each person", lambda s, y, theta: y * np.nan),
+        ("a finite score for each person", lambda s, y, theta: y.mean()),
+    ],
+)
+def test_an_estimators_breach_is_caught(clause, score):
+    class Faulty(Estimator):
+        name = "faulty"
+
+        def scores(self, sample, values, link, thetas, rng):
+            return [score(sample, values, theta) for theta in thetas]
+
+    with pytest.raises(Breach, match=f"the estimator 'faulty' breaks '{clause}'"):
+        check_plugin(Faulty)
 
 
 def test_a_graph_against_the_tiers_is_caught():

@@ -7,7 +7,7 @@ import pytest
 
 import evenhand
 from evenhand import Measure, findings
-from evenhand.effects.findings import HiddenCause, OrderRange, Overlap, UnderGraph
+from evenhand.effects.details import HiddenCause, OrderRange, Overlap, UnderGraph
 from tests.report import made_up
 from tests.report.made_up import audit, changed, study, with_gates, with_measured, with_paths
 

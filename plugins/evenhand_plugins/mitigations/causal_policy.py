@@ -19,7 +19,8 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
-from evenhand.kit import is_nominal, listing
+from evenhand.kit import is_nominal, listing, note_of
+from evenhand_plugins.estimators.robust import Robust
 from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.tuning import TuningScores
 from evenhand_plugins.models.trees import Trees, grow
@@ -36,7 +37,7 @@ def without_unfair_paths(
     people: People, model: Learner, context: Context, tolerance: float, rng: np.random.Generator
 ) -> Policy:
     model = _without_features(model, [context.attribute])
-    gauge = EffectGauge(people, context, EFFECT, model.features)
+    gauge = EffectGauge(people, context, EFFECT, model.features, Robust())
     groups = people.groups[context.attribute]
     eligible = EligibleGroups.find(people, context).labels
     compared = [label for label in eligible if label != groups.labels[groups.reference]]
@@ -47,8 +48,8 @@ def without_unfair_paths(
         for row in refused:
             compared.remove(row.group)
             context.note(
-                f"The proxy effect in {row.group!r} cannot be estimated ({row.note}), so it "
-                f"cannot be cancelled. The model is only kept from seeing {listing(proxies)}."
+                f"The proxy effect in {row.group!r} cannot be estimated ({note_of(row)}), so "
+                f"it cannot be cancelled. The model is only kept from seeing {listing(proxies)}."
             )
 
     tuning = TuningScores.fit(people, model, rng)

@@ -1,14 +1,15 @@
-"""What unmeasured common causes would do: those that a graph shows, and any that it cannot."""
+"""Unmeasured confounding: the hidden causes that a graph shows, and the robustness value."""
 
 from collections.abc import Iterator
 from itertools import combinations
 from math import sqrt
 
-from evenhand.effects.contrasts import Theta, contrasts
-from evenhand.effects.findings import HiddenCause
+from evenhand.effects.contrasts import contrasts
+from evenhand.effects.details import HiddenCause
 from evenhand.effects.paths import Paths
 from evenhand.model.graph import DiscoveredGraph
 from evenhand.model.intervals import Interval
+from evenhand.model.theta import Theta
 
 
 def hidden_causes(
@@ -28,13 +29,13 @@ def hidden_causes(
         biased = tuple(
             name
             for name, contrast in effects.items()
-            if contrast and (first == attribute or any(_parts(t, *pair) for t in contrast))
+            if contrast and (first == attribute or any(_separates(t, *pair) for t in contrast))
         )
         if biased:
             yield HiddenCause(found.method, pair, biased, second == outcome)
 
 
-def _parts(theta: Theta, first: str, second: str) -> bool:
+def _separates(theta: Theta, first: str, second: str) -> bool:
     return (first in theta.mediators) != (second in theta.mediators)
 
 
@@ -64,20 +65,3 @@ def robustness(effect: Interval, error: float, people: float) -> Interval:
 
     nearest, farthest = max(effect.low, -effect.high, 0), max(effect.high, -effect.low)
     return Interval(share(abs(effect.estimate)), share(nearest), share(farthest))
-
-
-def in_words(effect: str, share: Interval, attribute: str, subject: str) -> str:
-    if share.low == 0:
-        return "Chance alone could account for this effect, with no unmeasured cause at all."
-    ends = f"both {attribute} and {subject}"
-    if effect not in ("total_effect", "spurious_effect"):
-        ends = f"any two of {attribute}, the mediators and {subject}"
-    return (
-        f"To erase this effect, an unmeasured cause would have to explain at least "
-        f"{_percent(share.estimate)} of the variation that is left unexplained in {ends}; "
-        f"{_percent(share.low)} would bring its interval to zero."
-    )
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:.2g}%" if 0.001 <= share < 0.995 else f"{share:.2%}"

@@ -2,31 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping
-from typing import NamedTuple
 
 from evenhand.effects.paths import Paths
+from evenhand.model.theta import Theta
 
 REFERENCE, GROUP = False, True
 
-
-class Theta(NamedTuple):
-    """θ(b, a): the mean had the attribute been a for the mediators and b for everything later.
-
-    θ(b, a) = E_X E[ E[subject | A = b, X, M] | A = a, X ]. Columns are sorted, so that orders and
-    graphs that need the same mean share it.
-    """
-
-    covariates: tuple[str, ...]
-    mediators: tuple[str, ...]
-    b: bool
-    a: bool
-
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(sorted(self.covariates + self.mediators))
-
-
 Contrast = Mapping[Theta, int]
+"""The sign with which each mean enters an effect."""
 
 
 def contrasts(paths: Paths, inputs: Collection[str] | None = None) -> dict[str, Contrast]:

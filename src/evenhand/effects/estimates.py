@@ -13,17 +13,17 @@ ROUNDING = 1e-13
 
 
 @dataclass(frozen=True)
-class Estimate:
+class EffectEstimate:
     value: float
     influence: Floats
     """Each person's weight times their centred score. The squares sum to the variance."""
     allowance: float = 0.0
-    """Variance that the scores cannot show: that of a result which nobody happened to get."""
+    """More variance for a 0/1 subject, as in Wilson's interval."""
 
-    def __sub__(self, other: "Estimate") -> "Estimate":
+    def __sub__(self, other: "EffectEstimate") -> "EffectEstimate":
         """The paired difference: the same people are behind both."""
         allowance = max(self.allowance, other.allowance)
-        return Estimate(self.value - other.value, self.influence - other.influence, allowance)
+        return EffectEstimate(self.value - other.value, self.influence - other.influence, allowance)
 
     @cached_property
     def error(self) -> float:

@@ -4,18 +4,17 @@ import logging
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from evenhand.effects.comparison import Pair
+from evenhand.effects.comparison import GroupPair
 from evenhand.effects.confounding import hidden_causes
-from evenhand.effects.findings import Attribute, Comparison, Explained
+from evenhand.effects.details import Attribute, Comparison, Explained
 from evenhand.effects.inputs import inputs_by_subject
 from evenhand.effects.paths import paths_of
 from evenhand.effects.tabulate import Effects
-from evenhand.model.encoding import is_nominal
-from evenhand.model.errors import listing
 from evenhand.model.graph import DiscoveredGraph
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
+from evenhand.plugins.boundary import calling
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.causal import Causal
 from evenhand.study.study import Study
@@ -38,7 +37,7 @@ def explain(
     for name in (column for column in study.data.protected if column in causal.columns):
         attribute, comparisons = _attribute(name, graphs, causal, study), []
         for code in people.groups[name].compared:
-            pair = Pair(people, people.groups[name], code, study.seed, causal.estimator.use)
+            pair = GroupPair(people, people.groups[name], code, study.seed, causal.estimator)
             comparison, own = _compare(pair, attribute, subjects, inputs)
             comparisons.append(comparison)
             rows += own
@@ -57,7 +56,7 @@ def _attribute(
 
 
 def _compare(
-    pair: Pair,
+    pair: GroupPair,
     attribute: Attribute,
     subjects: Sequence[Subject],
     inputs: Mapping[str, Collection[str] | None],
@@ -71,7 +70,7 @@ def _compare(
 
     # The first subject fits what all of them share, with its folds side by side.
     first = effects(subjects[0])
-    outcome = first if first.subject.kind == "outcome" and not first.subject.is_amount else None
+    outcome = first if (first.subject.kind, first.subject.scale) == ("outcome", "chance") else None
     tables = [first.table(None), *in_parallel(lambda s: effects(s).table(outcome), subjects[1:])]
     comparison = Comparison(
         attribute.name,
@@ -85,13 +84,9 @@ def _compare(
     return comparison, [row for table in tables for row in table.rows]
 
 
-def _notes(people: People, causal: Causal, study: Study) -> Iterator[str]:
-    if outside := [column for column in study.data.protected if column not in causal.columns]:
-        yield f"There are no path effects for {listing(outside)}: put it in causal.tiers."
-    if causal.estimator.use == "regression":
-        numbers = (c for c in causal.columns if not is_nominal(people.frame[c]))
-        if whole := [c for c in numbers if not (people.frame[c].dropna() % 1).any()]:
-            yield (
-                f"The regression estimator reads {listing(whole)} as quantities. "
-                "List any that are codes in data.categorical."
-            )
+def _notes(people: People, causal: Causal, study: Study) -> Iterator[Fact]:
+    if outside := tuple(column for column in study.data.protected if column not in causal.columns):
+        yield Fact.of("outside_tiers", columns=outside)
+    with calling(causal.estimator):
+        caveats = list(causal.estimator.caveats(people.frame[list(causal.columns)]))
+    yield from (Fact.of("from_estimator", words=words) for words in caveats)

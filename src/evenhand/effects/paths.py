@@ -12,7 +12,7 @@ FEW_COLUMNS = 4
 """A tier of up to this many mediators is tried in every order, at a fit for each subset."""
 
 
-class Block(NamedTuple):
+class MediatorBlock(NamedTuple):
     """Mediators of one tier and one role, whose paths are measured together."""
 
     columns: tuple[str, ...]
@@ -29,7 +29,7 @@ class Paths:
     """What is adjusted for, and the blocks that the attribute may act through, earliest first."""
 
     covariates: tuple[str, ...]
-    blocks: tuple[Block, ...]
+    blocks: tuple[MediatorBlock, ...]
 
     @property
     def mediators(self) -> tuple[str, ...]:
@@ -41,15 +41,15 @@ class Paths:
         tiers = [block.tier for block in self.blocks]
         return sorted({tier for tier in tiers if tiers.count(tier) > 1})
 
-    def tier(self, tier: int) -> tuple[Block, ...]:
+    def tier(self, tier: int) -> tuple[MediatorBlock, ...]:
         return tuple(block for block in self.blocks if block.tier == tier)
 
-    def reordered(self, blocks: Sequence[Block]) -> "Paths":
+    def reordered(self, blocks: Sequence[MediatorBlock]) -> "Paths":
         """The same paths with other blocks for one tier."""
         kept = [block for block in self.blocks if block.tier != blocks[0].tier]
         return Paths(self.covariates, tuple(sorted([*kept, *blocks], key=lambda b: b.tier)))
 
-    def orders(self, tier: int) -> Iterator[tuple[Block, ...]]:
+    def orders(self, tier: int) -> Iterator[tuple[MediatorBlock, ...]]:
         """The orders of a tier's mediators: all of them, or in a large tier, each role first."""
         yield self.tier(tier)
         columns = [(column, block.role) for block in self.tier(tier) for column in block.columns]
@@ -58,7 +58,7 @@ class Paths:
             orders = [sorted(columns, key=lambda c: c[1], reverse=back) for back in (False, True)]
         for order in orders:
             runs = groupby(order, key=lambda column: column[1])
-            yield tuple(Block(tuple(c for c, _ in run), role, tier) for role, run in runs)
+            yield tuple(MediatorBlock(tuple(c for c, _ in run), role, tier) for role, run in runs)
 
 
 def paths_of(attribute: str, explaining: Collection[str], found: DiscoveredGraph) -> Paths:
@@ -66,7 +66,7 @@ def paths_of(attribute: str, explaining: Collection[str], found: DiscoveredGraph
     tiers = [tier for tier in found.knowledge.tiers if found.knowledge.outcome not in tier]
     mediators = _mediators(attribute, tiers, found)
     covariates = [c for tier in tiers for c in tier if c != attribute and c not in mediators]
-    blocks: list[Block] = []
+    blocks: list[MediatorBlock] = []
     for index, tier in enumerate(tiers):
         roles: dict[str, Role] = {
             c: "explaining" if c in explaining else "proxy" for c in tier if c in mediators
@@ -92,13 +92,13 @@ def _mediators(attribute: str, tiers: Sequence[Sequence[str]], found: Discovered
     return reached if found.trusted else reached | later
 
 
-def _layers(roles: dict[str, Role], graph: Graph, role: Role, tier: int) -> list[Block]:
+def _layers(roles: dict[str, Role], graph: Graph, role: Role, tier: int) -> list[MediatorBlock]:
     """Take by turns all the columns of one role that no waiting column of the other precedes."""
     waiting, blocks = dict(roles), []
     while waiting:
         held = {d for c, r in waiting.items() if r != role for d in graph.descendants(c)}
         if columns := tuple(c for c, r in waiting.items() if r == role and c not in held):
-            blocks.append(Block(columns, role, tier))
+            blocks.append(MediatorBlock(columns, role, tier))
         waiting = {c: r for c, r in waiting.items() if c not in columns}
         role = "proxy" if role == "explaining" else "explaining"
     return blocks

@@ -1,25 +1,22 @@
-"""One subject's effects in one comparison, as rows and findings."""
+"""One subject's effects in one comparison, as rows and details."""
 
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from math import isnan
 
-from evenhand.effects.comparison import Analysis, Pair
-from evenhand.effects.confounding import in_words, robustness
+from evenhand.effects.comparison import Analysis, GroupPair, Qualified
+from evenhand.effects.confounding import robustness
 from evenhand.effects.contrasts import Contrast, contrasts
-from evenhand.effects.estimates import ROUNDING, Estimate
-from evenhand.effects.findings import Attribute, OrderRange, Sensitivity, UnderGraph
+from evenhand.effects.details import Attribute, OrderRange, Sensitivity, UnderGraph
+from evenhand.effects.estimates import ROUNDING, EffectEstimate
 from evenhand.effects.paths import FEW_COLUMNS, Paths
 from evenhand.model.catalogue import EFFECTS, ORDERED
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.subject import Subject
-
-Noted = tuple[Estimate | None, str]
-"""An estimate and any caveat; or None, and the reason."""
 
 
 @dataclass
-class Table:
+class SubjectEffects:
     rows: list[Measure] = field(default_factory=list)
     ranges: list[OrderRange] = field(default_factory=list)
     under_graphs: list[UnderGraph] = field(default_factory=list)
@@ -30,7 +27,11 @@ class Effects:
     """Fits, on creation, every mean that the headline and the other orders and graphs need."""
 
     def __init__(
-        self, pair: Pair, attribute: Attribute, subject: Subject, inputs: Collection[str] | None
+        self,
+        pair: GroupPair,
+        attribute: Attribute,
+        subject: Subject,
+        inputs: Collection[str] | None,
     ) -> None:
         self.pair, self.attribute, self.subject, self.inputs = pair, attribute, subject, inputs
         paths = attribute.paths
@@ -40,19 +41,20 @@ class Effects:
         wanted = (contrast for each in every for contrast in contrasts(each, inputs).values())
         self.analysis: Analysis = pair.analyse(subject, wanted)
 
-    def table(self, outcome: "Effects | None") -> Table:
-        table, changes, sturdiness = Table(), [], []
+    def table(self, outcome: "Effects | None") -> SubjectEffects:
+        """The effects, their changes against the outcome, their robustness, and their ranges."""
+        table, changes, shares = SubjectEffects(), [], []
         for name, contrast in self.headline.items():
-            estimate, note = self.analysis.estimate(contrast)
-            row = self._row(name, (estimate, note), *self._hidden(name, self.subject))
+            qualified = self.analysis.estimate(contrast)
+            row = self._row(name, qualified, *self._hidden(name, self.subject))
             table.rows.append(row)
             if outcome:
-                changes.append(self._change(name, (estimate, note), outcome))
-            sturdiness.append(sturdy := self._robustness(row, estimate))
-            if not isnan(sturdy.estimate):
-                found = Sensitivity(self.subject.name, name, sturdy.estimate, sturdy.note)
+                changes.append(self._change(name, qualified, outcome))
+            shares.append(share := self._robustness(row, qualified[0]))
+            if not share.reason:
+                found = Sensitivity(self.subject.name, name, share.estimate, share.flags[0])
                 table.sensitivity.append(found)
-        table.rows += changes + sturdiness
+        table.rows += changes + shares
         if self.attribute.paths.mixed_tiers:
             table.ranges += map(self._range, ORDERED)
             table.rows += [end for found in table.ranges for end in (found.least, found.greatest)]
@@ -64,47 +66,51 @@ class Effects:
             ]
         return table
 
-    def _row(self, name: str, noted: Noted, *caveats: str) -> Measure:
-        estimate, note = noted
-        row = Measure(name, *estimate.interval()) if estimate else Measure(name)
-        notes = dict.fromkeys(filter(None, (note, *caveats) if estimate else [note]))
-        return row._replace(
+    def _row(self, name: str, qualified: Qualified, *caveats: Fact) -> Measure:
+        (estimate, fact), (versus, group) = qualified, self.pair.labels
+        row = Measure(
+            name,
             subject=self.subject.name,
             attribute=self.attribute.name,
-            group=self.pair.labels[1],
-            note="; ".join(notes),
+            group=group,
+            versus=versus,
         )
+        if not estimate:
+            return row._replace(reason=fact)
+        flags = tuple(dict.fromkeys(filter(None, (fact, *caveats))))
+        return row._replace(**estimate.interval()._asdict(), flags=flags)
 
-    def _hidden(self, effect: str, subject: Subject) -> Iterator[str]:
+    def _hidden(self, effect: str, subject: Subject) -> Iterator[Fact]:
         for cause in self.attribute.hidden:
-            applies = subject.kind == "outcome" or not cause.outcome_only
-            if applies and effect in cause.effects:
-                first, second = cause.columns
-                yield (
-                    f"assumes no hidden confounding of {first!r} and {second!r}, "
-                    f"but {cause.method} finds some"
-                )
+            if effect in cause.effects and (subject.kind == "outcome" or not cause.outcome_only):
+                yield Fact.of("hidden_cause", columns=cause.columns, method=cause.method)
 
-    def _change(self, name: str, own: Noted, outcome: "Effects") -> Measure:
+    def _change(self, name: str, own: Qualified, outcome: "Effects") -> Measure:
         """The outcome's effect minus the subject's."""
-        (before, note), (after, own_note) = outcome.analysis.estimate(outcome.headline[name]), own
+        (before, fact), (after, own_fact) = outcome.analysis.estimate(outcome.headline[name]), own
         if not before or not after:
-            return self._row(f"change:{name}", (None, own_note if before else note))
+            return self._row(f"change:{name}", (None, own_fact if before else fact))
         hidden = self._hidden(name, outcome.subject)
-        return self._row(f"change:{name}", (before - after, note or own_note), *hidden)
+        return self._row(f"change:{name}", (before - after, fact or own_fact), *hidden)
 
-    def _robustness(self, effect: Measure, estimate: Estimate | None) -> Measure:
+    def _robustness(self, effect: Measure, estimate: EffectEstimate | None) -> Measure:
+        """A row whose one flag says what its share means."""
         row = effect._replace(measure=f"robustness:{effect.measure}")
         if not estimate:
             return row
         if abs(estimate.value) < ROUNDING or estimate.error < ROUNDING:
-            return row._replace(
-                estimate=0.0, low=0.0, high=0.0, note="There is no effect to erase."
-            )
+            return row._replace(estimate=0.0, low=0.0, high=0.0, flags=(Fact("no_effect"),))
         share = robustness(estimate.interval(), estimate.error, self.analysis.people)
-        subject = "the outcome" if self.subject.kind == "outcome" else "the decision"
-        words = in_words(effect.measure, share, self.attribute.name, subject)
-        return row._replace(**share._asdict(), note=words)
+        meaning = Fact.of(
+            "robustness",
+            share=share.estimate,
+            low=share.low,
+            attribute=self.attribute.name,
+            of_outcome=self.subject.kind == "outcome",
+            mediated=effect.measure not in ("total_effect", "spurious_effect"),
+        )
+        flag = meaning if share.low else Fact("within_chance")
+        return row._replace(**share._asdict(), flags=(flag,))
 
     def _range(self, effect: str) -> OrderRange:
         """Each tier adds its own part to the effect, so each is ordered by itself."""
@@ -118,24 +124,26 @@ class Effects:
                 }
                 # An order with no estimate leaves the range without one.
                 paths = min(values, key=lambda o: -1e300 if isnan(values[o]) else sign * values[o])
-            noted = self.analysis.estimate(self._under(paths)[effect])
-            ends.append(self._row(f"{name}:{effect}", noted, *_order_notes(paths)))
+            qualified = self.analysis.estimate(self._under(paths)[effect])
+            ends.append(self._row(f"{name}:{effect}", qualified, *_order_facts(paths)))
         return OrderRange(self.subject.name, effect, *ends)
 
     def _under_graphs(self) -> Iterator[UnderGraph]:
         for method, paths in self.attribute.paths_by_method:
             under = self._under(paths)
             for name in EFFECTS:
-                noted = self.analysis.estimate(under[name])
-                yield UnderGraph(method, self._row(name, noted, *self._hidden(name, self.subject)))
+                qualified = self.analysis.estimate(under[name])
+                yield UnderGraph(
+                    method, self._row(name, qualified, *self._hidden(name, self.subject))
+                )
 
     def _under(self, paths: Paths) -> Mapping[str, Contrast]:
         return contrasts(paths, self.inputs)
 
 
-def _order_notes(paths: Paths) -> Iterator[str]:
+def _order_facts(paths: Paths) -> Iterator[Fact]:
     for tier in paths.mixed_tiers:
-        blocks = paths.tier(tier)
-        yield "with " + ", then ".join("+".join(block.columns) for block in blocks)
-        if sum(len(block.columns) for block in blocks) > FEW_COLUMNS:
-            yield "in a tier this large, only the graph's order and each role first are tried"
+        blocks = tuple(block.columns for block in paths.tier(tier))
+        yield Fact.of("mediator_order", blocks=blocks)
+        if sum(map(len, blocks)) > FEW_COLUMNS:
+            yield Fact("some_orders_tried")

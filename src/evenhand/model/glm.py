@@ -10,7 +10,7 @@ from scipy import sparse
 
 from evenhand.model.arrays import Floats, Ints
 
-Link = Literal["logit", "identity"]
+LinkFunction = Literal["logit", "identity"]
 """How a mean depends on the linear predictor: `logit` for a chance, `identity` for an amount."""
 
 MAX_STEPS = 100
@@ -26,13 +26,13 @@ def sigmoid(logits: Any) -> Any:
     return 1 / (1 + np.exp(-logits.clip(-80, 80)))
 
 
-def inverse_link(predictor: Floats, link: Link) -> Floats:
+def inverse_link(predictor: Floats, link: LinkFunction) -> Floats:
     """The mean at a linear predictor."""
     mean: Floats = sigmoid(predictor) if link == "logit" else predictor
     return mean
 
 
-def variance_function(mean: Floats, link: Link) -> Floats:
+def variance_function(mean: Floats, link: LinkFunction) -> Floats:
     """The derivative of the mean in the linear predictor."""
     return mean * (1 - mean) if link == "logit" else np.ones(len(mean))
 
@@ -66,7 +66,7 @@ def fit_glm(
     response: Floats,
     weight: Floats,
     ridge: Floats | float,
-    link: Link = "logit",
+    link: LinkFunction = "logit",
     sketch: bool = False,
 ) -> GLM:
     """Minimise Σ weight · loss + Σ ridge · β² / 2, for log-loss or half the squared error.

@@ -58,7 +58,8 @@ def stage_specs(
 
     yield "compose", spec(sections("decisions", "systems") | alike, study.similarities.values())
     measured = sections("causal", "decisions", "similarities", "systems", "checks")
-    yield "measure", spec(measured, study.checks.values())
+    estimators = [study.causal.estimator] if study.causal else []
+    yield "measure", spec(measured, [*estimators, *study.checks.values()])
     everything = (plugin for _, plugin in study.plugins())
     report_code = core_fingerprint(presentation=True)
     yield "report", spec(params, everything, data_sha256=data_hash, report_code=report_code)

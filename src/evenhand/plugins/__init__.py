@@ -1,1 +1,1 @@
-"""The plugin system: the five contracts, the hooks that register them, and the registry."""
+"""The plugin system: the six contracts, the hooks that register them, and the registry."""

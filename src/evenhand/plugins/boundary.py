@@ -1,7 +1,7 @@
 """Where the core calls a plugin: what goes wrong there is reported under the plugin's name."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import PluginError, StudyError
+from evenhand.model.theta import Theta
 from evenhand.plugins.kinds import Plugin
 
 ROUNDING = 1e-9
@@ -50,3 +51,19 @@ def checked_chances(plugin: Plugin, output: object, people: int) -> Floats:
     else:
         return chances.astype(np.float64).clip(0, 1)
     raise PluginError(f"{label(plugin)} must give each person a chance in [0, 1], but gave {fault}")
+
+
+def checked_scores(
+    plugin: Plugin, output: Sequence[object], thetas: Sequence[Theta], people: int
+) -> dict[Theta, Floats]:
+    """Accept one finite number a person for each mean, and nothing else."""
+    scores = [np.asarray(own) for own in output]
+    if len(scores) != len(thetas):
+        fault = f"{len(scores)} arrays for {len(thetas)} means"
+    elif any(own.shape != (people,) for own in scores):
+        fault = f"arrays of shapes {[own.shape for own in scores]} for {people} people"
+    elif not all(own.dtype.kind in "biuf" and np.isfinite(own).all() for own in scores):
+        fault = "values that are not finite numbers"
+    else:
+        return dict(zip(thetas, scores, strict=True))
+    raise PluginError(f"{label(plugin)} must score each person for each mean, but gave {fault}")

@@ -15,10 +15,22 @@ if TYPE_CHECKING:
 def fit_classifier(
     classifier: Any, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
 ) -> Predictor:
-    """Fit a copy of a classifier that has `predict_proba`, on encoded features.
+    """Fit a copy of a scikit-learn classifier on encoded features, and give its predictor.
 
-    Every unset `random_state` in it is drawn from `rng`. If it takes no `sample_weight`, rows are
-    resampled by weight, so that neither survey weights nor reweighing are silently dropped.
+    Parameters
+    ----------
+    classifier : It has `predict_proba`. If it takes no `sample_weight`, rows are resampled by
+        weight, so that neither survey weights nor reweighing are silently dropped.
+    features, outcome, weight : As `Model.fit` is given them.
+    rng : Every unset `random_state` in the classifier is drawn from it.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> from sklearn.tree import DecisionTreeClassifier as Tree
+    >>> ages, rng = pd.DataFrame({"age": [20.0, 60.0]}), np.random.default_rng(0)
+    >>> fit_classifier(Tree(), ages, np.array([0, 1]), np.ones(2), rng)(ages)
+    array([0., 1.])
     """
     from sklearn.base import clone
     from sklearn.utils.validation import has_fit_parameter

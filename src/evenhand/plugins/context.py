@@ -26,14 +26,25 @@ Scorer = Callable[[People], Floats]
 
 @dataclass(frozen=True)
 class Learner:
-    """The decision's model, not yet fitted; or a recorded score, which fitting leaves as it is."""
+    """The decision's model, not yet fitted; or a recorded score, which fitting leaves as it is.
+
+    Parameters
+    ----------
+    fit : Trains on people's features, outcome and weight. The same people give the same scorer.
+    features : The columns that the model sees; none for a recorded score.
+    threshold : Favourable at or above it. None if the score is itself the chance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> learner = Learner(lambda training: lambda people: np.array([0.2, 0.7]), (), 0.5)
+    >>> learner.decide(learner.fit(...))(...)
+    array([0., 1.])
+    """
 
     fit: Callable[[People], Scorer]
-    """Train on these people's features, outcome and weight. The same people give the same model."""
     features: tuple[str, ...]
-    """The columns that the model sees; none for a recorded score."""
     threshold: float | None
-    """Favourable at or above it, on the scorer's scale. None if the score is itself the chance."""
 
     def decide(self, scorer: Scorer) -> Policy:
         """Turn scores into chances as the unmitigated decision does."""
@@ -65,17 +76,30 @@ class FittedModel:
 
 @dataclass
 class Context:
-    """The study around a mitigation. List `graph` and `similarities` in `needs` to read them."""
+    """The study around a mitigation. List `graph` and `similarities` in `needs` to read them.
+
+    Parameters
+    ----------
+    attribute : The key in `people.groups` of the attribute to even out.
+    seed, holdout : The study's seed, and the share of people on whom the policy will be measured.
+    explaining : The study's accepted reasons for a gap.
+    similarity : The name of the decision's own similarity, if it has one.
+    find_graph, fit_similarities : What computes `graph` and `similarities`, when first read.
+    notes : The sentences that `note` has been given.
+
+    Examples
+    --------
+    >>> context = Context("sex")
+    >>> context.note("The bound cannot be met.")
+    >>> context.notes
+    ['The bound cannot be met.']
+    """
 
     attribute: str
-    """The key in `people.groups` of the attribute to even out."""
     seed: int = 0
     holdout: float = 0
-    """The share of people on whom the policy will be measured."""
     explaining: tuple[str, ...] = ()
-    """The study's accepted reasons for a gap."""
     similarity: str | None = None
-    """The name of the decision's own similarity, if it has one."""
     find_graph: Callable[[], DiscoveredGraph] | None = None
     fit_similarities: Callable[[], Mapping[str, Metric]] | None = None
     notes: list[str] = field(default_factory=list)

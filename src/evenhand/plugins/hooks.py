@@ -2,22 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pluggy
 
 if TYPE_CHECKING:
-    from evenhand.plugins.kinds import Check, Discovery, Mitigation, Model, Similarity
+    from evenhand.plugins.kinds import Check, Discovery, Estimator, Mitigation, Model, Similarity
 
 GROUP = "evenhand"
 hookspec = pluggy.HookspecMarker(GROUP)
-hookimpl = pluggy.HookimplMarker(GROUP)
+
+
+def hookimpl(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Mark a function as a hook, through which a module offers its plugins.
+
+    Parameters
+    ----------
+    function : It is named as one of the hooks, such as `evenhand_models`, and returns classes.
+    options : Those of pluggy's `HookimplMarker`, such as `specname`.
+
+    Examples
+    --------
+    >>> from evenhand import hookimpl
+    >>> @hookimpl
+    ... def evenhand_models():
+    ...     return []
+    """
+    marker = pluggy.HookimplMarker(GROUP)(**options)
+    return marker(function) if function else marker
 
 
 class Command(NamedTuple):
-    """A subcommand. Its module is imported only when it is chosen, and defines
-    `configure(parser)` and `run(arguments) -> int`. The module's docstring is its help."""
+    """A subcommand of `evenhand`, offered through the hook `evenhand_commands`.
+
+    Parameters
+    ----------
+    name, summary : What the user types, and its line in the list of commands.
+    module : It is imported only when chosen, and defines `configure(parser)` and
+        `run(arguments) -> int`. Its docstring is the command's help.
+
+    Examples
+    --------
+    >>> Command("publish", "Upload the report", "my_package.publish").name
+    'publish'
+    """
 
     name: str
     summary: str
@@ -55,6 +84,12 @@ def evenhand_checks() -> Iterable[type[Check]]:
 
 
 @hookspec
+def evenhand_estimators() -> Iterable[type[Estimator]]:
+    """Ways to estimate the path effects."""
+    return ()
+
+
+@hookspec
 def evenhand_commands() -> Iterable[Command]:
     """Subcommands of `evenhand`."""
     return ()
@@ -66,4 +101,5 @@ HOOK_OF_KIND = {
     "mitigation": "evenhand_mitigations",
     "similarity": "evenhand_similarities",
     "check": "evenhand_checks",
+    "estimator": "evenhand_estimators",
 }

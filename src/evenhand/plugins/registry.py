@@ -28,7 +28,18 @@ class Offer(NamedTuple):
 
 
 class Registry:
-    """Every plugin on offer. A source that fails is listed in `broken`, and stops no other."""
+    """Every plugin on offer. A source that fails is listed in `broken`, and stops no other.
+
+    Parameters
+    ----------
+    folder : A study's `plugins/` folder, whose files are loaded beside the installed packages.
+
+    Examples
+    --------
+    >>> from evenhand import Estimator
+    >>> Registry().find(Estimator, "robust").name
+    'robust'
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         self.broken: dict[str, str] = {}
@@ -142,7 +153,9 @@ def _run_file(file: Path) -> ModuleType:
 
 def _fault(plugin: object, kind: type[Plugin]) -> str:
     if not (isinstance(plugin, type) and issubclass(plugin, kind)):
-        return f"{plugin!r} is offered as a {kind.kind}, but is no subclass of {kind.__name__}"
+        return (
+            f"{plugin!r} is offered as {kind.indefinite()}, but is no subclass of {kind.__name__}"
+        )
     if not isinstance(getattr(plugin, "name", None), str):
         return f"{plugin.__name__} has no name: give it one, as in name = 'my-{kind.kind}'"
     if inspect.isabstract(plugin):

@@ -17,6 +17,7 @@ from evenhand.report.sections.groups import SMALL
 from evenhand.report.sections.record import left_out, measured_on
 from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View
+from evenhand.results.notes import in_words
 from evenhand.runtime.process import printable
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ def _notes(view: View) -> Iterator[str]:
     yield from left_out(view)
     for name, subject in view.subjects.items():
         yield from (f"{name}: {sentence(note)}" for note in subject.notes)
-    yield from view.measured.effects.notes
+    yield from map(in_words, view.measured.effects.notes)
     if readers := [name for name, subject in view.subjects.items() if subject.reads]:
         verb = "read a protected column to decide" if readers[1:] else "reads a protected column"
         yield f"{series(readers, 8)} {verb}."

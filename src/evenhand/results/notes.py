@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Collection
 
+from evenhand.model.errors import listing
 from evenhand.model.measure import Fact, Measure
 from evenhand.systems.quota import why_unmet
 
+UNMATCHED = "{share:.0%} of one group have next to no counterparts in the other"
 OBJECTIVES = {
     "selection_rate": "the selection rate",
     "slots_filled": "the share of slots filled",
@@ -14,6 +16,19 @@ OBJECTIVES = {
 
 def _nobody(what: str, otherwise: str = "the measured rows") -> Callable[..., str]:
     return lambda group: f"nobody in {group or otherwise} {what}"
+
+
+def _robustness(share: float, low: float, attribute: str, of_outcome: bool, mediated: bool) -> str:
+    def percent(share: float) -> str:
+        return f"{100 * share:.2g}%" if 0.001 <= share < 0.995 else f"{share:.2%}"
+
+    subject = "outcome" if of_outcome else "decision"
+    ends = f"any two of {attribute}, the mediators" if mediated else f"both {attribute}"
+    return (
+        f"To erase this effect, an unmeasured cause would have to explain at least "
+        f"{percent(share)} of the variation that is left unexplained in {ends} and the "
+        f"{subject}; {percent(low)} would bring its interval to zero."
+    )
 
 
 WORDS: dict[str, Callable[..., str]] = {
@@ -33,6 +48,28 @@ WORDS: dict[str, Callable[..., str]] = {
     "no_values": lambda notes: " ".join(notes),
     "reads": lambda columns: " ".join(f"It reads {name} when it decides." for name in columns),
     # Path effects
+    "too_few_to_compare": "too few people: {group} has {people}, and it takes {needed}".format,
+    "no_overlap": lambda columns, share: (
+        f"too little overlap: given {listing(columns)}, {UNMATCHED.format(share=share)}"
+    ),
+    "thin_overlap": f"thin overlap: {UNMATCHED}".format,
+    "hidden_cause": (
+        "assumes no hidden confounding of {columns[0]!r} and {columns[1]!r}, "
+        "but {method} finds some"
+    ).format,
+    "mediator_order": lambda blocks: "with " + ", then ".join(map("+".join, blocks)),
+    "some_orders_tried": (
+        "in a tier this large, only the graph's order and each role first are tried"
+    ).format,
+    "no_effect": "There is no effect to erase.".format,
+    "within_chance": (
+        "Chance alone could account for this effect, with no unmeasured cause at all."
+    ).format,
+    "robustness": _robustness,
+    "outside_tiers": lambda columns: (
+        f"There are no path effects for {listing(columns)}: put it in causal.tiers."
+    ),
+    "from_estimator": "{words}".format,
     # Individual fairness and systems
     "budget_spent": (
         "Undecided within the similarity's budget: low and high are bounds, not an interval."

@@ -1,11 +1,11 @@
 """The `causal` section: what is known about the order of things, and how to learn the rest."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from evenhand.model.settings import Settings
-from evenhand.study.choice import ChosenDiscovery
+from evenhand.study.choice import ChosenDiscovery, ChosenEstimator
 from evenhand.study.values import as_list
 
 Discoveries = Annotated[
@@ -13,12 +13,7 @@ Discoveries = Annotated[
     BeforeValidator(as_list, json_schema_input_type=ChosenDiscovery | list[ChosenDiscovery]),
 ]
 DEFAULT_DISCOVERY: Any = {"use": "pc"}
-
-
-class Estimator(Settings):
-    use: Literal["robust", "regression"] = Field(
-        "robust", description="`robust` learns any shape; `regression` is the paper's logit."
-    )
+DEFAULT_ESTIMATOR: Any = {"use": "robust"}
 
 
 class Causal(Settings):
@@ -39,7 +34,9 @@ class Causal(Settings):
     stability: int = Field(
         20, ge=0, le=1000, description="How many half-samples measure each edge's stability."
     )
-    estimator: Estimator = Field(default_factory=Estimator, description="For the path effects.")
+    estimator: ChosenEstimator = Field(
+        DEFAULT_ESTIMATOR, validate_default=True, description="For the path effects."
+    )
 
     @property
     def columns(self) -> tuple[str, ...]:

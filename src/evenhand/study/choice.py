@@ -8,7 +8,15 @@ from pydantic_core import core_schema
 
 from evenhand.model.errors import PluginError
 from evenhand.model.settings import error_at
-from evenhand.plugins.kinds import Check, Discovery, Mitigation, Model, Plugin, Similarity
+from evenhand.plugins.kinds import (
+    Check,
+    Discovery,
+    Estimator,
+    Mitigation,
+    Model,
+    Plugin,
+    Similarity,
+)
 
 
 class Chosen:
@@ -34,7 +42,7 @@ class Chosen:
             return given
         if not isinstance(given, Mapping) or "use" not in given:
             name = given if isinstance(given, str) else "NAME"
-            raise ValueError(f"choose a {self.kind.kind} as {{use: {name}}}, not {given!r}")
+            raise ValueError(f"choose {self.kind.indefinite()} as {{use: {name}}}, not {given!r}")
         assert info.context is not None
         try:
             plugin: type[Plugin] = info.context.find(self.kind, given["use"])
@@ -53,3 +61,4 @@ ChosenModel = Annotated[Model, Chosen(Model)]
 ChosenMitigation = Annotated[Mitigation, Chosen(Mitigation)]
 ChosenSimilarity = Annotated[Similarity, Chosen(Similarity)]
 ChosenCheck = Annotated[Check, Chosen(Check)]
+ChosenEstimator = Annotated[Estimator, Chosen(Estimator)]

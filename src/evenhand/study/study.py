@@ -53,8 +53,9 @@ class Study(Settings):
 
     def plugins(self) -> Iterator[tuple[str, Plugin]]:
         """Each chosen plugin, with its key."""
-        for method in self.causal.discovery if self.causal else ():
-            yield "causal.discovery", method
+        if self.causal:
+            yield from (("causal.discovery", method) for method in self.causal.discovery)
+            yield "causal.estimator", self.causal.estimator
         for name, decision in self.decisions.items():
             for plugin in filter(None, (decision.model, decision.mitigation)):
                 yield f"decisions.{name}.{plugin.kind}", plugin

@@ -7,7 +7,8 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, TypeVar
+from itertools import product
+from typing import Any, TypeVar, get_args
 
 import cloudpickle
 import numpy as np
@@ -19,11 +20,22 @@ from evenhand.individual.similarities import fit_similarities
 from evenhand.model.arrays import Floats
 from evenhand.model.encoding import is_nominal
 from evenhand.model.errors import StudyError
+from evenhand.model.glm import LinkFunction
 from evenhand.model.people import People
+from evenhand.model.theta import Theta
+from evenhand.nuisance.sample import Sample
 from evenhand.people.prepare import Prepared, prepare
-from evenhand.plugins.boundary import checked_chances, label
+from evenhand.plugins.boundary import checked_chances, checked_scores, label
 from evenhand.plugins.graphs import checked_graph
-from evenhand.plugins.kinds import Check, Discovery, Mitigation, Model, Plugin, Similarity
+from evenhand.plugins.kinds import (
+    Check,
+    Discovery,
+    Estimator,
+    Mitigation,
+    Model,
+    Plugin,
+    Similarity,
+)
 from evenhand.results.measuring import checked_row
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
@@ -31,16 +43,29 @@ from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.testing.imports import heavy_imports
+from evenhand.testing.known_effects import CROSSED, TOTAL, exact_scores, known_table, known_values
 from evenhand.testing.sample import numeric_sample, sample_study, sample_table
 
-Scoring = Callable[[People], Any]
+FittedPlugin = Callable[[People], Any]
 Output = TypeVar("Output")
 TOLERANCE = 1e-6
+LEAST_ERROR = 0.85
+"""An estimator's standard error must be this share of the efficient one, or more."""
 RUNS = "runs on the sample"
 
 
 class Breach(AssertionError):
-    """A plugin broke its contract. The message names the clause."""
+    """A plugin broke its contract.
+
+    Parameters
+    ----------
+    message : It names the plugin, the clause and the cause.
+
+    Examples
+    --------
+    >>> issubclass(Breach, AssertionError)  # so a test fails with it
+    True
+    """
 
 
 def check_plugin(
@@ -50,9 +75,16 @@ def check_plugin(
 ) -> None:
     """Raise `Breach` for the first clause of the contract that the plugin breaks.
 
-    A class is tried with its default options. Options that name columns need those of
-    `sample_table()`, or a table and a study of your own, whose first decision is a model.
-    A discovery method that refuses the sample's labels is tried on a table of numbers.
+    Parameters
+    ----------
+    plugin : An instance, or a class, which is tried with its default options.
+    table, study : By default `sample_table()` and `sample_study()`; or a table of numbers, for a
+        discovery method that refuses labels. The study's first decision must be a model.
+
+    Examples
+    --------
+    >>> from evenhand import Model, Registry
+    >>> check_plugin(Registry().find(Model, "logistic"))
     """
     plugin = plugin() if isinstance(plugin, type) else plugin
     try:
@@ -76,6 +108,8 @@ def _try(plugin: Plugin, table: pd.DataFrame, study: Mapping[str, Any]) -> None:
         trial.try_discovery(plugin)
     elif isinstance(plugin, Check):
         trial.try_check(plugin)
+    elif isinstance(plugin, Estimator):
+        trial.try_estimator(plugin)
     else:
         trial.try_scoring()
 
@@ -139,6 +173,42 @@ class Trial:
 
         self.try_repeating(estimates, self.new)
 
+    def try_estimator(self, estimator: Estimator) -> None:
+        def scores(sample: Sample, values: Floats, link: LinkFunction, thetas: list[Theta]) -> Any:
+            output = self.guarded(
+                lambda s, y: list(estimator.scores(s, y, link, thetas, stream(0))),
+                replace(sample),  # with nothing cached, so that it can be copied
+                values,
+            )
+            with self.clause("a finite score for each person"):
+                return checked_scores(estimator, output, thetas, len(values))
+
+        people, groups = self.training, next(iter(self.training.groups.values()))
+        sample = Sample(people.frame, groups.codes != groups.reference, people.weight)
+        covariate, *mediators = self.study.features_of(self.decision)
+        theta = Theta((covariate,), tuple(sorted(mediators)), True, not mediators)
+        with self.clause(RUNS):
+            first, second = (scores(sample, people.labels, "logit", [theta]) for _ in range(2))
+        with self.clause("same seed, same result"):
+            assert _same(first, second), "a second run gave another result"
+
+        table, sample = known_table()
+        for link, thetas in product(get_args(LinkFunction), (TOTAL, CROSSED)):
+            values = known_values(table, link)
+            with self.clause(RUNS):
+                given = scores(sample, values, link, thetas)
+            for theta in thetas:
+                mean, error = _mean_and_error(given[theta], sample.weight)
+                exact, efficient = _mean_and_error(
+                    exact_scores(table, values, theta), sample.weight
+                )
+                with self.clause("known effects"):
+                    assert abs(mean - exact) < efficient, f"{theta} is {exact:.4f}, not {mean:.4f}"
+                with self.clause("honest intervals"):
+                    assert error > LEAST_ERROR * efficient, (
+                        f"the standard error of {theta} is about {efficient:.4f}, not {error:.4f}"
+                    )
+
     def try_repeating(self, result: Callable[[People], Any], people: People) -> None:
         with self.clause(RUNS):
             first = result(people)
@@ -172,7 +242,7 @@ class Trial:
             loaded = pickle.loads(cloudpickle.dumps(fitted))
             assert _same(self.score(loaded, people), first), "the loaded copy gave another result"
 
-    def fit(self) -> Scoring:
+    def fit(self) -> FittedPlugin:
         plugin, people, study = self.plugin, self.training, self.study
         if isinstance(plugin, Model):
             features = list(study.features_of(self.decision))
@@ -186,7 +256,7 @@ class Trial:
         alone = study.model_copy(update={"similarities": {"tried": plugin}})
         return self.guarded(lambda p: fit_similarities(p, alone)["tried"].points, people)
 
-    def score(self, fitted: Scoring, people: People) -> Floats:
+    def score(self, fitted: FittedPlugin, people: People) -> Floats:
         output = self.guarded(fitted, people)
         if isinstance(self.plugin, Similarity):
             with self.clause("a finite point for each person"):
@@ -196,6 +266,11 @@ class Trial:
                 return points
         with self.clause("chances within [0, 1]"):
             return checked_chances(self.plugin, output, len(people))
+
+
+def _mean_and_error(scores: Floats, weight: Floats) -> tuple[float, float]:
+    mean = float(weight @ scores)
+    return mean, float(np.linalg.norm(weight * (scores - mean)))
 
 
 def _with_unseen_category(people: People) -> People:

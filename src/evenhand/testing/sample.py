@@ -7,6 +7,17 @@ import pandas as pd
 
 
 def sample_table(rows: int = 1200, seed: int = 0) -> pd.DataFrame:
+    """Made-up applicants in three groups, with numbers, labels and a few blanks.
+
+    Parameters
+    ----------
+    rows, seed : How many people, and the seed that draws them.
+
+    Examples
+    --------
+    >>> list(sample_table(10))
+    ['group', 'age', 'education', 'region', 'hours', 'hired']
+    """
     rng = np.random.default_rng(seed)
     group = rng.choice(["a", "b", "c"], rows, p=[0.5, 0.3, 0.2])
     age = rng.integers(20, 65, rows)
@@ -40,6 +51,13 @@ def numeric_sample(rows: int = 1200) -> tuple[pd.DataFrame, dict[str, Any]]:
 
 
 def sample_study() -> dict[str, Any]:
+    """A study of `sample_table()`, with tiers, a similarity and a model.
+
+    Examples
+    --------
+    >>> list(sample_study())
+    ['data', 'causal', 'similarities', 'decisions']
+    """
     return {
         "data": {
             "outcome": {"column": "hired", "favorable": "yes"},

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from math import inf
 
-from evenhand.effects.findings import Attribute, Comparison
+from evenhand.effects.details import Attribute, Comparison
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import NOISE, Tone, at_least, at_most, direction, known

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
-from evenhand.effects.findings import Comparison
+from evenhand.effects.details import Comparison
 from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report import blocks

@@ -5,7 +5,7 @@ from functools import partial
 from math import sqrt
 
 from evenhand.discovery.compare import agreement, disagreements
-from evenhand.effects.findings import Attribute
+from evenhand.effects.details import Attribute
 from evenhand.model.graph import DiscoveredGraph, Edge
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.graph import Link, Node, graph

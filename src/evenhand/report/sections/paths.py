@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from evenhand.effects.findings import Attribute, Comparison
+from evenhand.effects.details import Attribute, Comparison
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figures, plotted, words
 from evenhand.report.charts.tracks import Mark
@@ -11,11 +11,8 @@ from evenhand.report.effects import MAIN, PARTS, TOTAL, marks
 from evenhand.report.sections import graphs
 from evenhand.report.units import COUNT, PERCENT, named, series
 from evenhand.report.view import View
+from evenhand.results.notes import in_words, note_of
 
-ESTIMATORS = {
-    "robust": "No straight-line model is assumed: the method is cross-fitted and multiply robust.",
-    "regression": "The effects are biased if the main-effects regressions behind them are wrong.",
-}
 WORDS = (
     "A mediator is a column that the protected one may affect, and that may affect the result. "
     "The study accepts some as reasons for a gap (explaining); any other is a proxy.",
@@ -41,7 +38,7 @@ def _blocks(view: View) -> Iterator[Block]:
             split = list(_split(view, attribute, comparison))
             yield from [Part(versus(comparison), split, folded=True)] if index else split
         yield Notes(f"What the split by {attribute.name} assumes", [*_assumed(view, attribute)])
-    yield Notes("Also note", view.measured.effects.notes)
+    yield Notes("Also note", [*map(in_words, view.measured.effects.notes)])
 
 
 def in_order(view: View, attribute: Attribute) -> list[Comparison]:
@@ -114,6 +111,10 @@ def _dependence(view: View, comparison: Comparison, gap: Measure) -> Table:
     for method, row in comparison.under_graphs:
         if row.subject == gap.subject:
             under.setdefault(f"Graph from {method}", {})[row.measure] = row
+    under = {
+        label: {name: row._replace(note=note_of(row)) for name, row in rows.items()}
+        for label, rows in under.items()
+    }
     if under:
         under = {"As reported": {measure: view.beside(gap, measure) for measure in MAIN}, **under}
     unit, hint = view.difference(gap.subject), view.difference_name(gap.subject)
@@ -141,7 +142,7 @@ def _sensitivity(comparison: Comparison, subject: str) -> Table:
     return Table(
         "What it would take to erase each effect",
         "The strength of unmeasured cause that would bring it to zero. More is sturdier.",
-        [Column("", labels), words("", (found[m].sentence for m in names))],
+        [Column("", labels), words("", (in_words(found[m].meaning) for m in names))],
     )
 
 
@@ -193,8 +194,8 @@ def _assumed(view: View, attribute: Attribute) -> Iterator[str]:
         "Which mediators are accepted reasons is the study's choice, not a finding. "
         "The direct effect includes every path through a column that the study leaves out."
     )
-    if causal := view.study.causal:
-        yield ESTIMATORS[causal.estimator.use]
+    if (causal := view.study.causal) and causal.estimator.assumption:
+        yield causal.estimator.assumption
     for cause in attribute.hidden:
         first, second = cause.columns
         yield f"In doubt: {cause.method} finds a hidden common cause of {first} and {second}."

@@ -1,4 +1,4 @@
-"""A column as bins, with the readings that the learner may give it."""
+"""A column as bins, with a smooth basis on them."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -14,40 +14,40 @@ if TYPE_CHECKING:
 QUANTILES = 255
 CODES = 1024
 """Up to this many whole numbers may be codes; more, if they recur ten times on average."""
-CURVES = 9
+BASIS_SIZE = 9
 
 
 @dataclass(frozen=True)
-class Binned:
-    """A blank is a bin of its own, the last."""
+class BinnedColumn:
+    """Each person's bin in one column. A blank is a bin of its own, the last."""
 
     codes: Ints
-    curves: Floats
-    """For each bin, the values of `CURVES` orthonormal functions, smoothest first; or zeros."""
+    basis: Floats
+    """For each bin, the values of `BASIS_SIZE` orthonormal functions, smoothest first; or zeros."""
     ordered: bool
     """Whether it may be a quantity."""
     nominal: bool
-    """Whether it may be a code. A column of whole numbers may be either, and gets both readings."""
+    """Whether it may be a code. A column of whole numbers may be either, and is fitted as both."""
 
     @property
     def size(self) -> int:
-        return len(self.curves)
+        return len(self.basis)
 
     @property
     def has_line(self) -> bool:
         return self.ordered or self.size == 2
 
     @classmethod
-    def of_levels(cls, codes: Ints) -> "Binned":
+    def of_levels(cls, codes: Ints) -> "BinnedColumn":
         present = np.bincount(codes) > 0
         sizes = np.bincount(codes)[present]
-        curves = (
-            _curves(np.arange(2.0), sizes) if len(sizes) == 2 else np.zeros((len(sizes), CURVES))
+        basis = (
+            _basis(np.arange(2.0), sizes) if len(sizes) == 2 else np.zeros((len(sizes), BASIS_SIZE))
         )
-        return cls((present.cumsum() - 1)[codes], curves, False, True)
+        return cls((present.cumsum() - 1)[codes], basis, False, True)
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "Binned":
+    def of(cls, column: "pd.Series[Any]") -> "BinnedColumn":
         if is_nominal(column):
             return cls.of_levels(level_codes(column, column.cat.categories))
         numbers = column.to_numpy(np.float64)
@@ -60,7 +60,7 @@ class Binned:
         bins = np.arange(len(values)) if nominal else _quantile_bins(counts, blank)
         sizes = np.bincount(bins, counts)
         centres = np.bincount(bins, counts * values) / sizes
-        return cls(bins[codes], _curves(centres, sizes), True, nominal)
+        return cls(bins[codes], _basis(centres, sizes), True, nominal)
 
 
 def _quantile_bins(counts: Ints, blank: Any) -> Ints:
@@ -71,18 +71,18 @@ def _quantile_bins(counts: Ints, blank: Any) -> Ints:
     return np.unique(bins, return_inverse=True)[1]
 
 
-def _curves(centres: Floats, sizes: Any) -> Floats:
-    """A line, a flag for blanks, a parabola, then cosines of the rank."""
+def _basis(centres: Floats, sizes: Any) -> Floats:
+    """A line, a flag for blanks, a parabola, then cosines of the rank, made orthonormal."""
     known, share = ~np.isnan(centres), sizes / sizes.sum()
     line = np.where(known, centres - np.average(centres[known], weights=share[known]), 0)
     line /= np.abs(line).max() or 1
     rank = (share.cumsum() - share / 2) / share[known].sum()
-    waves = (known * np.cos(np.pi * k * rank) for k in range(1, CURVES - 2))
+    waves = (known * np.cos(np.pi * k * rank) for k in range(1, BASIS_SIZE - 2))
     kept = [np.ones(len(share))]
     for shape in (line, 1.0 - known, line**2, *waves):
         rest = shape - sum(curve * (share @ (curve * shape)) for curve in kept)
         if (norm := np.sqrt(share @ rest**2)) > 1e-6:
             kept.append(rest / norm)
-    curves = np.zeros((len(share), CURVES))
-    curves[:, : len(kept) - 1] = np.column_stack(kept)[:, 1:]
-    return curves
+    basis = np.zeros((len(share), BASIS_SIZE))
+    basis[:, : len(kept) - 1] = np.column_stack(kept)[:, 1:]
+    return basis

@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from evenhand.effects.paths import Block, Paths
-from evenhand.model.measure import Measure
+from evenhand.effects.paths import MediatorBlock, Paths
+from evenhand.model.measure import Fact, Measure
 
 
 class Overlap(NamedTuple):
     """How well two groups overlap on the covariates and the mediators up to one block."""
 
-    block: Block | None
+    block: MediatorBlock | None
     """None for the covariates alone."""
     share_beyond: float
     """The share of people, in the group where it is larger, with next to no counterparts."""
@@ -37,11 +37,13 @@ class UnderGraph(NamedTuple):
 
 
 class Sensitivity(NamedTuple):
+    """An effect's robustness value."""
+
     subject: str
     effect: str
     share: float
     """The share of the unexplained variation that a confounder needs to erase the effect."""
-    sentence: str
+    meaning: Fact
 
 
 class HiddenCause(NamedTuple):
@@ -84,5 +86,5 @@ class Attribute:
 class Explained:
     measures: tuple[Measure, ...] = ()
     attributes: tuple[Attribute, ...] = ()
-    notes: tuple[str, ...] = ()
-    """Sentences about the analysis as a whole."""
+    notes: tuple[Fact, ...] = ()
+    """Caveats about the analysis as a whole."""

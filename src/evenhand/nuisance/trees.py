@@ -10,30 +10,34 @@ from typing import Any
 import numpy as np
 
 from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.nuisance.additive import derivatives
 from evenhand.runtime.compiling import vectorised
 
 TREES = 60
 PATIENCE = 8
+"""Boosting ends after this many trees in a row with no split below the root."""
 DEPTH = 5
-RATE = 0.4
-EVIDENCE = 3.0
+LEARNING_RATE = 0.4
+MIN_CHI_SQUARED = 3.0
 """The χ² that a split must reach, beyond what trying many columns and cuts gives by chance."""
-IMAGINED = 10.0
-"""Each leaf is shrunk as by this many people who need no correction."""
+LEAF_PRIOR = 10.0
+"""Each leaf is shrunk as if it held this many more people, with residuals of 0."""
 
 
-def roots_from(
-    draws: Floats, bins: Any, table: Floats, starts: Ints, ordered: Bools
+def random_roots(
+    draws: Floats, bins: Any, main_effects: Floats, starts: Ints, ordered: Bools
 ) -> tuple[Ints, Floats, Floats]:
     """From uniform draws: each root's column and cut, and the bins' values that it cuts.
 
     Columns with strong effects are drawn more often. Levels are cut in the order of their effects.
     """
     sample = bins[:: len(bins) // 101 or 1]
-    strength = table[sample].std(axis=0)
+    strength = main_effects[sample].std(axis=0)
     odds = (strength + strength.mean() / 2 + 1e-9).cumsum()
     columns = odds.searchsorted(draws[0] * odds[-1])
-    values = np.where(ordered.repeat(starts[1:] - starts[:-1]), np.arange(len(table)), table)
+    values = np.where(
+        ordered.repeat(starts[1:] - starts[:-1]), np.arange(len(main_effects)), main_effects
+    )
     ranked = np.sort(values[sample], axis=0)
     cuts = ranked[((0.2 + 0.6 * draws[1]) * len(sample)).astype(np.intp), columns]
     above_least = np.where(ranked > ranked[0], ranked, ranked[-1]).min(axis=0)
@@ -49,30 +53,26 @@ def boost(
     ordered: Bools,
     nominal: Bools,
     logistic: bool,
-    noise: float,
+    dispersion: float,
     roots: tuple[Ints, Floats, Floats],
-    margin: Floats,
+    predictor: Floats,
 ) -> None:
-    """Add the trees to `margin`. The first `len(weight)` rows train; the rest are only predicted.
+    """Add the trees to the linear predictor. Only the first `len(weight)` rows train.
 
     Nodes are numbered as in a heap. A node that does not split passes everyone to its left child.
     """
     rows, columns, size, leaves = len(weight), bins.shape[1], starts[-1], 2**DEPTH
-    slope, curvature = np.zeros(rows), np.zeros(rows)
+    gradient, hessian = np.zeros(rows), np.zeros(rows)
     sums, totals = np.zeros((leaves // 2, size, 2)), np.zeros((leaves, 2))
     right, node = np.zeros((leaves, size), np.uint8), np.zeros(len(bins), np.uint8)
     split_on, growing = np.zeros(leaves, np.int64), np.zeros(leaves, np.uint8)
     failures, ridge, moved = 0, 0.0, True
     for tree in range(TREES):
         if moved:
-            information, people = 0.0, 0.0
-            for i in range(rows):
-                mean = 1 / (1 + np.exp(-margin[i])) if logistic else margin[i]
-                slope[i] = weight[i] * (target[i] - mean)
-                curvature[i] = weight[i] * (mean * (1 - mean) + 1e-9 if logistic else 1.0)
-                information += curvature[i]
-                people += weight[i]
-            ridge = IMAGINED * information / people + (noise if logistic else 0.0)
+            _, information, people = derivatives(
+                weight, target, predictor, logistic, gradient, hessian
+            )
+            ridge = LEAF_PRIOR * information / people + (dispersion if logistic else 0.0)
         for i in range(len(bins)):
             node[i] = roots[2][bins[i, roots[0][tree]]] >= roots[1][tree]
         growing[2] = growing[3] = 1
@@ -85,13 +85,15 @@ def boost(
                 n = node[i]
                 if growing[width + n]:
                     for j in range(columns):
-                        sums[n, bins[i, j], 0] += slope[i]
-                        sums[n, bins[i, j], 1] += curvature[i]
+                        sums[n, bins[i, j], 0] += gradient[i]
+                        sums[n, bins[i, j], 1] += hessian[i]
             grew = False
             for n in range(width):
                 here, column = width + n, -1
                 if growing[here]:
-                    column = _split(sums[n], starts, ordered, nominal, ridge, noise, right[here])
+                    column = _split(
+                        sums[n], starts, ordered, nominal, ridge, dispersion, right[here]
+                    )
                 if column < 0:
                     for b in range(starts[1]):
                         right[here, b] = 0
@@ -111,12 +113,12 @@ def boost(
             for n in range(width):
                 totals[n, 0], totals[n, 1] = 0.0, ridge
             for i in range(rows):
-                totals[node[i], 0] += slope[i]
-                totals[node[i], 1] += curvature[i]
+                totals[node[i], 0] += gradient[i]
+                totals[node[i], 1] += hessian[i]
             for n in range(width):
-                totals[n, 0] = RATE * min(max(totals[n, 0] / totals[n, 1], -3.0), 3.0)
+                totals[n, 0] = LEARNING_RATE * min(max(totals[n, 0] / totals[n, 1], -3.0), 3.0)
             for i in range(len(bins)):
-                margin[i] += totals[node[i], 0]
+                predictor[i] += totals[node[i], 0]
 
 
 @vectorised
@@ -126,7 +128,7 @@ def _split(
     ordered: Bools,
     nominal: Bools,
     ridge: float,
-    noise: float,
+    dispersion: float,
     right: Any,
 ) -> int:
     """The column of a node's best split, whose bins it marks in `right`; or -1 if none passes.
@@ -134,19 +136,19 @@ def _split(
     A quantity is cut at a point. Levels are parted by the sign of their residual, which by chance
     alone gives a χ² of about 2/π for each level.
     """
-    slope, curvature = 0.0, 0.0
+    gradient, hessian = 0.0, 0.0
     for b in range(starts[1]):
-        slope += sums[b, 0]
-        curvature += sums[b, 1]
-    mean, whole = slope / (curvature + 1e-12), slope**2 / (curvature + ridge)
-    best, column, cut = whole + noise * (EVIDENCE + 2 * np.log(len(ordered))), -1, -1
+        gradient += sums[b, 0]
+        hessian += sums[b, 1]
+    mean, whole = gradient / (hessian + 1e-12), gradient**2 / (hessian + ridge)
+    best, column, cut = whole + dispersion * (MIN_CHI_SQUARED + 2 * np.log(len(ordered))), -1, -1
     for j in range(len(ordered)):
         if ordered[j]:
-            g, h, chance = 0.0, 0.0, noise * 3.0
+            g, h, chance = 0.0, 0.0, dispersion * 3.0
             for b in range(starts[j], starts[j + 1] - 1):
                 g += sums[b, 0]
                 h += sums[b, 1]
-                gain = g * g / (h + ridge) + (slope - g) ** 2 / (curvature - h + ridge) - chance
+                gain = g * g / (h + ridge) + (gradient - g) ** 2 / (hessian - h + ridge) - chance
                 if gain > best:
                     best, column, cut = gain, j, b
         if nominal[j]:
@@ -156,8 +158,8 @@ def _split(
                 g += above * sums[b, 0]
                 h += above * sums[b, 1]
                 present += sums[b, 1] > 0
-            chance = noise * (0.64 * present + 2 * np.sqrt(present) - 4)
-            gain = g * g / (h + ridge) + (slope - g) ** 2 / (curvature - h + ridge) - chance
+            chance = dispersion * (0.64 * present + 2 * np.sqrt(present) - 4)
+            gain = g * g / (h + ridge) + (gradient - g) ** 2 / (hessian - h + ridge) - chance
             if gain > best and present > 1:
                 best, column, cut = gain, j, -1
     if column >= 0:

@@ -1,62 +1,85 @@
-"""The people of one comparison, and the models of their group that all subjects share."""
+"""The people of one comparison, and the nuisance models that all subjects share."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import cached_property
 from threading import Lock
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from evenhand.effects.contrasts import Contrast, Theta
-from evenhand.effects.learning.bins import Binned
-from evenhand.effects.learning.cells import Cells
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.people import People
+from evenhand.model.theta import Theta
+from evenhand.nuisance.bins import BinnedColumn
+from evenhand.nuisance.cross_fit import CrossFit
 from evenhand.runtime.randomness import stream
 
-Value = TypeVar("Value")
+if TYPE_CHECKING:
+    import pandas as pd
+
+Cached = TypeVar("Cached")
 
 FOLDS = 5
 MANY = 100_000
 """Beyond this many people three folds learn as well as five, in half the time."""
-FACTOR = 100
+MAX_ODDS_RATIO = 100
 """A person has next to no counterparts if their odds are this far from the overall odds."""
 
 
-class Shared:
+class Cache:
     def __init__(self) -> None:
         self._kept: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, Lock] = {}
 
-    def once(self, key: Hashable, make: Callable[[], Value]) -> Value:
+    def once(self, key: Hashable, make: Callable[[], Cached]) -> Cached:
         """Make something that subjects share, once, whichever thread asks first."""
         with self._locks.setdefault(key, Lock()):
             if key not in self._kept:
                 self._kept[key] = make()
-        made: Value = self._kept[key]
+        made: Cached = self._kept[key]
         return made
 
 
-class Sample(Shared):
-    """`group` is true in the compared group, and false in the reference."""
+@dataclass(eq=False)
+class Sample(Cache):
+    """The people of two groups, as an estimator sees them.
 
-    def __init__(self, people: People, group: Bools, seed: int) -> None:
+    Parameters
+    ----------
+    frame : The study's columns, as in `People`.
+    group : True in the compared group, and False in the reference.
+    weight : Survey weights. They are scaled to sum to 1.
+    seed : It deals the people into `folds`.
+
+    Examples
+    --------
+    >>> import numpy as np, pandas as pd
+    >>> sample = Sample(pd.DataFrame(index=range(4)), np.arange(4) == 0, np.ones(4))
+    >>> sample.propensity((), True)
+    array([0.25, 0.25, 0.25, 0.25])
+    """
+
+    frame: "pd.DataFrame"
+    group: Bools
+    weight: Floats
+    seed: int = 0
+
+    def __post_init__(self) -> None:
         super().__init__()
-        self.frame, self.group, self.seed = people.frame, group, seed
-        self.weight: Floats = people.weight / people.weight.sum()
+        group, self.weight = self.group, self.weight / self.weight.sum()
         # Each group is dealt evenly over the folds.
-        shuffled = stream(seed, "folds").permutation(len(group))
+        shuffled = stream(self.seed, "folds").permutation(len(group))
         self.folds = np.empty(len(group), dtype=np.intp)
         dealt = shuffled[np.argsort(group[shuffled], kind="stable")]
         self.folds[dealt] = np.arange(len(group)) % (3 if len(group) > MANY else FOLDS)
 
-    def binned(self, column: str) -> Binned:
-        return self.once(("binned", column), lambda: Binned.of(self.frame[column]))
+    def binned(self, column: str) -> BinnedColumn:
+        return self.once(("binned", column), lambda: BinnedColumn.of(self.frame[column]))
 
-    def cells(self, columns: tuple[str, ...]) -> Cells:
-        def merge() -> Cells:
+    def cross_fit(self, columns: tuple[str, ...]) -> CrossFit:
+        def merge() -> CrossFit:
             binned = [self.binned(column) for column in columns]
-            return Cells(binned, self.group, self.weight, self.folds, self.seed)
+            return CrossFit(binned, self.group, self.weight, self.folds, self.seed)
 
         return self.once(("cells", columns), merge)
 
@@ -68,7 +91,7 @@ class Sample(Shared):
         """Each person's odds of being in the compared group, over the overall odds. Unclipped."""
 
         def fit() -> Floats:
-            chance = self.cells(columns).regress(self.group.astype(np.float64), is_amount=False)
+            chance = self.cross_fit(columns).regress(self.group.astype(np.float64), "logit")
             odds: Floats = chance / (1 - chance)
             return odds / self.overall_odds
 
@@ -76,14 +99,16 @@ class Sample(Shared):
 
     def propensity(self, columns: tuple[str, ...], side: bool) -> Floats:
         """π(side | columns), clipped."""
-        odds = self.relative_odds(columns).clip(1 / FACTOR, FACTOR) * self.overall_odds
+        odds = (
+            self.relative_odds(columns).clip(1 / MAX_ODDS_RATIO, MAX_ODDS_RATIO) * self.overall_odds
+        )
         chance: Floats = (odds if side else 1) / (1 + odds)
         return chance
 
     def reweighting(self, theta: Theta) -> Floats:
         """1{A = b} / π(a | X) · π(a | X, M) / π(b | X, M), scaled to a mean of 1.
 
-        It makes the people of b stand for everyone's covariates, with a's mediators.
+        These inverse-propensity weights give group b everyone's covariates, and a's mediators.
         """
 
         def weigh() -> Floats:
@@ -94,10 +119,3 @@ class Sample(Shared):
             return weights / float(self.weight @ weights)
 
         return self.once(theta, weigh)
-
-    def pull(self, contrast: Contrast) -> Floats:
-        """How far an effect moves with each person's own value."""
-        total: Floats = np.zeros(len(self.weight))
-        for theta, sign in sorted(contrast.items()):
-            total += sign * self.reweighting(theta)
-        return self.weight * total
