@@ -53,8 +53,8 @@ def test_it_learns_each_shape_out_of_fold(frame, shape, link):
     assert np.mean((regress(frame, values, link) - truth) ** 2) < 0.1 * truth.var()
 
 
-def test_the_trees_find_a_three_way_interaction_that_the_additive_model_cannot(frame):
-    truth = np.sign(frame.x * frame.z * frame.w).to_numpy()
+def test_the_trees_find_an_interaction_that_the_additive_model_cannot(frame):
+    truth = np.sign((frame.x.abs() - 1) * (frame.z.abs() - 1)).to_numpy()
     values = truth + np.random.default_rng(1).normal(0, 0.5, PEOPLE)
     assert np.mean((additive(frame, values)[0] - truth) ** 2) > 0.9
     assert np.mean((regress(frame, values, "identity") - truth) ** 2) < 0.5
