@@ -10,11 +10,11 @@ import numpy as np
 from evenhand.effects.contrasts import GROUP, REFERENCE, Contrast
 from evenhand.effects.details import Overlap
 from evenhand.effects.estimates import EffectEstimate
-from evenhand.effects.means import Means
+from evenhand.effects.means import CounterfactualMeans
 from evenhand.effects.overlap import blamed, off_support
 from evenhand.effects.paths import Paths
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.measure import Fact
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import Groups, People
 from evenhand.model.subject import Subject
 from evenhand.model.theta import Theta
@@ -65,8 +65,18 @@ class GroupPair:
             for theta in thetas:
                 if words := self.estimator.refusal(sample, theta):
                     refusals[theta] = Fact.of("from_estimator", words=words)
-        means = Means.fit(sample, values, subject.scale, thetas - refusals.keys(), self.estimator)
+        means = CounterfactualMeans.fit(
+            sample, values, subject.scale, thetas - refusals.keys(), self.estimator
+        )
         return Analysis(means, refusals)
+
+    def row(self, name: str, qualified: Qualified, *caveats: Fact) -> Measure:
+        """An estimate with its flags, or the reason that there is none."""
+        (estimate, fact), (versus, group) = qualified, self.labels
+        if not estimate:
+            return Measure(name, group=group, versus=versus, reason=fact)
+        flags = tuple(dict.fromkeys(filter(None, (fact, *caveats))))
+        return Measure(name, *estimate.interval(), group=group, versus=versus, flags=flags)
 
     def overlap(self, paths: Paths, subject: Subject) -> Iterator[Overlap]:
         """The overlap as each block is added, among the people for whom this subject is known."""
@@ -92,7 +102,7 @@ class GroupPair:
 class Analysis:
     """One subject in one comparison."""
 
-    means: Means | None
+    means: CounterfactualMeans | None
     refusals: dict[Theta, Fact]
     too_few: Fact | None = None
 

@@ -26,7 +26,7 @@ LINKS: dict[Scale, "LinkFunction"] = {"chance": "logit", "amount": "identity"}
 
 
 @dataclass(frozen=True)
-class Means:
+class CounterfactualMeans:
     sample: Sample
     known: Bools
     """Which people of the comparison are in the sample: those for whom the subject is not blank."""
@@ -41,7 +41,7 @@ class Means:
         scale: Scale,
         thetas: Collection[Theta],
         estimator: Estimator,
-    ) -> "Means":
+    ) -> "CounterfactualMeans":
         known = ~np.isnan(values)
         values, scores = values[known], dict[Theta, Floats]()
         ordered = sorted(thetas, key=lambda theta: (theta.columns, theta))

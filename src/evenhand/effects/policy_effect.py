@@ -68,12 +68,9 @@ class EffectGauge:
 
     def measure(self, chances: Floats, group: str) -> Measure:
         """The effect in one group, with its interval; or NaN, with its `reason`."""
-        pair, subject = self._pairs[group], Subject("", "decision", chances)
-        estimate, fact = pair.analyse(subject, [self._contrast]).estimate(self._contrast)
-        row = Measure(self._effect, group=group, versus=pair.labels[0])
-        if not estimate:
-            return row._replace(reason=fact)
-        return row._replace(**estimate.interval()._asdict(), flags=(fact,) if fact else ())
+        pair = self._pairs[group]
+        analysis = pair.analyse(Subject("", "decision", chances), [self._contrast])
+        return pair.row(self._effect, analysis.estimate(self._contrast))
 
     def weights(self, group: str) -> Floats:
         """The α for which the effect of any chances is about the sum of α times the chances."""

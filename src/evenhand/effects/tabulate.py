@@ -67,18 +67,8 @@ class Effects:
         return table
 
     def _row(self, name: str, qualified: Qualified, *caveats: Fact) -> Measure:
-        (estimate, fact), (versus, group) = qualified, self.pair.labels
-        row = Measure(
-            name,
-            subject=self.subject.name,
-            attribute=self.attribute.name,
-            group=group,
-            versus=versus,
-        )
-        if not estimate:
-            return row._replace(reason=fact)
-        flags = tuple(dict.fromkeys(filter(None, (fact, *caveats))))
-        return row._replace(**estimate.interval()._asdict(), flags=flags)
+        row = self.pair.row(name, qualified, *caveats)
+        return row._replace(subject=self.subject.name, attribute=self.attribute.name)
 
     def _hidden(self, effect: str, subject: Subject) -> Iterator[Fact]:
         for cause in self.attribute.hidden:

@@ -166,7 +166,7 @@ def _newton_step(gradient: float, hessian: float) -> float:
 
 ByBin = tuple[Floats, Floats, Floats]
 """For the term in hand: each bin's gradient, its Hessian, and the change in its value so far."""
-Span = tuple[int, int]
+BinRange = tuple[int, int]
 """The range of a column's bins."""
 Update = tuple[float, float, float, float]
 """The fall in deviance; the Occam penalty, Σ log(posterior / prior precision); the effective
@@ -182,7 +182,7 @@ def _sum_by_bin(
     gradient: Floats,
     hessian: Floats,
     by_bin: ByBin,
-    span: Span,
+    span: BinRange,
 ) -> float:
     """Sum the rows' derivatives into column j's bins. Give the intercept's gradient."""
     bin_gradient, bin_hessian, _ = by_bin
@@ -201,7 +201,7 @@ def _update_curve(
     coefficients: Floats,
     basis: Floats,
     by_bin: ByBin,
-    span: Span,
+    span: BinRange,
     dispersion: float,
     prior_variance: float,
     linear_variance: float,
@@ -235,7 +235,7 @@ def _update_curve(
 
 @vectorised
 def _update_levels(
-    coefficients: Floats, by_bin: ByBin, span: Span, ridge: float, hyperprior: float
+    coefficients: Floats, by_bin: ByBin, span: BinRange, ridge: float, hyperprior: float
 ) -> Update:
     """A Newton step for each level. They are then centred, since their mean has no prior."""
     bin_gradient, bin_hessian, change = by_bin
