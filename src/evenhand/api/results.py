@@ -21,6 +21,30 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Results(StudyRecord):
+    """What a study found: `measures`, `gates`, `passed`, `provenance` and the report.
+
+    `audit` and `load_results` return it. Printing it gives the summary.
+
+    Parameters
+    ----------
+    study : The checked settings.
+    measured : The rows, graphs and details that the report is written from.
+    data_hash : The SHA-256 of the data.
+    fitted : The fitted decisions and systems, which `policy` gives out. Only `audit` keeps them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from evenhand import audit
+    >>> hired = ["yes"] * 30 + ["no"] * 20 + ["yes"] * 15 + ["no"] * 35
+    >>> table = pd.DataFrame({"sex": ["M"] * 50 + ["F"] * 50, "hired": hired})
+    >>> outcome = {"column": "hired", "favorable": "yes"}
+    >>> data = {"outcome": outcome, "protected": {"sex": {"reference": "M"}}}
+    >>> results = audit(table, {"data": data})
+    >>> results.measures.query("measure == 'disparate_impact'").estimate.tolist()
+    [0.5]
+    """
+
     fitted: tuple[Mapping[str, FittedDecision], FittedSystems] | None = None
 
     def policy(self, subject: str) -> FittedPolicy:

@@ -1,11 +1,13 @@
 """A fingerprint of the code behind a stage, found without importing that code."""
 
-import re
+import ast
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import metadata
+from importlib.util import resolve_name
 from pathlib import Path
 
 from evenhand.plugins.kinds import Plugin
@@ -14,22 +16,18 @@ from evenhand.study.study import Study
 CORE = Path(__file__).parent.parent
 PRESENTATION = ("report", "cli", "scaffold")
 """Parts of the core that cannot change a number."""
-CORE_LIBRARIES = ("numpy", "pandas", "scipy", "lightgbm", "numba", "pyarrow", "highspy")
-DISTRIBUTIONS = {"sklearn": "scikit_learn", "causallearn": "causal_learn"}
-IMPORT = re.compile(
-    r"(?:^|[;:])[ \t]*(?:from[ \t]+([\w.]+)[ \t]+)?import[ \t]+(\([^)]*\)|(?:\\\n|[^\n;#])+)",
-    re.MULTILINE,
-)
+CORE_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "lightgbm", "numba", "pyarrow", "highspy")
 
 
 def code_fingerprint(study: Study) -> str:
-    """All the code that can change one of this study's numbers."""
+    """A hash of all the code that can change one of this study's numbers."""
     plugins = sorted({plugin_fingerprint(type(plugin)) for _, plugin in study.plugins()})
     return _digest(part.encode() for part in (core_fingerprint(), *plugins))
 
 
 @cache
 def core_fingerprint(presentation: bool = False) -> str:
+    """A hash of the core's source and of its numerical libraries' versions."""
     files = [
         file
         for file in sorted(CORE.rglob("*"))
@@ -41,7 +39,7 @@ def core_fingerprint(presentation: bool = False) -> str:
 
 @cache
 def plugin_fingerprint(plugin: type[Plugin]) -> str:
-    """The plugin's module, all it imports from its own package, and other libraries' versions."""
+    """A hash of its module, what that imports from its own package, and libraries' versions."""
     sources: dict[str, bytes] = {}
     waiting = [base.__module__ for base in plugin.__mro__ if issubclass(base, Plugin)]
     own = {name.partition(".")[0] for name in waiting}
@@ -59,16 +57,26 @@ def plugin_fingerprint(plugin: type[Plugin]) -> str:
 
 
 def _imports(module: str, file: Path) -> Iterator[str]:
+    """The modules that a file imports, wherever in it the statement stands."""
     package = module if file.stem == "__init__" else module.rpartition(".")[0]
-    for origin, listed in IMPORT.findall(file.read_text(errors="replace")):
-        names = re.findall(r"([\w.]+|\*)(?:\s+as\s+\w+)?", re.sub(r"#.*", "", listed))
-        if not origin:
+    for node in _import_statements(file.read_bytes()):
+        names = [alias.name for alias in node.names]
+        if isinstance(node, ast.Import):
             yield from names
             continue
-        if dots := len(origin) - len(origin.lstrip(".")):
-            origin = ".".join(filter(None, (package.rsplit(".", dots - 1)[0], origin[dots:])))
-        # `from package import module` reads that module, and not everything that the package loads.
-        yield from (f"{origin}.{n}" if _source_file(f"{origin}.{n}") else origin for n in names)
+        with suppress(ImportError):  # a relative import that leaves its package reads nothing
+            origin = resolve_name("." * node.level + (node.module or ""), package)
+            # `from package import module` reads that module, and not all that the package loads.
+            yield from (f"{origin}.{n}" if _source_file(f"{origin}.{n}") else origin for n in names)
+
+
+@cache
+def _import_statements(source: bytes) -> list[ast.Import | ast.ImportFrom]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # the stage that imports it reports this
+        return []
+    return [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
 
 
 def _source_file(module: str) -> Path | None:
@@ -84,18 +92,10 @@ def _source_file(module: str) -> Path | None:
 
 @cache
 def _version(library: str) -> bytes:
-    installed = _installed_versions()
-    name = DISTRIBUTIONS.get(library, library).lower()
-    if name in installed:
-        return installed[name].encode()
-    return " ".join(map(metadata.version, _providers().get(library, []))).encode()
-
-
-@cache
-def _installed_versions() -> dict[str, str]:
-    """Read from folder names, which is a hundred times faster than from each one's metadata."""
-    records = (record for entry in reversed(sys.path) for record in Path(entry).glob("*.dist-info"))
-    return {record.stem.partition("-")[0].lower(): record.stem for record in records}
+    """The versions of the installed distributions that provide this top-level module."""
+    names = _providers().get(library, [library])  # an editable install may list no modules
+    found = {record.version for name in names for record in metadata.distributions(name=name)}
+    return " ".join(sorted(found)).encode()
 
 
 _providers = cache(metadata.packages_distributions)

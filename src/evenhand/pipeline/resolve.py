@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evenhand.model.errors import StudyError
 from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SPECS, WORK
-from evenhand.pipeline.specs import spec_text, stage_specs
+from evenhand.pipeline.specs import stage_specs
 from evenhand.runtime.files import sha256, write_atomically, write_json
 from evenhand.study.loading import parse_study, read_params
 from evenhand.study.study import Study
@@ -19,9 +19,7 @@ def resolve() -> None:
     study = parse_study(params)
     path = data_path(study)
     inputs[str(path)] = sha256(path)
-    specs = {
-        stage: spec_text(spec) for stage, spec in stage_specs(params, study, inputs[str(path)])
-    }
+    specs = stage_specs(params, study, inputs[str(path)])
     _check_columns(study, path, specs["prepare"])
     for stage, spec in specs.items():
         write_atomically(SPECS / f"{stage}.json", spec)
@@ -39,14 +37,14 @@ def data_path(study: Study, folder: Path = Path()) -> Path:
 
 
 def check_inputs_unchanged() -> None:
-    """DVC hashes inputs after a stage ends, and would record old results under an edited one."""
+    """Stop if an input was edited: DVC would record the old results under its new hash."""
     for name, digest in json.loads(INPUTS.read_bytes()).items():
         if not Path(name).is_file() or sha256(Path(name)) != digest:
             raise StudyError(f"{name} changed while the study was running. Run it again")
 
 
 def _check_columns(study: Study, path: Path, spec: str) -> None:
-    """The same columns of the same file need no second look, which spares loading pandas."""
+    """Check the named columns against the header, unless this spec has passed before."""
     if CHECKED.is_file() and CHECKED.read_text() == spec:
         return
     from evenhand.tables.columns import check_columns
@@ -57,7 +55,7 @@ def _check_columns(study: Study, path: Path, spec: str) -> None:
 
 
 def _clear_leftovers(study: Study) -> None:
-    """DVC keeps the outputs of a removed decision, and warns of a folder that is empty."""
+    """Delete the outputs of removed decisions. A placeholder stops DVC's empty-folder warning."""
     current = {f"{name}.pkl" for name in study.decisions}
     for folder in (DECISIONS, POLICIES):
         folder.mkdir(exist_ok=True)

@@ -1,86 +1,108 @@
-"""A stage's spec: the part of the study that it may read, and the code behind it.
+"""A stage's spec: the settings that it may read, and fingerprints of the code behind it.
 
-A stage sees the study only through its spec, so it cannot depend on a setting that DVC is not
-watching for it.
+DVC reruns a stage when its spec changes. A spec holds every key of `params.yaml` except those that
+`withheld_keys` names, and the stage's study raises `AttributeError` if one of those is read. So a
+new key reaches every stage, and no stage can read a default in place of the user's value.
 """
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from hashlib import sha256
-from typing import Any
+from typing import Any, NoReturn
 
 from evenhand.pipeline.fingerprint import core_fingerprint, plugin_fingerprint
 from evenhand.pipeline.layout import SPECS
-from evenhand.plugins.kinds import Plugin
 from evenhand.plugins.registry import Registry
+from evenhand.study.decisions import Decision
 from evenhand.study.loading import parse_sections
 from evenhand.study.study import Study
 
 Spec = dict[str, Any]
+DISCOVERY = ("causal.discovery", "causal.required", "causal.forbidden", "causal.stability")
 
 
-def stage_specs(
-    params: Mapping[str, Any], study: Study, data_hash: str
-) -> Iterator[tuple[str, Spec]]:
-    """Sections are copied as the user wrote them; the fingerprints cover the defaults."""
-
-    def spec(sections: Mapping[str, Any], plugins: Iterable[Plugin] = (), **extra: Any) -> Spec:
-        data = {**params["data"], "features": list(study.features)}
-        code = {f"{p.kind} {p.name}": plugin_fingerprint(type(p)) for p in plugins}
-        return {
-            "study": {"seed": study.seed, "data": data, **sections},
-            "code": {"evenhand": core_fingerprint(), **code},
-            **extra,
-        }
-
-    def sections(*names: str) -> dict[str, Any]:
-        return {name: params.get(name) for name in names}
-
-    yield "prepare", spec({}, columns=study.columns, data_sha256=data_hash)
-
-    causal = params.get("causal") or {}
-    methods = study.causal.discovery if study.causal else ()
-    graph = {key: value for key, value in causal.items() if key not in ("explaining", "estimator")}
-    yield "discover", spec({"causal": graph or None}, methods)
-
-    # A similarity may be built from the tiers and the explaining columns.
-    roles = {key: causal[key] for key in ("tiers", "explaining") if key in causal}
-    alike = sections("similarities") | {"causal": roles or None} if study.similarities else {}
+def withheld_keys(study: Study) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Each stage, with the keys that it does not read. A change to one does not rerun it."""
+    later = ("systems", "checks", "gates")
+    but_tiers = (*DISCOVERY, "causal.estimator")  # what is left: the tiers and explaining columns
+    yield "prepare", ("causal", "decisions", "similarities", *later)
+    yield "discover", ("causal.explaining", "causal.estimator", "decisions", "similarities", *later)
     for name, decision in study.decisions.items():
-        own: Spec = {"decisions": {name: _by_name(params["decisions"])[name]}}
-        plugins: list[Plugin] = [p for p in (decision.model, decision.mitigation) if p]
         needs = decision.mitigation.needs if decision.mitigation else ()
-        if "similarities" in needs:
-            own, plugins = own | alike, [*plugins, *study.similarities.values()]
-        if "graph" in needs:
-            own, plugins = own | sections("causal"), [*plugins, *methods]
-        yield f"decide-{name}", spec(own, plugins)
-
-    yield "compose", spec(sections("decisions", "systems") | alike, study.similarities.values())
-    measured = sections("causal", "decisions", "similarities", "systems", "checks")
-    estimators = [study.causal.estimator] if study.causal else []
-    yield "measure", spec(measured, [*estimators, *study.checks.values()])
-    everything = (plugin for _, plugin in study.plugins())
-    report_code = core_fingerprint(presentation=True)
-    yield "report", spec(params, everything, data_sha256=data_hash, report_code=report_code)
+        causal = () if "graph" in needs else but_tiers if decision.mitigation else ("causal",)
+        similarities = () if "similarities" in needs else ("similarities",)
+        yield f"decide-{name}", (*causal, *similarities, *later)
+    yield "compose", (*(but_tiers if study.similarities else ("causal",)), "checks", "gates")
+    yield "measure", ("gates",)
+    yield "report", ()
 
 
-def spec_text(spec: Spec) -> str:
-    return json.dumps(spec, indent=1, default=str) + "\n"
-
-
-def stamp(stage: str, study: Study, texts: Mapping[str, str] | None = None) -> str:
-    """What a fitted decision or system was made from: its spec and those upstream of it."""
-    decisions = (f"decide-{name}" for name in study.decisions) if stage == "compose" else ()
-    names = ("prepare", *decisions, stage)
-    parts = (texts[name] if texts else (SPECS / f"{name}.json").read_text() for name in names)
-    return sha256("".join(parts).encode()).hexdigest()
+def stage_specs(params: Mapping[str, Any], study: Study, data_hash: str) -> dict[str, str]:
+    """Each stage's spec as JSON. Settings are copied as written; fingerprints cover defaults."""
+    extras: dict[str, Spec] = {
+        "prepare": {"columns": study.columns, "data_sha256": data_hash},
+        "report": {"report_code": core_fingerprint(presentation=True), "data_sha256": data_hash},
+    }
+    specs = {}
+    for stage, withheld in withheld_keys(study):
+        settings = json.loads(json.dumps(params, default=str))
+        if "causal" in withheld:  # the features may come from its tiers
+            settings["data"]["features"] = list(study.features)
+        own = _decision_of(stage)
+        absent = (*withheld, *(f"decisions.{n}" for n in study.decisions if own and n != own))
+        for section, _, key in (dotted.rpartition(".") for dotted in absent):
+            ((settings.get(section) or {}) if section else settings).pop(key, None)
+        code = {"evenhand": core_fingerprint()} | {
+            f"{plugin.kind} {plugin.name}": plugin_fingerprint(type(plugin))
+            for key, plugin in study.plugins()
+            if not any(f"{key}.".startswith(f"{dotted}.") for dotted in absent)
+        }
+        spec = {"study": settings, "withheld": withheld, "code": code, **extras.get(stage, {})}
+        specs[stage] = json.dumps(spec, indent=1) + "\n"
+    return specs
 
 
 def read_spec(stage: str) -> tuple[Study, Spec]:
+    """The stage's spec, and its study, in which the withheld keys cannot be read."""
     spec = json.loads((SPECS / f"{stage}.json").read_bytes())
-    return parse_sections(spec["study"], Registry.here()), spec
+    study = parse_sections(spec["study"], Registry.here())
+    for section, _, key in (dotted.rpartition(".") for dotted in spec["withheld"]):
+        if settings := getattr(study, section) if section else study:
+            del vars(settings)[key]
+    if name := _decision_of(stage):
+        vars(study)["decisions"] = OwnDecision(name, study.decisions[name])
+    return study, spec
 
 
-def _by_name(section: Mapping[Any, Any]) -> dict[str, Any]:
-    return {str(name): value for name, value in section.items()}
+def stamp(stage: str, study: Study, specs: Mapping[str, str] | None = None) -> str:
+    """A hash of the specs that a decision or system is fitted from: by default, those on disk."""
+    decisions = (f"decide-{name}" for name in study.decisions) if stage == "compose" else ()
+    names = ("prepare", *decisions, stage)
+    parts = (specs[name] if specs else (SPECS / f"{name}.json").read_text() for name in names)
+    return sha256("".join(parts).encode()).hexdigest()
+
+
+@dataclass(frozen=True)
+class OwnDecision(Mapping[str, Decision]):
+    """`study.decisions` in a `decide` stage. Whatever depends on another decision raises."""
+
+    name: str
+    decision: Decision
+
+    def __getitem__(self, name: str) -> Decision:
+        return self.decision if name == self.name else self._refuse()
+
+    def __iter__(self) -> Iterator[str]:
+        yield self.name
+        self._refuse()
+
+    def __len__(self) -> int:
+        self._refuse()
+
+    def _refuse(self) -> NoReturn:
+        raise AttributeError(f"the stage of {self.name!r} is not given the other decisions")
+
+
+def _decision_of(stage: str) -> str:
+    return stage.partition("decide-")[2]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from evenhand.pipeline import layout
 from evenhand.pipeline.resolve import check_inputs_unchanged, data_path
 from evenhand.pipeline.specs import read_spec, stamp
+from evenhand.pipeline.stamped import read_stamped, write_stamped
 from evenhand.runtime.files import read_pickle, write_pickle
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def decide(name: str) -> None:
 
     study, _ = read_spec(f"decide-{name}")
     subject, fitted = decide(read_pickle(layout.PEOPLE), study, name)
-    write_pickle(layout.POLICIES / f"{name}.pkl", (stamp(f"decide-{name}", study), fitted))
+    write_stamped(layout.POLICIES / f"{name}.pkl", stamp(f"decide-{name}", study), fitted)
     write_pickle(layout.DECISIONS / f"{name}.pkl", subject)
 
 
@@ -54,19 +55,19 @@ def compose() -> None:
         prepared,
         study,
         _decisions(prepared, study),
-        lambda name: read_pickle(layout.POLICIES / f"{name}.pkl")[1].policy,
+        lambda name: read_stamped(layout.POLICIES / f"{name}.pkl").policy,
     )
-    write_pickle(layout.SYSTEMS, (stamp("compose", study), composed))
+    write_stamped(layout.SYSTEMS, stamp("compose", study), composed)
 
 
 def measure() -> None:
     from evenhand.results.measuring import measure
 
-    study, _ = read_spec("measure")
+    study, spec = read_spec("measure")
     prepared, graphs = read_pickle(layout.PEOPLE), read_pickle(layout.GRAPHS)
-    _, composed = read_pickle(layout.SYSTEMS)
-    decisions = _decisions(prepared, study)
-    write_pickle(layout.MEASURED, measure(prepared, study, graphs, decisions, composed))
+    decisions, composed = _decisions(prepared, study), read_stamped(layout.SYSTEMS)
+    measured = measure(prepared, study, graphs, decisions, composed)
+    write_stamped(layout.MEASURED, spec["code"]["evenhand"], measured)
 
 
 def report() -> None:
@@ -74,7 +75,7 @@ def report() -> None:
 
     study, spec = read_spec("report")
     check_inputs_unchanged()
-    Results(study, read_pickle(layout.MEASURED), spec["data_sha256"]).save(layout.RESULTS)
+    Results(study, read_stamped(layout.MEASURED), spec["data_sha256"]).save(layout.RESULTS)
 
 
 def gate() -> bool:

@@ -1,0 +1,86 @@
+"""Results read from the files in `results/` alone, which every later version must open."""
+
+import json
+from functools import cached_property
+from html import escape
+from io import BytesIO
+from pathlib import Path
+from typing import NoReturn
+
+import pandas as pd
+
+from evenhand.api.results import Results
+from evenhand.model.errors import StudyError
+from evenhand.pipeline.layout import RESULTS
+from evenhand.plugins.registry import Registry
+from evenhand.results.export import COLUMNS, NUMBERS, as_text_cell
+from evenhand.results.gates import Verdict
+from evenhand.runtime.files import write_atomically
+from evenhand.study.loading import parse_sections
+from evenhand.study.study import Study
+
+FILES = (
+    "report.html",
+    "measures.csv",
+    "summary.txt",
+    "metrics.json",
+    "gates.json",
+    "provenance.json",
+)
+
+
+class ArchivedResults(Results):
+    """The results as they were written. Nothing is judged or worded again."""
+
+    _folder: Path
+    _files: dict[str, bytes]
+
+    def __init__(self, folder: Path) -> None:
+        place = folder / RESULTS
+        paths = [*(place / n for n in FILES), *place.glob("plots/*"), *place.glob("graphs/*")]
+        if missing := [path for path in paths if not path.is_file()]:
+            raise StudyError(f"{missing[0]} is missing. Run `dvc repro` in {folder.resolve()}")
+        files = {str(path.relative_to(place)): path.read_bytes() for path in paths}
+        provenance = json.loads(files["provenance.json"])
+        vars(self).update(
+            _folder=folder.resolve(),
+            _files=files,
+            provenance=provenance,
+            data_hash=provenance["data_sha256"],
+            gates=tuple(Verdict(**verdict) for verdict in json.loads(files["gates.json"])),
+            measures=_read_measures(files["measures.csv"]),
+        )
+
+    @cached_property
+    def study(self) -> Study:
+        return parse_sections(self.provenance["parameters"], Registry(self._folder / "plugins"))
+
+    @property
+    def measured(self) -> NoReturn:
+        raise StudyError(
+            "only the files of these results can be read, since another version made them or "
+            f".evenhand is gone. Run `dvc repro` in {self._folder}"
+        )
+
+    def report(self) -> str:
+        return self._files["report.html"].decode()
+
+    def save(self, folder: str | Path) -> None:
+        for name, content in self._files.items():
+            write_atomically(Path(folder, name), content)
+
+    def __repr__(self) -> str:
+        return self._files["summary.txt"].decode().removesuffix("\n")
+
+    def _repr_html_(self) -> str:
+        page = escape(self.report())
+        return f'<iframe srcdoc="{page}" sandbox width="100%" height="720"></iframe>'
+
+
+def _read_measures(table: bytes) -> pd.DataFrame:
+    """Undo `as_csv`. A column that the file's version did not have is blank."""
+    frame = pd.read_csv(BytesIO(table), dtype=str, na_filter=False)
+    frame = frame.reindex(columns=COLUMNS, fill_value="")
+    frame = frame.map(lambda cell: cell[1:] if cell and as_text_cell(cell[1:]) == cell else cell)
+    frame[NUMBERS] = frame[NUMBERS].map(lambda cell: float(cell or "nan"))
+    return frame
