@@ -5,6 +5,7 @@ orchestration/  the flows, their artifacts and the local server; only this impor
 stages/         run DVC's stages side by side, in the study or in a copy of it
 history/        runs as git tags: record, compare, push and restore
 grid/           a sweep's cells and tables
+dvc_internals   the only module that imports DVC
 
 Every Evenhand process imports this file, so it stays light.
 """

@@ -1,6 +1,5 @@
 """The study that a command works on, and the places where its runs keep things."""
 
-import logging
 import os
 import re
 from dataclasses import dataclass
@@ -10,11 +9,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 from evenhand import Registry, StudyError, read_params
 from evenhand.host import Study, parse_study
-from evenhand_flows.errors import dvc_errors
 from evenhand_flows.overrides import Changes, overridden
 
 if TYPE_CHECKING:
-    from dvc.repo import Repo
+    from evenhand_flows.dvc_internals import DvcProject
 
 PARAMS = "params.yaml"
 PIPELINE = "dvc.yaml"
@@ -30,7 +28,7 @@ class Home:
 
     @classmethod
     def here(cls) -> Self:
-        """The working folder. It is no run parameter, so no request can point a run elsewhere."""
+        """The study in the working folder. Runs take no path, so none can be pointed elsewhere."""
         folder = Path.cwd()
         for name in (PARAMS, PIPELINE):
             if not (folder / name).is_file():
@@ -41,11 +39,11 @@ class Home:
 
     @property
     def name(self) -> str:
-        """The folder's name, in the letters that Prefect allows in a key."""
+        """The folder's name, reduced to the characters that Prefect allows in a key."""
         return re.sub(r"[^a-z0-9]+", "-", self.folder.name.lower()).strip("-") or "study"
 
     def scratch(self, *parts: str) -> Path:
-        """A place that both git and DVC ignore."""
+        """A path under `.dvc/tmp`, which both git and DVC ignore. Its folder is created."""
         path = self.folder.joinpath(".dvc", "tmp", "evenhand", *parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
@@ -82,9 +80,7 @@ class Home:
         inside = file.is_relative_to(self.folder)
         return file.relative_to(self.folder).as_posix() if inside else f"outside/{file.name}"
 
-    def dvc(self, config: dict[str, Any] | None = None) -> "Repo":
-        from dvc.repo import Repo
+    def dvc(self, config: dict[str, Any] | None = None) -> "DvcProject":
+        from evenhand_flows.dvc_internals import DvcProject
 
-        logging.getLogger("dvc").setLevel(logging.CRITICAL)
-        with dvc_errors():
-            return Repo(str(self.folder), config=config)
+        return DvcProject(self.folder, config)

@@ -6,15 +6,15 @@ import numpy as np
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from evenhand_flows.history.movement import Key, Value, compare
+from evenhand_flows.history.movement import MeasureKey, ReportedValue, compare
 
 
 def rate(hits, people):
-    return Value(hits / people, *proportion_confint(hits, people, method="wilson"))
+    return ReportedValue(hits / people, *proportion_confint(hits, people, method="wilson"))
 
 
 def keyed(values, measure="selection_rate"):
-    return {Key("model", "area", str(i), measure): value for i, value in enumerate(values)}
+    return {MeasureKey("model", "area", str(i), measure): value for i, value in enumerate(values)}
 
 
 def moved(before, after):
@@ -34,7 +34,9 @@ def test_many_measures_go_through_benjamini_and_hochberg():
 
     z = np.random.default_rng(0).normal(np.linspace(0, 4, 80))
     half = norm.ppf(0.975) / np.sqrt(2)
-    found = moved([Value(0, -half, half)] * 80, [Value(x, x - half, x + half) for x in z])
+    found = moved(
+        [ReportedValue(0, -half, half)] * 80, [ReportedValue(x, x - half, x + half) for x in z]
+    )
     rejected = multipletests(2 * norm.sf(abs(z)), method="fdr_bh")[0]
     assert found == set(np.flatnonzero(rejected)) and 0 < len(found) < sum(abs(z) > 1.96)
 
@@ -47,15 +49,31 @@ def test_fresh_samples_of_the_same_people_seldom_raise_an_alarm():
 
 
 def test_what_has_no_noise_to_be_measured_by_is_said_to_be_so():
-    some = Value(0.5, 0.4, 0.6)
-    before = [some, Value(), Value(1, 1, 1), Value(1, nan, nan), Value(), some, Value(2, 1, inf)]
-    after = [Value(), some, Value(2, 2, 2), Value(2, nan, nan), Value(), some, Value(9, 5, inf)]
+    some = ReportedValue(0.5, 0.4, 0.6)
+    before = [
+        some,
+        ReportedValue(),
+        ReportedValue(1, 1, 1),
+        ReportedValue(1, nan, nan),
+        ReportedValue(),
+        some,
+        ReportedValue(2, 1, inf),
+    ]
+    after = [
+        ReportedValue(),
+        some,
+        ReportedValue(2, 2, 2),
+        ReportedValue(2, nan, nan),
+        ReportedValue(),
+        some,
+        ReportedValue(9, 5, inf),
+    ]
     found = {int(c.key.group): c.status for c in compare(keyed(before), keyed(after))}
     assert found == {0: "lost", 1: "new", 2: "changed", 3: "changed", 6: "within noise"}
 
 
 def test_a_gap_against_another_reference_group_is_not_compared():
-    before, after = [Value(0.5, 0.49, 0.51)], [Value(0.9, 0.89, 0.91)]
+    before, after = [ReportedValue(0.5, 0.49, 0.51)], [ReportedValue(0.9, 0.89, 0.91)]
     for measure, status in (("disparate_impact", "new reference"), ("selection_rate", "moved")):
         (change,) = compare(keyed(before, measure), keyed(after, measure), rebased=["area"])
         assert change.status == status

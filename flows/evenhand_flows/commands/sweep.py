@@ -45,20 +45,20 @@ def configure(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from pydantic import ValidationError
 
-    from evenhand_flows.grid.ledger import Ledger
-    from evenhand_flows.grid.plan import Grid
+    from evenhand_flows.grid.cell_store import CellStore
+    from evenhand_flows.grid.plan import SweepGrid
     from evenhand_flows.home import Home
 
     home = Home.here()
     if arguments.export:
         cell, folder = arguments.export
-        Ledger(home).export(cell, Path(folder))
+        CellStore(home).export(cell, Path(folder))
         print(f"Run `dvc repro` in {folder}")
         return 0
     home.study()
-    given = {key: getattr(arguments, key) for key in Grid.model_fields}
+    given = {key: getattr(arguments, key) for key in SweepGrid.model_fields}
     try:
-        grid = Grid(**{key: value for key, value in given.items() if value is not None})
+        grid = SweepGrid(**{key: value for key, value in given.items() if value is not None})
     except ValidationError as error:
         fault = error.errors()[0]
         raise StudyError(f"--{fault['loc'][0]} {fault['input']}: {fault['msg']}") from None

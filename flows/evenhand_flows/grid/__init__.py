@@ -1,1 +1,1 @@
-"""A sweep without its cluster: the cells, the work of one, and the tables of all."""
+"""The parts of a sweep that need no cluster: plan the cells, run one, and tabulate them."""

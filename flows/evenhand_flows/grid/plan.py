@@ -18,7 +18,7 @@ from evenhand_flows.overrides import WHERE, Changes, as_word, overridden, read_v
 MOST_CELLS = 10_000
 
 
-class Grid(BaseModel):
+class SweepGrid(BaseModel):
     """Every combination of these is a cell."""
 
     model_config = ConfigDict(extra="forbid")
@@ -38,7 +38,7 @@ class Grid(BaseModel):
 
 
 @dataclass(frozen=True)
-class Cell:
+class SweepCell:
     changes: Changes
     params: dict[str, Any]
     data_sha256: str
@@ -46,7 +46,7 @@ class Cell:
 
     @property
     def id(self) -> str:
-        """It covers all that the numbers depend on, so a finished cell is never a stale one."""
+        """A hash of the parameters, the data and the code, so that no stale result is reused."""
         whole = json.dumps([self.params, self.data_sha256, self.code])
         return "c" + sha256(whole.encode()).hexdigest()[:11]
 
@@ -55,7 +55,7 @@ class Cell:
         return {key: as_word(value) for key, value in self.changes.items()}
 
 
-def plan(home: Home, grid: Grid, data_sha256: str) -> Iterator[tuple[Cell, str]]:
+def plan(home: Home, grid: SweepGrid, data_sha256: str) -> Iterator[tuple[SweepCell, str]]:
     """Each cell, with what is wrong with its parameters, if anything."""
     axes, base = _axes(home, grid, home.study()), home.params()
     if (count := prod(map(len, axes.values()))) > MOST_CELLS:
@@ -67,10 +67,10 @@ def plan(home: Home, grid: Grid, data_sha256: str) -> Iterator[tuple[Cell, str]]
             code, fault = code_fingerprint(parse_study(params, home.registry)), ""
         except StudyError as error:
             code, fault = "", str(error)
-        yield Cell(changes, params, data_sha256, code), fault
+        yield SweepCell(changes, params, data_sha256, code), fault
 
 
-def _axes(home: Home, grid: Grid, study: Study) -> dict[str, list[Any]]:
+def _axes(home: Home, grid: SweepGrid, study: Study) -> dict[str, list[Any]]:
     axes: list[tuple[str, list[Any]]] = []
     if grid.slice:
         axes.append((WHERE + grid.slice, _slices(home, study, grid.slice)))
@@ -88,7 +88,7 @@ def _axes(home: Home, grid: Grid, study: Study) -> dict[str, list[Any]]:
 
 
 def _slices(home: Home, study: Study, column: str) -> list[str]:
-    """The largest first, so that no worker is left with a long cell at the end."""
+    """The column's values, the most frequent first, so that the longest cells start early."""
     if column in study.data.where:
         return list(study.data.where[column])
     table = read_table(home.data_file(study), study.data)

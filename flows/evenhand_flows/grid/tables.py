@@ -8,8 +8,8 @@ import pandas as pd
 
 from evenhand import Point, StudyError, scatter_svg
 from evenhand.host import as_csv, unknown, write_atomically
-from evenhand_flows.grid.ledger import Ledger
-from evenhand_flows.grid.plan import Cell
+from evenhand_flows.grid.cell_store import CellStore
+from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.overrides import WHERE
 
 RATIOS = ("disparate_impact", "impact_ratio")
@@ -18,7 +18,7 @@ FOUR_FIFTHS = 0.8
 
 
 @dataclass(frozen=True)
-class Tables:
+class SweepTables:
     axes: list[str]
     cells: pd.DataFrame
     """A row for each cell: its parameters, and whether it finished."""
@@ -34,10 +34,10 @@ class Tables:
         return [axis for axis in self.axes if axis != "seed"]
 
 
-def tabulate(ledger: Ledger, cells: Sequence[Cell]) -> Tables:
+def tabulate(store: CellStore, cells: Sequence[SweepCell]) -> SweepTables:
     rows, parts = [], []
     for cell in cells:
-        entry, labels = ledger.read(cell.id), {"cell": cell.id, **cell.labels}
+        entry, labels = store.read(cell.id), {"cell": cell.id, **cell.labels}
         result = entry["result"]
         gates = " ".join(result["failed_gates"]) if result else ""
         status = "finished" if result else "failed"
@@ -46,10 +46,10 @@ def tabulate(ledger: Ledger, cells: Sequence[Cell]) -> Tables:
             part = pd.DataFrame(labels | result["measures"])
             parts.append(part.assign(reference=part.attribute.map(result["references"])))
     measures = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=["cell"])
-    return Tables(list(cells[0].changes), pd.DataFrame(rows), measures)
+    return SweepTables(list(cells[0].changes), pd.DataFrame(rows), measures)
 
 
-def tradeoff(tables: Tables, measure: str, attribute: str) -> pd.DataFrame:
+def tradeoff(tables: SweepTables, measure: str, attribute: str) -> pd.DataFrame:
     """For each setting and subject, the group that is furthest from parity on average over seeds.
 
     A study with no outcome to be accurate about has `selection_rate` in place of `accuracy`.
@@ -74,7 +74,7 @@ def tradeoff(tables: Tables, measure: str, attribute: str) -> pd.DataFrame:
     return spread(merit, [""], keys).drop(columns="seeds").merge(worst, on=keys)
 
 
-def chart(tables: Tables, points: pd.DataFrame, measure: str, attribute: str) -> str:
+def chart(tables: SweepTables, points: pd.DataFrame, measure: str, attribute: str) -> str:
     """Slices of the data are points of one series. Any other setting makes a series of its own."""
     merit = points.columns[len(tables.settings) + 1]
     named = [axis for axis in tables.settings if not axis.startswith(WHERE)]

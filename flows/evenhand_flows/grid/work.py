@@ -11,7 +11,7 @@ from typing import Any, Self
 import evenhand
 from evenhand import Registry, StudyError
 from evenhand.host import code_fingerprint, parse_study, read_table, write_atomically
-from evenhand_flows.grid.plan import Cell
+from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.home import PLUGINS, Home
 
 ONE_AT_A_TIME = threading.Lock()
@@ -19,7 +19,7 @@ ONE_AT_A_TIME = threading.Lock()
 
 
 @dataclass(frozen=True, repr=False)
-class Parcel:
+class WorkerInputs:
     """All that a worker needs besides Evenhand: the table, and the study's own plugins."""
 
     table_name: str
@@ -37,13 +37,13 @@ class Parcel:
         return sha256(self.table).hexdigest()
 
 
-def compute(cell: Cell, parcel: Parcel, scratch: str, threads: int) -> dict[str, Any]:
-    """Give aggregates only. The table is on the worker's disk only while the cell runs."""
+def compute(cell: SweepCell, inputs: WorkerInputs, scratch: str, threads: int) -> dict[str, Any]:
+    """Audit one cell, and return aggregates. The table is on disk only while the cell runs."""
     with ONE_AT_A_TIME, TemporaryDirectory(dir=scratch) as place:
         os.environ["EVENHAND_THREADS"] = str(threads)
-        table = Path(place, "data", parcel.table_name)
-        write_atomically(table, parcel.table)
-        for name, content in parcel.plugins.items():
+        table = Path(place, "data", inputs.table_name)
+        write_atomically(table, inputs.table)
+        for name, content in inputs.plugins.items():
             write_atomically(Path(place, name), content)
         study = parse_study(cell.params, Registry(Path(place, PLUGINS)))
         if code_fingerprint(study) != cell.code:

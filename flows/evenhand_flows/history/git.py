@@ -1,4 +1,4 @@
-"""The little of git that recording needs. Nothing here moves a branch or touches the index."""
+"""The git commands that recording needs. Nothing here moves a branch or touches the index."""
 
 import os
 import subprocess
@@ -50,7 +50,7 @@ class Git:
         return dict(zip(files, self.text("hash-object", "-w", "--", *paths).split(), strict=True))
 
     def commit(self, blobs: Mapping[str, str], replacing: Iterable[str], message: str) -> str:
-        """A child of HEAD that has these files, and nothing else in the folders it replaces."""
+        """Commit these files on top of HEAD, after emptying the folders in `replacing`."""
         head = self.text("rev-list", "-n1", "--ignore-missing", "HEAD", "--")
         with TemporaryDirectory() as scratch:
             index = Path(scratch, "index")

@@ -13,14 +13,14 @@ from dataclasses import dataclass, replace
 from io import StringIO
 from math import hypot, isfinite, isnan, nan
 from statistics import NormalDist
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from evenhand_flows.history.runs import History, Run
+from evenhand_flows.history.runs import History, RecordedRun
 
 FALSE_DISCOVERIES = 0.05
 Z = NormalDist().inv_cdf(0.975)
-Status = Literal["moved", "new reference", "lost", "new", "changed", "within noise"]
-ORDER: tuple[Status, ...] = ("moved", "new reference", "lost", "new", "changed", "within noise")
+ChangeStatus = Literal["moved", "new reference", "lost", "new", "changed", "within noise"]
+ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
 COUNTS = ("people", "people_left_out", "people_unknown_group")
 NO_REFERENCE = (
     *COUNTS,
@@ -29,7 +29,7 @@ NO_REFERENCE = (
 )
 
 
-class Key(NamedTuple):
+class MeasureKey(NamedTuple):
     subject: str
     attribute: str
     group: str
@@ -40,7 +40,7 @@ class Key(NamedTuple):
         return f"{self.attribute} = {self.group}" if self.group else self.attribute or "everyone"
 
 
-class Value(NamedTuple):
+class ReportedValue(NamedTuple):
     estimate: float = nan
     low: float = nan
     high: float = nan
@@ -54,11 +54,11 @@ class Value(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Change:
-    key: Key
-    before: Value
-    after: Value
-    status: Status
+class MeasureChange:
+    key: MeasureKey
+    before: ReportedValue
+    after: ReportedValue
+    status: ChangeStatus
     z: float = 0
 
     def __str__(self) -> str:
@@ -73,17 +73,17 @@ class Change:
 
 @dataclass(frozen=True)
 class Movement:
-    before: Run
-    after: Run
-    changes: list[Change]
+    before: RecordedRun
+    after: RecordedRun
+    changes: list[MeasureChange]
     """Each measure whose estimate differs, the most notable first."""
 
-    def having(self, *statuses: Status) -> list[Change]:
+    def having(self, *statuses: ChangeStatus) -> list[MeasureChange]:
         return [change for change in self.changes if change.status in statuses]
 
     @property
-    def notable(self) -> list[Change]:
-        """All but the noise, and the counts of people, which change with every new row."""
+    def notable(self) -> list[MeasureChange]:
+        """The changes beyond noise, except in counts of people, which any new row changes."""
         return [c for c in self.having(*ORDER[:-1]) if c.key.measure not in COUNTS]
 
     @property
@@ -107,7 +107,7 @@ class Movement:
         return f"{verdict} noise since the run {self.before.id}. {causes}"
 
 
-def movement(history: History, before: Run, after: Run) -> Movement:
+def movement(history: History, before: RecordedRun, after: RecordedRun) -> Movement:
     old, new = map(read_measures, history.measures([before, after]))
     rebased = [
         a for a, group in after.references.items() if before.references.get(a, group) != group
@@ -115,21 +115,23 @@ def movement(history: History, before: Run, after: Run) -> Movement:
     return Movement(before, after, compare(old, new, rebased))
 
 
-def read_measures(text: str) -> dict[Key, Value]:
+def read_measures(text: str) -> dict[MeasureKey, ReportedValue]:
     return {
-        Key(*(row[name] for name in Key._fields)): Value(
-            *(float(row[name] or nan) for name in Value._fields)
+        MeasureKey(*(row[name] for name in MeasureKey._fields)): ReportedValue(
+            *(float(row[name] or nan) for name in ReportedValue._fields)
         )
         for row in csv.DictReader(StringIO(text, newline=""))
     }
 
 
 def compare(
-    before: Mapping[Key, Value], after: Mapping[Key, Value], rebased: Collection[str] = ()
-) -> list[Change]:
+    before: Mapping[MeasureKey, ReportedValue],
+    after: Mapping[MeasureKey, ReportedValue],
+    rebased: Collection[str] = (),
+) -> list[MeasureChange]:
     """`rebased` are the attributes with another reference group, whose gaps do not compare."""
     changes = [
-        _judge(key, before.get(key, Value()), after.get(key, Value()), rebased)
+        _judge(key, before.get(key, ReportedValue()), after.get(key, ReportedValue()), rebased)
         for key in {**after, **before}
     ]
     tested = [change for change in changes if change.status == "within noise"]
@@ -143,16 +145,18 @@ def compare(
     return sorted(changes, key=lambda c: (ORDER.index(c.status), ":" in c.key.measure, -abs(c.z)))
 
 
-def _judge(key: Key, before: Value, after: Value, rebased: Collection[str]) -> Change:
+def _judge(
+    key: MeasureKey, before: ReportedValue, after: ReportedValue, rebased: Collection[str]
+) -> MeasureChange:
     if key.attribute in rebased and key.measure not in NO_REFERENCE:
-        return Change(key, before, after, "new reference")
+        return MeasureChange(key, before, after, "new reference")
     if isnan(before.estimate) or isnan(after.estimate):
-        return Change(key, before, after, "new" if isnan(before.estimate) else "lost")
+        return MeasureChange(key, before, after, "new" if isnan(before.estimate) else "lost")
     lower, upper = sorted((before, after))
     noise = hypot(lower.high - lower.estimate, upper.estimate - upper.low) / Z
     if not noise > 0 or not isfinite(difference := after.estimate - before.estimate):
-        return Change(key, before, after, "changed")  # exact: there is no noise to measure it by
-    return Change(key, before, after, "within noise", difference / noise)
+        return MeasureChange(key, before, after, "changed")  # an exact value has no noise
+    return MeasureChange(key, before, after, "within noise", difference / noise)
 
 
 def _discoveries(descending: Sequence[float]) -> float:

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from evenhand import Results
 from evenhand.host import code_fingerprint
-from evenhand_flows.history.runs import MANIFEST, RECORDED, History, Run
-from evenhand_flows.history.store import Store, link
+from evenhand_flows.history.runs import MANIFEST, RECORDED, History, RecordedRun
+from evenhand_flows.history.store import ObjectStore, link
 from evenhand_flows.home import PARAMS, PLUGINS, RESULTS
 from evenhand_flows.overrides import Changes, describe
 from evenhand_flows.stages.inputs import digest
@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 def record(
     history: History, pipeline: "Pipeline", results: Results, changes: Changes, flow_run: str
-) -> Run:
+) -> RecordedRun:
     pipeline.inputs.check_unchanged()
     pipeline.write_lock_file()
     setup, outputs = pipeline.setup_files(), pipeline.output_files()
     now = datetime.now(UTC)
-    run = Run(
+    run = RecordedRun(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
         time=now,
         flow_run=flow_run,
@@ -41,12 +41,10 @@ def record(
         versions=results.provenance["versions"],
         inputs={name: digest(file) for name, file in setup.items()} | pipeline.inputs.digests,
         outputs={name: digest(file) for name, file in outputs.items()},
-        listings=[
-            o.hash_info.value for o in pipeline.outputs() if o.use_cache and o.is_dir_checksum
-        ],
+        listings=[name for stage in pipeline.stages.values() for name in stage.listings()],
     )
     files = setup | outputs | pipeline.inputs.files()
-    store, cache = history.store, Store(Path(pipeline.repo.cache.local_cache_dir))
+    store, cache = history.store, ObjectStore(pipeline.dvc.cache)
     for name, md5 in (run.outputs | run.inputs).items():
         store.add(md5, files[name], cache)
     for md5 in run.listings:
@@ -59,7 +57,7 @@ def record(
     return run
 
 
-def _blobs(history: History, run: Run, definition: set[str]) -> dict[str, str]:
+def _blobs(history: History, run: RecordedRun, definition: set[str]) -> dict[str, str]:
     """Git gets the study's definition and results. It gets data only if it tracks it already."""
     git, store = history.git, history.store
     in_git = definition | git.listed() | git.listed("-o", "--exclude-standard", f"{PLUGINS}/*.py")
@@ -82,7 +80,7 @@ def _blobs(history: History, run: Run, definition: set[str]) -> dict[str, str]:
     return blobs
 
 
-def _message(run: Run) -> str:
+def _message(run: RecordedRun) -> str:
     lines = [
         f"Record the run {run.id}\n",
         f"Data: {run.data_sha256}",

@@ -2,25 +2,25 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from hashlib import md5
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evenhand import StudyError
 from evenhand.host import listing, write_atomically
-from evenhand_flows.history.runs import RECORDED, History, Run
-from evenhand_flows.history.store import Store, has_remote
+from evenhand_flows.history.runs import RECORDED, History, RecordedRun
+from evenhand_flows.history.store import ObjectStore
 from evenhand_flows.home import RESULTS
 
 STANDALONE = "[core]\n    no_scm = true\n[cache]\n    dir = cache\n"
 
 
-def restore(history: History, run: Run, folder: Path) -> bool:
-    """Say whether the stages' own files came too. If not, `dvc repro` can make them again."""
+def restore(history: History, run: RecordedRun, folder: Path) -> bool:
+    """Restore the run. Return whether `.evenhand` came too; `dvc repro` can rebuild it."""
     files, store = run.outputs | run.inputs, history.store
-    if strays := [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]:
-        raise StudyError(f"the run {run.id} names files outside its study: {listing(strays)}")
+    if outside := [name for name in files if Path(name).is_absolute() or ".." in Path(name).parts]:
+        raise StudyError(f"the run {run.id} names files outside its study: {listing(outside)}")
     with new_study(folder) as draft:
         _gather(history, run)
         absent = {name for name, digest in files.items() if not store.has(digest)}
@@ -33,7 +33,7 @@ def restore(history: History, run: Run, folder: Path) -> bool:
             (draft / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(store.path(files[name]), draft / name)
         for digest in filter(store.has, {*run.outputs.values(), *run.listings}):
-            Store(draft / ".dvc" / "cache").add(digest, store.path(digest), store)
+            ObjectStore(draft / ".dvc" / "cache").add(digest, store.path(digest), store)
     return not absent
 
 
@@ -50,7 +50,7 @@ def new_study(folder: Path) -> Iterator[Path]:
         draft.replace(folder)
 
 
-def _gather(history: History, run: Run) -> None:
+def _gather(history: History, run: RecordedRun) -> None:
     """Fill the store of a clone: from git what git has, and the rest from the DVC remote."""
     git, store = history.git, history.store
     in_git = run.inputs | {f"{RECORDED}/{name}": digest for name, digest in run.outputs.items()}
@@ -62,6 +62,8 @@ def _gather(history: History, run: Run) -> None:
                     if md5(content, usedforsecurity=False).hexdigest() == digest:
                         write_atomically(store.path(digest), content)
     if missing := [digest for digest in run.objects if not store.has(digest)]:
-        with history.home.dvc() as repo:
-            if has_remote(repo):
-                store.pull(repo, missing)
+        with closing(history.home.dvc()) as dvc:
+            if dvc.has_remote:
+                for digest in missing:
+                    store.path(digest).unlink(missing_ok=True)  # it may be there, and damaged
+                dvc.pull(store.objects, missing)

@@ -1,6 +1,7 @@
 """Read the recorded runs of a study."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 from evenhand import StudyError
 from evenhand.host import listing, unknown
 from evenhand_flows.history.git import Git
-from evenhand_flows.history.store import Store, has_remote
+from evenhand_flows.history.store import ObjectStore
 from evenhand_flows.home import RESULTS, Home
 
 TAGS = "refs/tags/evenhand"
@@ -20,7 +21,7 @@ RECORDED = "recorded"
 MANIFEST = f"{RECORDED}/run.json"
 
 
-class Run(BaseModel, frozen=True):
+class RecordedRun(BaseModel, frozen=True):
     id: str
     time: datetime
     flow_run: str
@@ -55,17 +56,17 @@ class History:
     def __init__(self, home: Home) -> None:
         self.home = home
         self.git = Git(home.folder)
-        self.store = Store(self.git.directory / "evenhand" / self.git.prefix / ".store")
+        self.store = ObjectStore(self.git.directory / "evenhand" / self.git.prefix / ".store")
 
     @cached_property
-    def runs(self) -> list[Run]:
+    def runs(self) -> list[RecordedRun]:
         """Oldest first. A repository may hold several studies, and these are this one's."""
         refs = self.git.text("for-each-ref", "--format=%(refname)", TAGS).split()
         manifests = zip(refs, self.git.read(refs, MANIFEST), strict=True)
-        runs = ((ref, Run.model_validate_json(text)) for ref, text in manifests if text)
+        runs = ((ref, RecordedRun.model_validate_json(text)) for ref, text in manifests if text)
         return sorted((run for ref, run in runs if run.ref == ref), key=lambda run: run.time)
 
-    def find(self, name: str) -> Run:
+    def find(self, name: str) -> RecordedRun:
         """By `latest`, `previous`, or the start or the end of an id."""
         if not self.runs:
             raise StudyError(
@@ -84,32 +85,33 @@ class History:
             raise StudyError(unknown("run", name, ["latest", "previous", *ids]))
         return found[0]
 
-    def before(self, run: Run) -> Run | None:
-        """The run to compare with. A trial with other overrides is never the yardstick."""
+    def before(self, run: RecordedRun) -> RecordedRun | None:
+        """The latest earlier run that has the same overrides, or none."""
         alike = (r for r in reversed(self.runs) if r.overrides in (run.overrides, {}))
         return next((other for other in alike if other.time < run.time), None)
 
-    def require_before(self, run: Run) -> Run:
+    def require_before(self, run: RecordedRun) -> RecordedRun:
         if earlier := self.before(run):
             return earlier
         raise StudyError(f"there is no run before {run.id}")
 
-    def measures(self, runs: Sequence[Run]) -> list[str]:
+    def measures(self, runs: Sequence[RecordedRun]) -> list[str]:
         """The text of each run's measures.csv."""
         tables = self.git.read((run.ref for run in runs), f"{RECORDED}/{RESULTS}/measures.csv")
         return [(table or b"").decode() for table in tables]
 
-    def report(self, run: Run) -> Path:
+    def report(self, run: RecordedRun) -> Path:
         return self.home.scratch("reports", f"{run.id}.html")
 
     def push(self) -> int:
         """Send the DVC remote what it lacks of every run, which makes up for a push that failed."""
-        with self.home.dvc() as repo:
-            if not has_remote(repo):
+        with closing(self.home.dvc()) as dvc:
+            if not dvc.has_remote:
                 raise StudyError("there is no DVC remote. Set one with `dvc remote add -d`")
-            return self.store.push(repo, self._objects())
+            stored = [name for name in self._objects() if self.store.path(name).is_file()]
+            return dvc.push(self.store.objects, stored)
 
-    def forget(self, run: Run) -> None:
+    def forget(self, run: RecordedRun) -> None:
         """Remove a run from this repository, with the stored files that no other run has."""
         self.git("update-ref", "-d", run.ref)
         self.runs.remove(run)

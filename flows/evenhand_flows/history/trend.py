@@ -5,8 +5,8 @@ from math import ceil, isfinite, nan
 
 from evenhand import Point, StudyError, scatter_svg
 from evenhand.host import unknown
-from evenhand_flows.history.movement import NO_REFERENCE, Key, read_measures
-from evenhand_flows.history.runs import History, Run
+from evenhand_flows.history.movement import NO_REFERENCE, MeasureKey, read_measures
+from evenhand_flows.history.runs import History, RecordedRun
 
 TICKS = 6
 
@@ -35,8 +35,8 @@ def trend_svg(history: History, wanted: Mapping[str, str | None]) -> str:
     return scatter_svg(points, "Run (UTC)", str(wanted["measure"]), x_ticks=ticks, joined=True)
 
 
-def _label(key: Key, run: Run, latest: Run) -> str:
-    """A gap against another reference group is another line."""
+def _label(key: MeasureKey, run: RecordedRun, latest: RecordedRun) -> str:
+    """The name of a row's line. A gap against an earlier reference group gets its own."""
     reference = run.references.get(key.attribute)
     rebased = reference != latest.references.get(key.attribute, reference)
     against = f" against {reference}" if rebased and key.measure not in NO_REFERENCE else ""

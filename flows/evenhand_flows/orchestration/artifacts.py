@@ -11,15 +11,17 @@ from prefect.events import emit_event
 from evenhand import Results, comparison_table, effects_svg, findings, graph_svg
 from evenhand.host import printable
 from evenhand_flows.history.movement import Movement
-from evenhand_flows.history.runs import History, Run
+from evenhand_flows.history.runs import History, RecordedRun
 from evenhand_flows.home import Home
 from evenhand_flows.overrides import describe
 
 MOST_ROWS = 200
-Rows = Sequence[Mapping[Any, object]]
+ArtifactRows = Sequence[Mapping[Any, object]]
 
 
-def publish_run(history: History, run: Run, results: Results, moved: Movement | None) -> None:
+def publish_run(
+    history: History, run: RecordedRun, results: Results, moved: Movement | None
+) -> None:
     home, found = history.home, findings(results)
     publish_text(home, "version", "The recorded version", _version(history, run))
     verdicts = [f"- {text(f)}" for f in found if f.topic == "systems"]
@@ -38,7 +40,7 @@ def publish_run(history: History, run: Run, results: Results, moved: Movement | 
     publish_text(home, "changes", "Since the run before", since, table(changes))
 
 
-def announce(home: Home, run: Run, results: Results, moved: Movement | None) -> None:
+def announce(home: Home, run: RecordedRun, results: Results, moved: Movement | None) -> None:
     """Emit the events on which an automation can alert."""
     resource = {
         "prefect.resource.id": f"evenhand.study.{home.name}",
@@ -58,7 +60,7 @@ def publish_text(home: Home, key: str, title: str, *paragraphs: str) -> None:
         create_markdown_artifact("\n\n".join(paragraphs), f"{home.name}-{key}", title)
 
 
-def publish_table(home: Home, key: str, title: str, rows: Rows) -> None:
+def publish_table(home: Home, key: str, title: str, rows: ArtifactRows) -> None:
     """The UI shows a table's cells as plain text."""
     if rows:
         part = f": the first {MOST_ROWS} of {len(rows):,} rows" if len(rows) > MOST_ROWS else ""
@@ -78,7 +80,7 @@ def text(value: object) -> str:
     return re.sub(r"([\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=])", r"\\\1", inert)
 
 
-def table(rows: Rows) -> str:
+def table(rows: ArtifactRows) -> str:
     if not rows:
         return ""
     columns = list(dict.fromkeys(column for row in rows for column in row))
@@ -88,7 +90,7 @@ def table(rows: Rows) -> str:
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
 
 
-def _version(history: History, run: Run) -> str:
+def _version(history: History, run: RecordedRun) -> str:
     facts = {
         "Run": run.id,
         "Git tag": run.tag,

@@ -12,17 +12,15 @@ from pathlib import Path
 from typing import Any
 
 import httpx
-from prefect import settings
-from prefect.client.orchestration import get_client
-from prefect.events.worker import EventsWorker
+from prefect import get_client, settings
 from prefect.exceptions import PrefectHTTPStatusError
-from prefect.logging.handlers import APILogWorker
 
 from evenhand import StudyError
 from evenhand.host import write_atomically
 from evenhand_flows.errors import RunError
 from evenhand_flows.home import Home
 from evenhand_flows.locks import is_locked, locked
+from evenhand_flows.orchestration.prefect_internals import flush
 
 HOST = "127.0.0.1"
 START_SECONDS = 600
@@ -112,7 +110,7 @@ def _using(address: str) -> Iterator[None]:
 
 @contextmanager
 def _local_server(port: int, *, with_ui: bool) -> Iterator[str]:
-    """It keeps its history in Prefect's usual database, and dies with this process."""
+    """Start a server on Prefect's usual database. It never outlives this process."""
     try:
         listener = socket.create_server((HOST, port))
     except (OSError, OverflowError) as error:
@@ -150,15 +148,9 @@ def _local_server(port: int, *, with_ui: bool) -> Iterator[str]:
 
 
 def _stop(server: "subprocess.Popen[bytes]") -> None:
-    _deliver()
+    flush(STOP_SECONDS)
     server.terminate()
     with suppress(subprocess.TimeoutExpired):
         server.wait(STOP_SECONDS)
     server.kill()
     server.communicate()
-
-
-def _deliver() -> None:
-    """Logs and events are sent in the background, and the server may not go before they arrive."""
-    APILogWorker.drain_all(STOP_SECONDS)
-    EventsWorker.drain_all(STOP_SECONDS)

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from multiprocessing.process import BaseProcess
 from uuid import UUID
 
-from prefect.client.orchestration import get_client
+from prefect import get_client
 from prefect.exceptions import ObjectNotFound
 from prefect.runtime import flow_run
 from prefect.states import Crashed

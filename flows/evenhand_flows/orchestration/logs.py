@@ -8,6 +8,7 @@ from prefect.logging import get_run_logger
 
 from evenhand.host import printable
 from evenhand_flows.home import Home
+from evenhand_flows.orchestration.prefect_internals import quieten_workers
 
 OWN = "evenhand"
 
@@ -27,6 +28,4 @@ def print_plainly() -> None:
         logger = logging.getLogger(name)
         logger.addHandler(console)
         logger.propagate = False
-    logging.getLogger("prefect.task_runner").setLevel(logging.CRITICAL)
-    for name in ("EventsWorker", "APILogWorker"):  # they warn when the server is merely slow
-        logging.getLogger(name).setLevel(logging.ERROR)
+    quieten_workers()

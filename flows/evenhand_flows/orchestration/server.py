@@ -1,6 +1,6 @@
 """Prefect's server, for one machine: `connection.py` starts it as a process of its own.
 
-Prefect checks the password. It leaves other sites to the browser, so they are refused here.
+Prefect checks the password but not the origin, so requests from other sites are refused here.
 """
 
 import gc
@@ -38,7 +38,7 @@ def same_origin_only(app: ASGIApp) -> ASGIApp:
 
 
 def _is_own(headers: Headers) -> bool:
-    """Any port will do, since an SSH tunnel may have another."""
+    """Whether the host is loopback and the origin is that host. A tunnel may use any port."""
     host = headers.get("host", "")
     own = f"http://{host}"
     return host.partition(":")[0] in LOOPBACK and headers.get("origin", own) == own
@@ -52,12 +52,9 @@ def _exit_with_parent() -> None:
 def main(descriptor: int) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.disable()
-    from prefect.server.api.collections import KNOWN_VIEWS
-    from prefect.server.api.server import create_app
+    from evenhand_flows.orchestration.prefect_internals import offline_server
 
-    # Prefect fetches these from GitHub, with no switch. With no address it reads its own copies.
-    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
-    app = same_origin_only(create_app())
+    app = same_origin_only(offline_server())
     gc.freeze()
     gc.enable()
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)

@@ -8,13 +8,13 @@ from functools import partial
 from prefect.runner import Runner
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.settings import get_current_settings
-from prefect.types.entrypoint import EntrypointType
 
 from evenhand import StudyError
 from evenhand_flows.home import Home
 from evenhand_flows.locks import is_locked, locked
 from evenhand_flows.orchestration import connection
 from evenhand_flows.orchestration.liveness import report_dead_runs
+from evenhand_flows.orchestration.prefect_internals import BY_MODULE_PATH
 from evenhand_flows.orchestration.study_flows import run_isolated
 from evenhand_flows.orchestration.sweep_flow import sweep
 
@@ -54,7 +54,7 @@ def serve(home: Home, name: str, schedule: Schedule | None, port: int) -> None:
 async def _serve(name: str, schedule: Schedule | None, lines: list[str]) -> None:
     runner = Runner(name, query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=2)
     # Stopping pauses the deployments, and an earlier schedule must not stay.
-    add = partial(runner.aadd_flow, paused=False, entrypoint_type=EntrypointType.MODULE_PATH)
+    add = partial(runner.aadd_flow, paused=False, entrypoint_type=BY_MODULE_PATH)
     await add(run_isolated, name, schedules=[schedule] if schedule else [])
     await add(sweep, name)
     when = "on its schedule" if schedule else "when you ask for it in the UI"
@@ -70,7 +70,7 @@ async def _serve(name: str, schedule: Schedule | None, lines: list[str]) -> None
 
 
 def _password_line() -> str:
-    """A terminal is shown the password. A log is only told where it is."""
+    """Say where the password is kept. Only on a terminal, show it too."""
     if get_current_settings().server.api.auth_string:
         return "Password: as in PREFECT_SERVER_API_AUTH_STRING"
     shown = f"{connection.password()}, kept " if sys.stdout.isatty() else ""

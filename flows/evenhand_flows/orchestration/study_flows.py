@@ -19,8 +19,7 @@ from evenhand.host import thread_count
 from evenhand_flows.errors import GateError, RunError, TransientError
 from evenhand_flows.history.movement import Movement, movement
 from evenhand_flows.history.record import record
-from evenhand_flows.history.runs import History, Run
-from evenhand_flows.history.store import has_remote
+from evenhand_flows.history.runs import History, RecordedRun
 from evenhand_flows.home import Home
 from evenhand_flows.locks import locked
 from evenhand_flows.orchestration.artifacts import announce, publish_run
@@ -55,7 +54,7 @@ STEP: dict[str, Any] = {
 
 
 @flow(name="evenhand-run", **FLOW)
-def run_in_place() -> Run:
+def run_in_place() -> RecordedRun:
     """Bring the study in the working folder up to date, as `dvc repro` does, and record it."""
     home = Home.here()
     with _turn(home) as launcher:
@@ -63,7 +62,7 @@ def run_in_place() -> Run:
 
 
 @flow(name="evenhand-isolated-run", **FLOW)
-def run_isolated(overrides: Overrides = Overrides()) -> Run:  # noqa: B008
+def run_isolated(overrides: Overrides = Overrides()) -> RecordedRun:  # noqa: B008
     """Run a copy of the study on fresh data, and record it. The study's folder is left alone."""
     home, changes = Home.here(), overrides.changes()
     with _turn(home) as launcher:
@@ -75,7 +74,7 @@ def run_isolated(overrides: Overrides = Overrides()) -> Run:  # noqa: B008
 
 @contextmanager
 def _turn(home: Home) -> Iterator[Launcher]:
-    """Runs of one study take turns, so that each has the cores and a run before it."""
+    """Wait until no other run of this study is active, and provide the launcher of stages."""
     waiting = "Waiting for another run of this study"
     with (
         closing(Launcher.take()) as launcher,
@@ -85,7 +84,7 @@ def _turn(home: Home) -> Iterator[Launcher]:
         yield launcher
 
 
-def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Changes) -> Run:
+def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Changes) -> RecordedRun:
     with pipeline.running(launcher, say):
         _run_stages(pipeline)
         results = load_results(pipeline.home.folder)
@@ -96,7 +95,7 @@ def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Chan
     announce(history.home, run, results, moved)
     say(_summary(history, run, results, moved))
     failures = [f"these gates did not pass: {', '.join(run.failed_gates)}"] * (not results.passed)
-    if has_remote(pipeline.repo):
+    if pipeline.dvc.has_remote:
         try:
             push(history)
         except TransientError as error:
@@ -107,7 +106,7 @@ def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Chan
 
 
 def _run_stages(pipeline: Pipeline) -> None:
-    """A failed gate is for later. Any other failure ends the run, once the rest have finished."""
+    """Run every stage. Once all have ended, raise the first failure other than the gate's."""
     futures: dict[str, PrefectFuture[Any]] = {}
     for name, before in pipeline.in_order():
         futures[name] = stage.submit(  # type: ignore[call-overload]
@@ -141,7 +140,7 @@ def push(history: History) -> None:
     say(f"Pushed {history.push()} files to the DVC remote")
 
 
-def _summary(history: History, run: Run, results: Results, moved: Movement | None) -> str:
+def _summary(history: History, run: RecordedRun, results: Results, moved: Movement | None) -> str:
     lines = ["", str(results), ""]
     if moved:
         shown = moved.notable[:SHOWN]

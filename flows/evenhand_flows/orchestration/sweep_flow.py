@@ -18,9 +18,9 @@ from evenhand import StudyError
 from evenhand.host import thread_count, write_atomically
 from evenhand_flows.errors import RunError
 from evenhand_flows.grid import tables
-from evenhand_flows.grid.ledger import Ledger
-from evenhand_flows.grid.plan import Cell, Grid, plan
-from evenhand_flows.grid.work import Parcel, compute
+from evenhand_flows.grid.cell_store import CellStore
+from evenhand_flows.grid.plan import SweepCell, SweepGrid, plan
+from evenhand_flows.grid.work import WorkerInputs, compute
 from evenhand_flows.home import RESULTS, Home
 from evenhand_flows.locks import locked
 from evenhand_flows.orchestration.artifacts import publish_image, publish_table
@@ -38,7 +38,7 @@ DASK = {
 
 
 def cluster(address: str | None, workers: int) -> DaskTaskRunner:
-    """A local one has a core for each worker, and TLS: whoever reaches its ports could run code."""
+    """The cluster at `address`, or a local one. That uses TLS, since its ports can run code."""
     if address:
         return DaskTaskRunner(address=address)
     options = {
@@ -62,62 +62,62 @@ def cluster(address: str | None, workers: int) -> DaskTaskRunner:
     retries=0,
     flow_run_name=run_name,
 )
-def sweep(grid: Grid = Grid()) -> Path:  # noqa: B008
+def sweep(grid: SweepGrid = SweepGrid()) -> Path:  # noqa: B008
     """Run the study in the working folder for each cell of a grid that is not yet finished."""
     home = Home.here()
-    ledger, parcel = Ledger(home), Parcel.of(home)
-    faults = {cell.id: (cell, fault) for cell, fault in plan(home, grid, parcel.data_sha256)}
+    store, inputs = CellStore(home), WorkerInputs.of(home)
+    faults = {cell.id: (cell, fault) for cell, fault in plan(home, grid, inputs.data_sha256)}
     if all(fault for _, fault in faults.values()):
         raise StudyError(next(iter(faults.values()))[1])
     with alive(home), locked(home.scratch("sweep.lock"), lambda: say("Waiting for another sweep")):
         for cell, fault in faults.values():
             if fault:
-                ledger.write(cell, error=fault)
+                store.write(cell, error=fault)
                 say(f"{describe(cell.changes)}: failed: {fault}")
         sound = [cell for cell, fault in faults.values() if not fault]
-        waiting = [cell for cell in sound if not ledger.is_finished(cell)]
+        waiting = [cell for cell in sound if not store.is_finished(cell)]
         say(f"{len(faults)} cells: {len(sound) - len(waiting)} finished, {len(waiting)} to run")
         if waiting:
             # A worker on another machine may not reach the server, and can do its work without.
             with temporary_settings({PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED: False}):
-                _run_cells(waiting, parcel, ledger)
-        return _conclude(home, grid, tables.tabulate(ledger, [c for c, _ in faults.values()]))
+                _run_cells(waiting, inputs, store)
+        return _conclude(home, grid, tables.tabulate(store, [c for c, _ in faults.values()]))
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
-def ship(parcel: Parcel) -> Parcel:
+def ship(inputs: WorkerInputs) -> WorkerInputs:
     """Dask hands this task's result to each worker once, and again to one that is restarted."""
-    return parcel
+    return inputs
 
 
 @task(name="cell", task_run_name="{cell.id}", cache_policy=NO_CACHE, persist_result=False)
-def run_cell(cell: Cell, parcel: Parcel) -> dict[str, Any]:
+def run_cell(cell: SweepCell, inputs: WorkerInputs) -> dict[str, Any]:
     worker, start = distributed.get_worker(), time.monotonic()
     try:
-        result = compute(cell, parcel, worker.local_directory, worker.state.nthreads)
+        result = compute(cell, inputs, worker.local_directory, worker.state.nthreads)
     except StudyError as error:
         raise RunError(str(error)) from None
     return result | {"seconds": time.monotonic() - start}
 
 
-def _run_cells(cells: Sequence[Cell], parcel: Parcel, ledger: Ledger) -> None:
+def _run_cells(cells: Sequence[SweepCell], inputs: WorkerInputs, store: CellStore) -> None:
     logging.getLogger("distributed").setLevel(logging.ERROR)
     progress: Any = create_progress_artifact(0, description="Cells")
     shown = 0
-    for count, (cell, outcome) in enumerate(_outcomes(cells, parcel), 1):
+    for count, (cell, outcome) in enumerate(_outcomes(cells, inputs), 1):
         if isinstance(outcome, BaseException):
             error = str(outcome) if isinstance(outcome, RunError) else repr(outcome)
-            ledger.write(cell, error=error)
+            store.write(cell, error=error)
             ending = f"failed: {error}"
         else:
-            ledger.write(cell, outcome)
+            store.write(cell, outcome)
             ending = f"done in {outcome['seconds']:.1f} s"
         say(f"[{count}/{len(cells)}] {describe(cell.changes)}: {ending}")
         if (percent := 10 * (10 * count // len(cells))) > shown:
             update_progress_artifact(progress, shown := percent)
 
 
-def _outcomes(cells: Sequence[Cell], parcel: Parcel) -> Iterator[tuple[Cell, Any]]:
+def _outcomes(cells: Sequence[SweepCell], inputs: WorkerInputs) -> Iterator[tuple[SweepCell, Any]]:
     """Each cell with its result or its error, as it ends.
 
     A cell that keeps killing its worker takes down those queued behind it. Dask cannot tell which
@@ -125,7 +125,7 @@ def _outcomes(cells: Sequence[Cell], parcel: Parcel) -> Iterator[tuple[Cell, Any
     """
     try:
         with dask.config.set(DASK):  # a local cluster starts here, and its workers inherit this
-            shipped: Any = ship.submit(parcel)
+            shipped: Any = ship.submit(inputs)
     except (OSError, ValueError) as error:
         raise StudyError(f"the Dask cluster cannot be reached: {error}") from None
     batches = [cells]
@@ -148,7 +148,7 @@ def _outcomes(cells: Sequence[Cell], parcel: Parcel) -> Iterator[tuple[Cell, Any
             yield cell, outcome
 
 
-def _conclude(home: Home, grid: Grid, found: tables.Tables) -> Path:
+def _conclude(home: Home, grid: SweepGrid, found: tables.SweepTables) -> Path:
     folder = home.folder / RESULTS / "sweeps" / grid.name
     for stale in folder.glob("tradeoff.*"):
         stale.unlink()

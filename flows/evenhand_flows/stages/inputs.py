@@ -4,13 +4,16 @@ from collections.abc import Iterable
 from functools import lru_cache
 from hashlib import file_digest, md5
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from evenhand import StudyError
 from evenhand_flows.home import PARAMS, PIPELINE, WORK, Home
 
+if TYPE_CHECKING:
+    from evenhand_flows.dvc_internals import DvcStage
 
-class Inputs:
+
+class RunInputs:
     """The parameters, the plugins, and whatever a stage reads that no stage writes."""
 
     def __init__(self, home: Home) -> None:
@@ -18,11 +21,11 @@ class Inputs:
         self._sources = [home.folder / PARAMS, home.folder / PIPELINE]
         self.digests = self._hash()
 
-    def add_sources_of(self, stages: Iterable[Any]) -> None:
-        commands = [stage for stage in stages if stage.cmd]
-        written = [Path(out.fs_path) for stage in commands for out in stage.outs]
+    def add_sources_of(self, stages: Iterable["DvcStage"]) -> None:
+        commands = [stage for stage in stages if stage.commands]
+        written = [path for stage in commands for path in stage.writes]
         written.append(self._home.folder / WORK)  # all of it, even in a study with no decisions
-        read = {Path(d.fs_path) for stage in commands for d in stage.deps if d.protocol == "local"}
+        read = {path for stage in commands for path in stage.reads}
         self._sources += [
             path
             for path in sorted(read)

@@ -2,13 +2,12 @@
 
 import os
 import shutil
+from contextlib import closing
 from pathlib import Path
-from typing import Any
-
-from dvc.dependency import RepoDependency
 
 from evenhand import StudyError
-from evenhand_flows.errors import TransientError, dvc_errors
+from evenhand_flows.dvc_internals import dvc_errors
+from evenhand_flows.errors import TransientError
 from evenhand_flows.home import PARAMS, Home
 from evenhand_flows.overrides import Changes, as_yaml, overridden
 from evenhand_flows.stages.pipeline import Pipeline
@@ -33,21 +32,12 @@ def copy_study(home: Home, changes: Changes) -> Pipeline:
     except StudyError as error:
         raise TransientError(str(error)) from None
     _write_params(home, copy, changes)
-    config = {
-        "core": {
-            **original.repo.config["core"],
-            "no_scm": True,
-            "site_cache_dir": str(copy.scratch("dvc")),
-        },
-        "cache": {**original.repo.config["cache"], "dir": original.repo.cache.local_cache_dir},
-        "remote": original.repo.config["remote"],
-        "db": original.repo.config["db"],
-    }
-    original.repo.close()
+    config = original.dvc.config_for_copy(copy.scratch("dvc"))
+    original.dvc.close()
     for name, stage in original.stages.items():
         if stage.is_import:
-            with dvc_errors(TransientError, f"updating {name}"), copy.dvc(config) as repo:
-                _update(repo, copy.folder / name, stage)
+            with dvc_errors(TransientError, f"updating {name}"), closing(copy.dvc(config)) as dvc:
+                dvc.update_import(copy.folder / name, stage)
     return Pipeline(copy, config)
 
 
@@ -59,13 +49,3 @@ def _write_params(home: Home, copy: Home, changes: Changes) -> None:
         params["data"]["path"] = inside
     if changes or moved:
         (copy.folder / PARAMS).write_text(as_yaml(params), encoding="utf-8")
-
-
-def _update(repo: Any, pointer: Path, original: Any) -> None:
-    """As `dvc update` does, with a relative source still read from where the study is."""
-    with repo.lock:
-        stage = repo.stage.load_one(str(pointer))
-        if not isinstance(stage.deps[0], RepoDependency):
-            stage.deps[0].fs_path = original.deps[0].fs_path
-        stage.update()
-        stage.dump()

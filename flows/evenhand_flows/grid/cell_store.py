@@ -1,4 +1,4 @@
-"""What became of each cell, kept as soon as it is known, so that a sweep can resume."""
+"""Each cell's result or error, saved as soon as it is known, so that a sweep can resume."""
 
 import json
 import shutil
@@ -8,17 +8,17 @@ from typing import Any
 
 from evenhand import StudyError
 from evenhand.host import code_fingerprint, parse_study, sha256, unknown, write_atomically
-from evenhand_flows.grid.plan import Cell
+from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.history.restore import new_study
 from evenhand_flows.home import PARAMS, SETUP, Home
 from evenhand_flows.overrides import as_yaml
 
 
 @dataclass(frozen=True)
-class Ledger:
+class CellStore:
     home: Home
 
-    def write(self, cell: Cell, result: dict[str, Any] | None = None, error: str = "") -> None:
+    def write(self, cell: SweepCell, result: dict[str, Any] | None = None, error: str = "") -> None:
         entry = {"cell": asdict(cell), "result": result, "error": error}
         write_atomically(self._file(cell.id), json.dumps(entry))
 
@@ -26,7 +26,7 @@ class Ledger:
         file = self._file(cell_id)
         return json.loads(file.read_bytes()) if file.is_file() else {}
 
-    def is_finished(self, cell: Cell) -> bool:
+    def is_finished(self, cell: SweepCell) -> bool:
         return bool(self.read(cell.id).get("result"))
 
     def export(self, cell_id: str, folder: Path) -> None:
@@ -35,7 +35,7 @@ class Ledger:
         known = sorted(file.stem for file in home.scratch("cells").glob("*.json"))
         if cell_id not in known:
             raise StudyError(unknown("cell", cell_id, known))
-        cell = Cell(**self.read(cell_id)["cell"])
+        cell = SweepCell(**self.read(cell_id)["cell"])
         study = parse_study(cell.params, home.registry)
         table = home.data_file(study)
         files = {name: home.folder / name for name in SETUP if (home.folder / name).is_file()}

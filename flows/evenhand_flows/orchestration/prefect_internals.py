@@ -1,0 +1,37 @@
+"""The only module that uses parts of Prefect outside its documented interface.
+
+`pyproject.toml` holds Prefect to the series that the tests of the flows run on.
+"""
+
+import logging
+
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
+from prefect.types.entrypoint import EntrypointType
+from starlette.types import ASGIApp
+
+BY_MODULE_PATH = EntrypointType.MODULE_PATH
+"""A deployment names its flow by module, so that it runs wherever Evenhand is installed."""
+
+
+def flush(seconds: float) -> None:
+    """Wait for the logs and events that Prefect sends in the background."""
+    APILogWorker.drain_all(seconds)
+    EventsWorker.drain_all(seconds)
+
+
+def quieten_workers() -> None:
+    """The background senders warn when the server is merely slow."""
+    logging.getLogger("prefect.task_runner").setLevel(logging.CRITICAL)
+    for worker in (EventsWorker, APILogWorker):
+        logging.getLogger(worker.__name__).setLevel(logging.ERROR)
+
+
+def offline_server() -> ASGIApp:
+    """Prefect's server, which asks nothing of any other host."""
+    from prefect.server.api.collections import KNOWN_VIEWS
+    from prefect.server.api.server import create_app
+
+    # Prefect fetches these from GitHub, with no switch. With no address it reads its own copies.
+    KNOWN_VIEWS.update(dict.fromkeys(KNOWN_VIEWS, ""))
+    return create_app()
