@@ -54,8 +54,6 @@ def test_its_results_open_whole_and_as_they_were_written(study, tmp_path):
     assert as_csv(results.measures[FIRST_EIGHT]).encode() == files["measures.csv"]
     impact = row(results.measures, "live", "disparate_impact", "=b")
     assert [round(impact[c], 4) for c in ("estimate", "low", "high")] == [0.5761, 0.3862, 0.8345]
-        [0.5761, 0.3862, 0.8345], 1e-3
-    )
     assert [(v.gate, v.status, v.passed) for v in results.gates] == [
         ("enough_people", "pass", True),
         ("four_fifths", "inconclusive", True),

@@ -15,6 +15,7 @@ from math import hypot, isfinite, isnan, nan
 from statistics import NormalDist
 from typing import Literal, NamedTuple, get_args
 
+from evenhand.host import from_text_cell
 from evenhand_flows.history.runs import History, RecordedRun
 
 FALSE_DISCOVERIES = 0.05
@@ -117,7 +118,7 @@ def movement(history: History, before: RecordedRun, after: RecordedRun) -> Movem
 
 def read_measures(text: str) -> dict[MeasureKey, ReportedValue]:
     return {
-        MeasureKey(*(row[name] for name in MeasureKey._fields)): ReportedValue(
+        MeasureKey(*(from_text_cell(row[name]) for name in MeasureKey._fields)): ReportedValue(
             *(float(row[name] or nan) for name in ReportedValue._fields)
         )
         for row in csv.DictReader(StringIO(text, newline=""))

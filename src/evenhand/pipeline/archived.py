@@ -13,7 +13,7 @@ from evenhand.api.results import Results
 from evenhand.model.errors import StudyError
 from evenhand.pipeline.layout import RESULTS
 from evenhand.plugins.registry import Registry
-from evenhand.results.export import COLUMNS, NUMBERS, as_text_cell
+from evenhand.results.export import COLUMNS, NUMBERS, from_text_cell
 from evenhand.results.gates import Verdict
 from evenhand.runtime.files import write_atomically
 from evenhand.study.loading import parse_sections
@@ -80,7 +80,6 @@ class ArchivedResults(Results):
 def _read_measures(table: bytes) -> pd.DataFrame:
     """Undo `as_csv`. A column that the file's version did not have is blank."""
     frame = pd.read_csv(BytesIO(table), dtype=str, na_filter=False)
-    frame = frame.reindex(columns=COLUMNS, fill_value="")
-    frame = frame.map(lambda cell: cell[1:] if cell and as_text_cell(cell[1:]) == cell else cell)
+    frame = frame.reindex(columns=COLUMNS, fill_value="").map(from_text_cell)
     frame[NUMBERS] = frame[NUMBERS].map(lambda cell: float(cell or "nan"))
     return frame

@@ -37,6 +37,11 @@ def as_text_cell(text: str) -> str:
     return f"'{text}" if FORMULA.match(text) and not NUMBER.fullmatch(text) else text
 
 
+def from_text_cell(cell: str) -> str:
+    """Undo `as_text_cell`."""
+    return cell[1:] if as_text_cell(cell[1:]) == cell else cell
+
+
 def as_csv(frame: pd.DataFrame) -> str:
     """Any table as CSV in which users' text stays text."""
     safe = frame.rename(columns=lambda name: as_text_cell(str(name)))
