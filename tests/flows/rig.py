@@ -15,6 +15,7 @@ import httpx
 import psutil
 
 import evenhand
+from evenhand.host import as_csv
 from evenhand.testing import sample_table
 from evenhand_flows.history.runs import History
 from evenhand_flows.home import Home
@@ -174,7 +175,7 @@ class Study:
         """The measures.csv of these inputs, worked out with neither DVC nor Prefect."""
         params = json.loads(json.dumps(params).replace(str(self.desk), str(self.desk / "aside")))
         (self.desk / "aside").mkdir(exist_ok=True)
-        return evenhand.as_csv(evenhand.audit(frame, params, self.folder / "plugins").measures)
+        return as_csv(evenhand.audit(frame, params, self.folder / "plugins").measures)
 
     def clear(self):
         for process in self._processes:
