@@ -40,7 +40,7 @@ from .plugins.kinds import Policy as Policy
 from .plugins.kinds import Predictor as Predictor
 from .plugins.kinds import Similarity as Similarity
 from .plugins.registry import Registry as Registry
-from .report.excerpts import Point as Point
+from .report.charts.scatter import Point as Point
 from .report.excerpts import comparison_table as comparison_table
 from .report.excerpts import effects_svg as effects_svg
 from .report.excerpts import findings as findings

@@ -57,11 +57,8 @@ class IndividualChecker:
     def describe(self, subject: str, chances: Floats, similarity: str) -> CheckDetails:
         check, metric = self.check(subject, chances, similarity), self.metrics[similarity]
         known = ~np.isnan(chances)
-        distinct, p, positions = (
-            self._distinct(similarity, known),
-            chances[known],
-            np.flatnonzero(known),
-        )
+        distinct, p = self._distinct(similarity, known), chances[known]
+        positions = np.flatnonzero(known)
 
         def person(index: int) -> Person:
             frame, at = self.people.frame, positions[index]
@@ -90,9 +87,8 @@ class IndividualChecker:
 
     def _distinct(self, similarity: str, known: Bools) -> DistinctPoints:
         if (key := (similarity, np.packbits(known).tobytes())) not in self._points:
-            self._points[key] = DistinctPoints(
-                *self.metrics[similarity].locate(self.people.take(known))
-            )
+            located = self.metrics[similarity].locate(self.people.take(known))
+            self._points[key] = DistinctPoints(*located)
         return self._points[key]
 
     def _sampled_pairs(self, distinct: DistinctPoints, p: Floats) -> Iterator[tuple[float, float]]:

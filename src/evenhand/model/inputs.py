@@ -1,5 +1,6 @@
 """Check the arrays that come from Python callers and from similarity plugins."""
 
+from collections.abc import Sequence
 from numbers import Integral
 
 import numpy as np
@@ -31,12 +32,16 @@ def as_points(
         raise StudyError(f"points: give a row for each of {people} people, not {points.shape}")
     if not np.isfinite(points).all():
         raise StudyError("points: every coordinate must be a finite number")
-    if norm not in (1, 2, "max"):
-        raise StudyError(f"norm: {unknown('norm', norm, (1, 2, 'max'))}")
+    check_choice("norm", norm, (1, 2, "max"))
     limits = np.full(points.shape[1], np.inf) if caps is None else np.array(caps, dtype=np.float64)
     if limits.shape != points.shape[1:] or not (limits >= 0).all():
         raise StudyError(f"caps: give {points.shape[1]} numbers, none negative, not {caps!r}")
     return points, Distance("max" if norm == "max" else 1 if norm == 1 else 2, limits)
+
+
+def check_choice(key: str, given: object, choices: Sequence[object]) -> None:
+    if given not in choices:
+        raise StudyError(f"{key}: {unknown(key, given, choices)}")
 
 
 def check_size(size: int, people: int) -> None:

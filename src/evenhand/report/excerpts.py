@@ -1,9 +1,6 @@
 """Pieces of the report, for showing elsewhere. Their text is plain, and their SVG stands alone."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from evenhand.report.charts.scatter import Axis, Point, scatter
 from evenhand.report.charts.svg import WIDE, standalone
@@ -12,19 +9,7 @@ from evenhand.report.findings import Finding, find
 from evenhand.report.sections import decisions, graphs, paths
 from evenhand.report.sheet import sheet
 from evenhand.report.view import View
-
-if TYPE_CHECKING:
-    from evenhand.results.record import StudyRecord
-
-__all__ = [
-    "Finding",
-    "Point",
-    "comparison_table",
-    "effects_svg",
-    "findings",
-    "graph_svg",
-    "scatter_svg",
-]
+from evenhand.results.record import StudyRecord
 
 
 def findings(results: StudyRecord) -> list[Finding]:

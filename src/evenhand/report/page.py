@@ -1,10 +1,6 @@
 """The report: one HTML file, which needs no script and asks for no other file."""
 
-from __future__ import annotations
-
-from functools import cache
 from html import escape
-from typing import TYPE_CHECKING
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -17,9 +13,7 @@ from evenhand.report.sections.paths import paths
 from evenhand.report.sections.systems import systems
 from evenhand.report.units import series
 from evenhand.report.view import View
-
-if TYPE_CHECKING:
-    from evenhand.results.record import StudyRecord
+from evenhand.results.record import StudyRecord
 
 SECTIONS = {
     "gates": ("Gates", record.gates),
@@ -31,23 +25,27 @@ SECTIONS = {
     "provenance": ("Provenance", record.provenance),
 }
 """By anchor, which is also the topic of the findings that they support."""
+TEMPLATES = Environment(
+    loader=PackageLoader("evenhand.report"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=lambda value: safe(value) if isinstance(value, str) else value,
+)
 
 
 def render(results: StudyRecord, framed: bool = False) -> str:
     view = View(results)
     built = ((anchor, label, build(view)) for anchor, (label, build) in SECTIONS.items())
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            framed=framed,
-            subject=view.introduce(view.lead),
-            attributes=series(view.protected),
-            people=record.measured_on(view),
-            findings=find(view),
-            in_points=bool(view.chances),
-            sections=[section for section in built if section[2]],
-        )
+    return TEMPLATES.get_template("page.html").render(
+        framed=framed,
+        subject=view.introduce(view.lead),
+        attributes=series(view.protected),
+        people=record.measured_on(view),
+        findings=find(view),
+        in_points=bool(view.chances),
+        sections=[section for section in built if section[2]],
     )
 
 
@@ -56,16 +54,4 @@ def embed(results: StudyRecord) -> str:
     return (
         f'<iframe srcdoc="{escape(render(results, framed=True))}" title="Evenhand report" sandbox '
         'style="width:100%;height:720px;border:1px solid #e3e7eb"></iframe>'
-    )
-
-
-@cache
-def _templates() -> Environment:
-    return Environment(
-        loader=PackageLoader("evenhand.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: safe(value) if isinstance(value, str) else value,
     )

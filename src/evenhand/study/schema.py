@@ -1,5 +1,6 @@
 """The JSON Schema of `params.yaml`, with the options of every plugin on offer."""
 
+import json
 from typing import Any
 
 from evenhand.plugins.kinds import KINDS, Plugin
@@ -18,7 +19,8 @@ def json_schema(registry: Registry) -> dict[str, Any]:
             "allOf": [_when_chosen(plugin, schema["$defs"]) for plugin in plugins],
         }
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return {**dialect, **_link_plugins(schema), "title": "An Evenhand study"}
+    linked = json.loads(json.dumps(schema), object_hook=_link_plugin)
+    return {**dialect, **linked, "title": "An Evenhand study"}
 
 
 def _when_chosen(plugin: type[Plugin], definitions: dict[str, Any]) -> dict[str, Any]:
@@ -30,13 +32,8 @@ def _when_chosen(plugin: type[Plugin], definitions: dict[str, Any]) -> dict[str,
     return {"if": {"properties": use}, "then": options}
 
 
-def _link_plugins(part: Any) -> Any:
-    """Point each field that `Chosen` marks at its kind's definition."""
-    if isinstance(part, list):
-        return [_link_plugins(item) for item in part]
-    if not isinstance(part, dict):
-        return part
-    linked = {key: _link_plugins(value) for key, value in part.items()}
-    if kind := linked.pop("x-plugin", None):
-        linked["$ref"] = f"#/$defs/{kind}"
-    return linked
+def _link_plugin(part: dict[str, Any]) -> dict[str, Any]:
+    """Point a field that `chosen` marks at its kind's definition."""
+    if kind := part.pop("x-plugin", None):
+        part["$ref"] = f"#/$defs/{kind}"
+    return part

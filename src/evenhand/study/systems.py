@@ -164,10 +164,8 @@ class System(Settings):
 
     @property
     def kind(self) -> SystemKind:
-        kind: SystemKind = next(
-            kind for kind in get_args(SystemKind) if getattr(self, kind) is not None
-        )
-        return kind
+        kinds: tuple[SystemKind, ...] = get_args(SystemKind)
+        return next(kind for kind in kinds if getattr(self, kind) is not None)
 
     @property
     def parts(self) -> tuple[str, ...]:

@@ -8,8 +8,7 @@ from numpy.typing import ArrayLike
 
 from evenhand.individual.sampling import shift_for, systematic
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import StudyError, unknown
-from evenhand.model.inputs import as_chances, check_size
+from evenhand.model.inputs import as_chances, check_choice, check_size
 from evenhand.study.systems import CohortRule
 from evenhand.systems.poisson_binomial import expected
 
@@ -92,8 +91,7 @@ def lipschitz_bound(chances: Floats, size: int, rule: CohortRule) -> float:
 
 
 def _checked(chances: ArrayLike, size: int, rule: str) -> Floats:
-    if rule not in get_args(CohortRule):
-        raise StudyError(f"rule: {unknown('rule', rule, get_args(CohortRule))}")
+    check_choice("rule", rule, get_args(CohortRule))
     p = as_chances(chances)
     check_size(size, len(p))
     return p

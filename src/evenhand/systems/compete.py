@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError, unknown
-from evenhand.model.inputs import as_chances
+from evenhand.model.inputs import as_chances, check_choice
 from evenhand.study.systems import CompeteRule, shares_fault
 
 ENUMERATED = 5
@@ -43,8 +43,7 @@ def compete_chances(
     [[0.25, 0.75], [0.375, 0.125]]
     """
     p = as_chances(chances, dimensions=2)
-    if rule not in get_args(CompeteRule):
-        raise StudyError(f"rule: {unknown('rule', rule, get_args(CompeteRule))}")
+    check_choice("rule", rule, get_args(CompeteRule))
     if not isinstance(slots, Integral) or slots < 1:
         raise StudyError(f"slots: give a whole number from 1 up, not {slots!r}")
     if shares is None:
@@ -112,9 +111,8 @@ def draw_shown(
         return accepted & (accepted.cumsum(axis=0) <= slots)
     if rule == "random-tie":
         clocks = rng.exponential(size=accepted.shape) / _relative(shares)
-        return accepted & (
-            np.where(accepted, clocks, np.inf).argsort(axis=0).argsort(axis=0) < slots
-        )
+        ranks = np.where(accepted, clocks, np.inf).argsort(axis=0).argsort(axis=0)
+        return accepted & (ranks < slots)
     shown = accepted & _offered(shares, rng.random(len(accepted.T)))
     return shown & (shown.cumsum(axis=0) <= slots)  # the shares' sum may be rounded up
 

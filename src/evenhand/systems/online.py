@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from numpy.random import Generator
 
-from evenhand.model.errors import StudyError, unknown
-from evenhand.model.inputs import as_chances, check_size
+from evenhand.model.errors import StudyError
+from evenhand.model.inputs import as_chances, check_choice, check_size
 from evenhand.study.systems import IMPOSSIBLE_ONLINE
 
 
@@ -38,8 +38,7 @@ class OnlineSelector:
         total: int | None = None,
         seed: int | Generator | None = None,
     ) -> None:
-        if order not in ("random", "adversarial"):
-            raise StudyError(f"order: {unknown('order', order, ('random', 'adversarial'))}")
+        check_choice("order", order, ("random", "adversarial"))
         if order == "adversarial" and total is None:
             raise StudyError(IMPOSSIBLE_ONLINE)
         check_size(size, size if total is None else total)

@@ -79,7 +79,7 @@ def _layered(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[
     ports = {
         (link, name): (left(column[name]) + box * right, y[name] + offset)
         for (name, right), ends in sides.items()
-        for (_, link), offset in zip(sorted(ends), _spread(len(ends), NODE_HEIGHT), strict=True)
+        for link, offset in _spread(ends)
     }
     for link, route in routes.items():
         start, end = ports[link, link.source], ports[link, link.target]
@@ -156,7 +156,7 @@ def _listed(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[M
     ports = {
         (link, name): (box + 2.0, y[name] + offset)
         for name, found in ends.items()
-        for (_, link), offset in zip(sorted(found), _spread(len(found), NODE_HEIGHT), strict=True)
+        for link, offset in _spread(found)
     }
     for link in links:
         start, end = ports[link, link.source], ports[link, link.target]
@@ -164,9 +164,10 @@ def _listed(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[M
         yield _arc(link, start, end, HEAD + 8 + reach), 0
 
 
-def _spread(count: int, room: float) -> list[float]:
-    gap = min(11, (room - 8) / max(1, count - 1))
-    return [(index - (count - 1) / 2) * gap for index in range(count)]
+def _spread(ends: Sequence[tuple[float, Link]]) -> list[tuple[Link, float]]:
+    """The links at one side of a node, in order, each with its offset from the middle."""
+    gap, middle = min(11, (NODE_HEIGHT - 8) / max(1, len(ends) - 1)), (len(ends) - 1) / 2
+    return [(link, (index - middle) * gap) for index, (_, link) in enumerate(sorted(ends))]
 
 
 def _arc(link: Link, start: NodePosition, end: NodePosition, reach: float) -> Markup:

@@ -30,10 +30,8 @@ def pairs(sample: Sequence[PlottedPair], witnesses: Sequence[PlottedPair], width
     roof = plane.y(up.high)
     region = f"M{origin[0]:.1f} {roof:.1f}V{origin[1]:.1f}"
     region += f"L{corner[0]:.1f} {corner[1]:.1f}V{roof:.1f}z"
-    x, y = (
-        Axis("Distance between two people, points", IN_POINTS),
-        Axis("Difference in chance, points", IN_POINTS),
-    )
+    x = Axis("Distance between two people, points", IN_POINTS)
+    y = Axis("Difference in chance, points", IN_POINTS)
     parts = [tag("path", d=region, fill=svg.RED, opacity=0.07), *plane.frame(x, y)]
     for unfair, colour in ((False, svg.BLUE), (True, svg.RED)):
         dots = "".join(

@@ -58,16 +58,9 @@ def line(
     width: float | None = None,
     dashed: bool = False,
 ) -> Markup:
-    return tag(
-        "line",
-        x1=start[0],
-        y1=start[1],
-        x2=end[0],
-        y2=end[1],
-        stroke=colour,
-        stroke_width=width,
-        stroke_dasharray="4 3" if dashed else None,
-    )
+    ends = {"x1": start[0], "y1": start[1], "x2": end[0], "y2": end[1]}
+    dashes = "4 3" if dashed else None
+    return tag("line", **ends, stroke=colour, stroke_width=width, stroke_dasharray=dashes)
 
 
 def canvas(width: float, height: float, title: str, parts: Iterable[Markup]) -> Markup:

@@ -75,14 +75,13 @@ def picture(view: View, found: DiscoveredGraph, attribute: Attribute | None) -> 
     guide += " Two heads mark a hidden common cause." * ("bidirected" in kinds)
     colours = {link.colour for link in links} | {n.colour for _, nodes in tiers for n in nodes}
     legend = [(ROLES[name], words) for name, words in LEGEND.items() if ROLES[name] in colours]
-    cut = [f"The {MOST_LINKS} strongest of {len(edges)} edges are drawn."] * (
-        len(edges) > MOST_LINKS
-    )
+    cut = f"The {MOST_LINKS} strongest of {len(edges)} edges are drawn."
+    notes = [cut, *found.notes] if len(edges) > MOST_LINKS else found.notes
     source = "as the study gives it" if found.trusted else f"that the {found.method} method finds"
     title = f"The graph {source}"
     if protected and len(view.measured.effects.attributes) > 1:
         title += f", coloured for {protected}"
-    return Picture(title, guide, partial(graph, tiers, links), legend, [*cut, *found.notes])
+    return Picture(title, guide, partial(graph, tiers, links), legend, notes)
 
 
 def diagnostics(view: View) -> Iterator[Block]:

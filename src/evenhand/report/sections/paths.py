@@ -118,15 +118,10 @@ def _dependence(view: View, comparison: Comparison, gap: Measure) -> Table:
     if under:
         under = {"As reported": {measure: view.beside(gap, measure) for measure in MAIN}, **under}
     unit, hint = view.difference(gap.subject), view.difference_name(gap.subject)
-    columns = [
-        figures(
-            PARTS[measure].name.capitalize(),
-            (rows.get(measure, view.beside(gap, measure)) for rows in under.values()),
-            unit,
-            hint,
-        )
-        for measure in MAIN
-    ]
+    columns = []
+    for measure in MAIN:
+        effects = [rows.get(measure, view.beside(gap, measure)) for rows in under.values()]
+        columns.append(figures(PARTS[measure].name.capitalize(), effects, unit, hint))
     return Table(
         "How much the split depends on the graph",
         "The data cannot always order mediators that share a tier. Trust what holds in every row.",
@@ -149,15 +144,7 @@ def _sensitivity(comparison: Comparison, subject: str) -> Table:
 def _overlap(attribute: Attribute, comparison: Comparison) -> Table:
     overlaps, first = comparison.overlap, series(attribute.paths.covariates) or "no column"
     steps = (f"adding {series(o.block.columns)}" if o.block else first for o in overlaps)
-    left = [
-        Column(
-            named(label),
-            [Cell(COUNT(o.effective_people[side])) for o in overlaps],
-            "effective people",
-            True,
-        )
-        for side, label in enumerate((comparison.reference, comparison.group))
-    ]
+    effective = [[Cell(COUNT(o.effective_people[side])) for o in overlaps] for side in (0, 1)]
     verdicts = [
         Cell("too little", f"because of {series(o.blamed)}", tone="bad")
         if o.blamed
@@ -173,7 +160,8 @@ def _overlap(attribute: Attribute, comparison: Comparison) -> Table:
         [
             words("Compared on", steps),
             Column("No counterpart", beyond, numeric=True),
-            *left,
+            Column(named(comparison.reference), effective[0], "effective people", numeric=True),
+            Column(named(comparison.group), effective[1], "effective people", numeric=True),
             Column("Overlap", verdicts),
         ],
     )

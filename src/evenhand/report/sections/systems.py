@@ -32,11 +32,7 @@ MEANING = (
 def systems(view: View) -> Part:
     composition = view.measured.composition
     checked = composition.checked
-    decisions = [
-        Part(name, list(_check(name, checked[name])), True, checked[name].verdict)
-        for name in view.decisions
-        if name in checked
-    ]
+    decisions = [_folded(name, checked[name]) for name in view.decisions if name in checked]
     blocks: list[Block] = [
         _overview(view),
         Notes("Reading these figures", MEANING if checked else ()),
@@ -88,16 +84,16 @@ def _system(view: View, name: str, system: SystemDetails) -> Part:
     blocks: list[Block] = [Notes("", [*description(system), *value, *system.notes])]
     if worst:
         blocks += _check(worst, checked[worst])
-    blocks += [
-        Part(subject, list(_check(subject, checked[subject])), True, checked[subject].verdict)
-        for subject in subjects
-        if subject != worst
-    ]
+    blocks += [_folded(subject, checked[subject]) for subject in subjects if subject != worst]
     if system.verdict != "fair":
         said = " ".join(advice(system))
         mend = Notes("What would mend it", [said] if said else [])
         blocks += [_origins(system), _alternatives(system), mend]
     return Part(name, blocks, summary=system.verdict or "not checked: it has no similarity")
+
+
+def _folded(name: str, check: CheckDetails) -> Part:
+    return Part(name, list(_check(name, check)), folded=True, summary=check.verdict)
 
 
 def _check(name: str, check: CheckDetails) -> Iterator[Block]:

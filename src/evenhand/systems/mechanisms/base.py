@@ -90,8 +90,8 @@ class Mechanism(ABC):
     def columns(self) -> tuple[str, ...]:
         return tuple(column for _, column in self.system.named_columns())
 
-    def parts(self, run: SystemRun) -> Floats:
-        return np.array([run.as_part(part) for part in self.system.parts])
+    def parts(self, run: SystemRun, rows: slice = slice(None)) -> Floats:
+        return np.array([run.as_part(part, rows) for part in self.system.parts])
 
     def read(self, people: People, key: str, column: str, low: float, high: float) -> Floats:
         """A column that must hold a number within bounds for everyone."""

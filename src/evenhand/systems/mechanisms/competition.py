@@ -64,8 +64,8 @@ class Competition(Mechanism):
     def law_below(self, run: SystemRun, others: Sequence[str], rows: slice) -> JointLaw:
         if self.rule != "cap":
             return super().law_below(run, others, rows)
-        p = np.array([run.as_part(task, rows) for task in self.system.parts])
-        return independent(map(bernoulli, self.system.parts, compete.raised(p, self._shares(run))))
+        raised = compete.raised(self.parts(run, rows), self._shares(run))
+        return independent(map(bernoulli, self.system.parts, raised))
 
     def conditional_law(self, run: SystemRun, yes: frozenset[str], rows: slice) -> ConditionalLaw:
         accepting = [index for index, task in enumerate(self.system.parts) if task in yes]
