@@ -45,9 +45,10 @@ def public_objects() -> dict[str, object]:
 
 
 def entry(name: str, value: object) -> str:
-    summary, parameters, example = re.split(r"\n\n\w+\n-+\n", inspect.getdoc(value) or "")
-    items = re.sub(r"^([\w, *]+) : ", r"- `\1`: ", parameters, flags=re.MULTILINE)
-    return f"## `{name}`\n\n{summary}\n\n{items}\n\n```pycon\n{example}\n```\n"
+    text, example = (inspect.getdoc(value) or "").split("\n\nExamples\n--------\n")
+    text = re.sub(r"^(\w+)\n-+$", r"\1:\n", text, flags=re.MULTILINE)
+    text = re.sub(r"^([\w, *]+) : ", r"- `\1`: ", text, flags=re.MULTILINE)
+    return f"## `{name}`\n\n{text}\n\n```pycon\n{example}\n```\n"
 
 
 def page() -> str:

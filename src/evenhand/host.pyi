@@ -1,5 +1,5 @@
+from .model.catalogue import CATALOGUE as CATALOGUE
 from .model.catalogue import FOUR_FIFTHS as FOUR_FIFTHS
-from .model.catalogue import definition_of as definition_of
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint

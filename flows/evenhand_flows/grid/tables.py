@@ -7,14 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from evenhand import Point, StudyError, scatter_svg
-from evenhand.host import as_csv, unknown, write_atomically
+from evenhand.host import CATALOGUE, FOUR_FIFTHS, as_csv, unknown, write_atomically
 from evenhand_flows.grid.cell_store import CellStore
 from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.overrides import WHERE
 
-RATIOS = ("disparate_impact", "impact_ratio")
+RATIOS = [name for name, entry in CATALOGUE.items() if entry.unit == "ratio"]
 SPREAD = ("mean", "min", "max")
-FOUR_FIFTHS = 0.8
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from math import hypot, isfinite, isnan, nan
 from statistics import NormalDist
 from typing import Literal, NamedTuple, get_args
 
-from evenhand.host import from_text_cell
+from evenhand.host import CATALOGUE, from_text_cell
 from evenhand_flows.history.runs import History, RecordedRun
 
 FALSE_DISCOVERIES = 0.05
@@ -23,11 +23,7 @@ Z = NormalDist().inv_cdf(0.975)
 ChangeStatus = Literal["moved", "new reference", "lost", "new", "changed", "within noise"]
 ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
 COUNTS = ("people", "people_left_out", "people_unknown_group")
-NO_REFERENCE = (
-    *COUNTS,
-    *("selection_rate", "mean", "true_positive_rate", "false_positive_rate", "precision"),
-    *("accuracy", "balanced_accuracy", "impact_ratio"),
-)
+NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
 
 
 class MeasureKey(NamedTuple):

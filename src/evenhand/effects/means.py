@@ -12,7 +12,7 @@ from evenhand.effects.contrasts import Contrast
 from evenhand.effects.estimates import EffectEstimate
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.intervals import Z
-from evenhand.model.subject import Scale
+from evenhand.model.subject import ValueScale
 from evenhand.model.theta import Theta
 from evenhand.nuisance.sample import Sample
 from evenhand.plugins.boundary import calling, checked_scores
@@ -22,7 +22,7 @@ from evenhand.runtime.randomness import stream
 if TYPE_CHECKING:
     from evenhand.model.glm import LinkFunction
 
-LINKS: dict[Scale, "LinkFunction"] = {"chance": "logit", "amount": "identity"}
+LINKS: dict[ValueScale, "LinkFunction"] = {"chance": "logit", "amount": "identity"}
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class CounterfactualMeans:
         cls,
         sample: Sample,
         values: Floats,
-        scale: Scale,
+        scale: ValueScale,
         thetas: Collection[Theta],
         estimator: Estimator,
     ) -> "CounterfactualMeans":

@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri, stdtrit
 
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.intervals import LEVEL, Z
-from evenhand.model.subject import Scale
+from evenhand.model.subject import ValueScale
 
 
 class Intervals(NamedTuple):
@@ -30,7 +30,7 @@ class Means:
     """Kish's effective number of people: (Σw)² / Σw²."""
     variance: Floats
     """Σw²(x − mean)² / Σw², so that the mean's own variance is this over `size`."""
-    scale: Scale
+    scale: ValueScale
     if_empty: str
     """The kind of fact that explains a mean of nobody."""
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 from evenhand.model.arrays import Bools, Floats
 
-Scale = Literal["chance", "amount"]
+ValueScale = Literal["chance", "amount"]
 """A chance of the favourable result, in [0, 1]; or an amount, such as pay."""
 Better = Literal["higher", "lower"]
 
@@ -16,7 +16,7 @@ class Subject:
     kind: Literal["outcome", "decision", "system"]
     values: Floats
     """One for each measured person; NaN where the outcome or the decision is blank."""
-    scale: Scale = "chance"
+    scale: ValueScale = "chance"
     better: Better | None = "higher"
     """Which way favours a person. None for an amount whose direction the study does not give."""
     scores: Floats | None = None
@@ -35,7 +35,3 @@ class Subject:
             None if own is None else own[people] for own in (self.scores, self.unmitigated)
         )
         return replace(self, values=self.values[people], scores=scores, unmitigated=unmitigated)
-
-    @property
-    def is_amount(self) -> bool:
-        return self.scale == "amount"
