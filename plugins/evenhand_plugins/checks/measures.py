@@ -1,10 +1,7 @@
 """Run the subgroup scan on one subject, and give its rows of measures."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from math import comb, log, nan, sqrt
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.random import Generator
@@ -14,9 +11,7 @@ from evenhand import Floats, Measure, People
 from evenhand.kit import Bools, Ints
 from evenhand_plugins.checks.features import scan_features
 from evenhand_plugins.checks.scan import Scan
-
-if TYPE_CHECKING:
-    from evenhand_plugins.checks.subgroup_scan import SubgroupScan
+from evenhand_plugins.checks.subgroup_scan import SubgroupScan
 
 LEVEL = 0.05
 NAMES = ("p_value", "score", "people", "rate", "expected_rate", "difference")
@@ -25,11 +20,6 @@ NAMES = ("p_value", "score", "people", "rate", "expected_rate", "difference")
 def scan_measures(
     options: SubgroupScan, people: People, chances: Floats, rng: Generator
 ) -> list[Measure]:
-    rows = _rows(options, people, chances, rng)
-    return [row._replace(measure=f"{options.prefix}_{row.measure}") for row in rows]
-
-
-def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator) -> list[Measure]:
     if not len(people) or not (columns := scan_features(people, options.over, options.bins)):
         note = "There is nobody to tell apart by these columns."
         return [Measure(name, note=note) for name in NAMES]
@@ -38,16 +28,8 @@ def _rows(options: SubgroupScan, people: People, chances: Floats, rng: Generator
     if chances.min() < 0 or chances.max() > 1:
         what, chances = "share above the median", _above_median(chances, people.weight)
     worse = options.direction == "worse"
-    scan = Scan(
-        [column.codes for column in columns],
-        chances if worse else 1 - chances,
-        people.weight,
-        strata,
-        penalty=options.penalty,
-        min_people=options.min_people,
-        restarts=options.restarts,
-        rng=rng,
-    )
+    values = chances if worse else 1 - chances
+    scan = Scan(options, [column.codes for column in columns], values, people.weight, strata, rng)
     peers = "people with the same outcome" if strata.any() else "everyone"
     if scan.score < 1e-6:
         note = f"No subgroup stands out as treated {options.direction} than {peers}."

@@ -8,6 +8,7 @@ from numpy.random import Generator
 from evenhand import Floats
 from evenhand.kit import Bools, Ints, distinct_rows, in_parallel
 from evenhand_plugins.checks.coordinate_ascent import OBSERVED, best_subgroup
+from evenhand_plugins.checks.subgroup_scan import SubgroupScan
 
 ENOUGH = 10
 """Shuffling stops once this many shuffles score as high (Besag and Clifford, 1991)."""
@@ -19,18 +20,15 @@ class Scan:
 
     def __init__(
         self,
+        options: SubgroupScan,
         columns: Sequence[Ints],
         values: Floats,
         weight: Floats,
         strata: Ints,
-        *,
-        penalty: float,
-        min_people: int,
-        restarts: int,
         rng: Generator,
     ) -> None:
         self.values, self.strata = values, strata
-        self.penalty, self.min_people = penalty, min_people
+        self.penalty, self.min_people = options.penalty, options.min_people
         # Scaled so that they sum to Kish's effective number of people.
         self.weight = weight * weight.sum() / np.square(weight).sum()
         self.rates = np.bincount(strata, weight * values) / np.bincount(strata, weight)
@@ -41,8 +39,8 @@ class Scan:
         parts = (self.weight * values, np.ones(len(values)), *masses)
         self.totals = np.stack([np.bincount(self.cell, part) for part in parts], 1).astype(float)
         # A random start keeps half the values of a column or two, to find what shows only jointly.
-        self.starts = np.ones((restarts, len(columns), self.sizes.max()), bool)
-        for start in range(restarts):
+        self.starts = np.ones((options.restarts, len(columns), self.sizes.max()), bool)
+        for start in range(options.restarts):
             for column in rng.permutation(len(columns))[: 1 + start % 2]:
                 size = self.sizes[column]
                 self.starts[start, column, :size] = rng.permutation(size) < max(1, size // 2)

@@ -53,4 +53,5 @@ class SubgroupScan(Check):
     def check(self, people: People, chances: Floats, rng: Generator) -> Iterable[Measure]:
         from evenhand_plugins.checks.measures import scan_measures
 
-        return scan_measures(self, people, chances, rng)
+        rows = scan_measures(self, people, chances, rng)
+        return [row._replace(measure=f"{self.prefix}_{row.measure}") for row in rows]

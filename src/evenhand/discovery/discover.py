@@ -8,22 +8,22 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, runtime_checkable
 
+from numpy.random import Generator
+
+from evenhand.model.arrays import Bools
 from evenhand.model.errors import StudyError
 from evenhand.model.graph import DiscoveredGraph, Edge, Graph, Knowledge
+from evenhand.model.people import People
 from evenhand.plugins.boundary import calling
 from evenhand.plugins.graphs import checked_graph
+from evenhand.plugins.kinds import Discovery
 from evenhand.runtime.randomness import stream
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.knowledge import knowledge_of
+from evenhand.study.study import Study
 
 if TYPE_CHECKING:
-    from numpy.random import Generator
-
     from evenhand.discovery.cells import Cells
-    from evenhand.model.arrays import Bools
-    from evenhand.model.people import People
-    from evenhand.plugins.kinds import Discovery
-    from evenhand.study.study import Study
 
 WIDE = 15
 
@@ -71,7 +71,7 @@ def discover(people: People, study: Study, diagnose: bool = True) -> list[Discov
     return found
 
 
-GraphSearch = Callable[["Bools | None", "Generator"], Graph]
+GraphSearch = Callable[[Bools | None, Generator], Graph]
 """A method's checked graph of the chosen people, or of everyone."""
 
 

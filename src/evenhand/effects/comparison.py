@@ -93,9 +93,8 @@ class GroupPair:
             )
             broken = _first_without_overlap(sample, chain)
             blame = blamed(sample, broken) if broken else ()
-            yield Overlap(
-                block, off_support(sample, thetas[0]).in_one_group, (reference, group), blame
-            )
+            share = off_support(sample, thetas[0]).in_one_group
+            yield Overlap(block, share, (reference, group), blame)
 
 
 @dataclass(frozen=True)
@@ -132,9 +131,8 @@ def _lacking_overlap(sample: Sample, thetas: Collection[Theta]) -> dict[Theta, F
     every = sorted(thetas, key=lambda theta: (len(theta.columns), theta))
     refusals = {}
     for theta in thetas:
-        if broken := _first_without_overlap(
-            sample, [t for t in every if set(t.columns) <= set(theta.columns)]
-        ):
+        within = [t for t in every if set(t.columns) <= set(theta.columns)]
+        if broken := _first_without_overlap(sample, within):
             columns, share = blamed(sample, broken), off_support(sample, broken).in_one_group
             refusals[theta] = Fact.of("no_overlap", columns=columns, share=share)
     return refusals

@@ -66,9 +66,8 @@ class CounterfactualMeans:
         value = float(weight @ score)
         influence = np.zeros(len(self.known))
         influence[self.known] = weight * (score - value)
-        return EffectEstimate(
-            value, influence, self._wilson_variance(contrast) if self.is_binary else 0.0
-        )
+        allowance = self._wilson_variance(contrast) if self.is_binary else 0.0
+        return EffectEstimate(value, influence, allowance)
 
     def _wilson_variance(self, contrast: Contrast) -> float:
         """As in Wilson's interval, a few people who all had one result must not look certain."""

@@ -1,12 +1,12 @@
 """One subject's effects in one comparison, as rows and details."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from math import isnan
 
 from evenhand.effects.comparison import Analysis, GroupPair, Qualified
 from evenhand.effects.confounding import robustness
-from evenhand.effects.contrasts import Contrast, contrasts
+from evenhand.effects.contrasts import contrasts
 from evenhand.effects.details import Attribute, OrderRange, Sensitivity, UnderGraph
 from evenhand.effects.estimates import ROUNDING, EffectEstimate
 from evenhand.effects.paths import FEW_COLUMNS, Paths
@@ -46,7 +46,7 @@ class Effects:
         table, changes, shares = SubjectEffects(), [], []
         for name, contrast in self.headline.items():
             qualified = self.analysis.estimate(contrast)
-            row = self._row(name, qualified, *self._hidden(name, self.subject))
+            row = self._effect(name, qualified)
             table.rows.append(row)
             if outcome:
                 changes.append(self._change(name, qualified, outcome))
@@ -70,9 +70,13 @@ class Effects:
         row = self.pair.row(name, qualified, *caveats)
         return row._replace(subject=self.subject.name, attribute=self.attribute.name)
 
-    def _hidden(self, effect: str, subject: Subject) -> Iterator[Fact]:
+    def _effect(self, name: str, qualified: Qualified) -> Measure:
+        return self._row(name, qualified, *self._hidden(name))
+
+    def _hidden(self, effect: str) -> Iterator[Fact]:
+        of_outcome = self.subject.kind == "outcome"
         for cause in self.attribute.hidden:
-            if effect in cause.effects and (subject.kind == "outcome" or not cause.outcome_only):
+            if effect in cause.effects and (of_outcome or not cause.outcome_only):
                 yield Fact.of("hidden_cause", columns=cause.columns, method=cause.method)
 
     def _change(self, name: str, own: Qualified, outcome: "Effects") -> Measure:
@@ -80,7 +84,7 @@ class Effects:
         (before, fact), (after, own_fact) = outcome.analysis.estimate(outcome.headline[name]), own
         if not before or not after:
             return self._row(f"change:{name}", (None, own_fact if before else fact))
-        hidden = self._hidden(name, outcome.subject)
+        hidden = outcome._hidden(name)
         return self._row(f"change:{name}", (before - after, fact or own_fact), *hidden)
 
     def _robustness(self, effect: Measure, estimate: EffectEstimate | None) -> Measure:
@@ -108,27 +112,19 @@ class Effects:
         for name, sign in (("order_min", 1), ("order_max", -1)):
             paths = self.attribute.paths
             for tier in paths.mixed_tiers:
-                orders = {paths.reordered(order): None for order in paths.orders(tier)}
-                values = {
-                    order: self.analysis.value(self._under(order)[effect]) for order in orders
-                }
+                orders = map(paths.reordered, paths.orders(tier))
+                values = {o: self.analysis.value(contrasts(o, self.inputs)[effect]) for o in orders}
                 # An order with no estimate leaves the range without one.
                 paths = min(values, key=lambda o: -1e300 if isnan(values[o]) else sign * values[o])
-            qualified = self.analysis.estimate(self._under(paths)[effect])
+            qualified = self.analysis.estimate(contrasts(paths, self.inputs)[effect])
             ends.append(self._row(f"{name}:{effect}", qualified, *_order_facts(paths)))
         return OrderRange(self.subject.name, effect, *ends)
 
     def _under_graphs(self) -> Iterator[UnderGraph]:
         for method, paths in self.attribute.paths_by_method:
-            under = self._under(paths)
+            under = contrasts(paths, self.inputs)
             for name in EFFECTS:
-                qualified = self.analysis.estimate(under[name])
-                yield UnderGraph(
-                    method, self._row(name, qualified, *self._hidden(name, self.subject))
-                )
-
-    def _under(self, paths: Paths) -> Mapping[str, Contrast]:
-        return contrasts(paths, self.inputs)
+                yield UnderGraph(method, self._effect(name, self.analysis.estimate(under[name])))
 
 
 def _order_facts(paths: Paths) -> Iterator[Fact]:

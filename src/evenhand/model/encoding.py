@@ -103,19 +103,6 @@ class Encoder:
         """Standardised numbers and one-hot levels, as a CSR array. An unseen level is all zeros."""
         from scipy.sparse import csr_array
 
-        positions, values, width = self._entries(frame)
-        starts = np.arange(len(frame) + 1, dtype=np.int32) * np.int32(positions.shape[1])
-        return csr_array((values.ravel(), positions.ravel(), starts), shape=(len(frame), width))
-
-    def dense(self, frame: pd.DataFrame) -> Floats:
-        """The same matrix as `sparse`, as a plain array."""
-        positions, values, width = self._entries(frame)
-        matrix = np.zeros((len(frame), width))
-        np.put_along_axis(matrix, positions, values, axis=1)
-        return matrix
-
-    def _entries(self, frame: pd.DataFrame) -> tuple[Any, Floats, int]:
-        """The position and value of each row's entries, and the matrix's width."""
         entries: list[tuple[Any, Any]] = []
         width = 0
         for name in self.columns:
@@ -135,4 +122,9 @@ class Encoder:
         values = np.empty(positions.shape)
         for index, (position, value) in enumerate(entries):
             positions[:, index], values[:, index] = position, value
-        return positions, values, width
+        starts = np.arange(len(frame) + 1, dtype=np.int32) * np.int32(len(entries))
+        return csr_array((values.ravel(), positions.ravel(), starts), shape=(len(frame), width))
+
+    def dense(self, frame: pd.DataFrame) -> Floats:
+        """The same matrix as `sparse`, as a plain array."""
+        return np.asarray(self.sparse(frame).toarray())

@@ -34,9 +34,8 @@ class NuisanceLearner:
         bins, terms = self.bins.take(rows, axis=0), self.terms
         training, mean = bins[: len(target)], weight @ target / weight.sum()
         if len(self.columns) > MAX_PAIRED:
-            terms = model_terms(
-                self.columns, self._marginal_strength(training, weight, target - mean)
-            )
+            strength = self._marginal_strength(training, weight, target - mean)
+            terms = model_terms(self.columns, strength)
         intercept = np.log((mean + 1e-6) / (1 - mean + 1e-6)) if logistic else mean
         predictor = np.full(len(rows), intercept)
         data = bins, weight, target, self.starts

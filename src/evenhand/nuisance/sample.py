@@ -99,9 +99,8 @@ class Sample(Cache):
 
     def propensity(self, columns: tuple[str, ...], side: bool) -> Floats:
         """π(side | columns), clipped."""
-        odds = (
-            self.relative_odds(columns).clip(1 / MAX_ODDS_RATIO, MAX_ODDS_RATIO) * self.overall_odds
-        )
+        relative = self.relative_odds(columns).clip(1 / MAX_ODDS_RATIO, MAX_ODDS_RATIO)
+        odds = relative * self.overall_odds
         chance: Floats = (odds if side else 1) / (1 + odds)
         return chance
 

@@ -5,20 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError
+from evenhand.model.graph import DiscoveredGraph
+from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.plugins.boundary import calling, checked_chances
 from evenhand.plugins.kinds import Model, Policy, Predictor
 from evenhand.runtime.randomness import stream
-
-if TYPE_CHECKING:
-    from evenhand.model.graph import DiscoveredGraph
-    from evenhand.model.metric import Metric
 
 Scorer = Callable[[People], Floats]
 """People in, scores in [0, 1] out; higher is more likely favourable."""

@@ -1,14 +1,10 @@
 """Validate the graph that a discovery plugin returns."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from evenhand.model.errors import PluginError, listing, unknown
 from evenhand.model.graph import Edge, EdgeKind, Graph, Knowledge, arrows, cycle
-
-if TYPE_CHECKING:
-    from evenhand.plugins.kinds import Discovery
+from evenhand.plugins.kinds import Discovery
 
 
 def checked_graph(plugin: Discovery, output: object, knowledge: Knowledge) -> Graph:

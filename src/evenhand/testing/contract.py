@@ -25,17 +25,9 @@ from evenhand.model.people import People
 from evenhand.model.theta import Theta
 from evenhand.nuisance.sample import Sample
 from evenhand.people.prepare import Prepared, prepare
+from evenhand.plugins import kinds
 from evenhand.plugins.boundary import checked_chances, checked_scores, label
 from evenhand.plugins.graphs import checked_graph
-from evenhand.plugins.kinds import (
-    Check,
-    Discovery,
-    Estimator,
-    Mitigation,
-    Model,
-    Plugin,
-    Similarity,
-)
 from evenhand.results.measuring import checked_row
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
@@ -69,7 +61,7 @@ class Breach(AssertionError):
 
 
 def check_plugin(
-    plugin: Plugin | type[Plugin],
+    plugin: kinds.Plugin | type[kinds.Plugin],
     table: pd.DataFrame | None = None,
     study: Mapping[str, Any] | None = None,
 ) -> None:
@@ -91,12 +83,12 @@ def check_plugin(
         _try(plugin, sample_table() if table is None else table, study or sample_study())
     except Breach as breach:
         refused = isinstance(breach.__cause__, StudyError) and RUNS in str(breach)
-        if not (refused and isinstance(plugin, Discovery) and table is None and not study):
+        if not (refused and isinstance(plugin, kinds.Discovery) and table is None and not study):
             raise
         _try(plugin, *numeric_sample())
 
 
-def _try(plugin: Plugin, table: pd.DataFrame, study: Mapping[str, Any]) -> None:
+def _try(plugin: kinds.Plugin, table: pd.DataFrame, study: Mapping[str, Any]) -> None:
     parsed = parse_study(study)
     named = [*parsed.named_columns(), *((label(plugin), column) for column in plugin.columns())]
     check_columns(table.columns, named)
@@ -104,18 +96,18 @@ def _try(plugin: Plugin, table: pd.DataFrame, study: Mapping[str, Any]) -> None:
     with trial.clause("no heavy import at registration"):
         heavy = heavy_imports(type(plugin))
         assert not heavy, f"its module imports {', '.join(heavy)}; import that inside the method"
-    if isinstance(plugin, Discovery):
+    if isinstance(plugin, kinds.Discovery):
         trial.try_discovery(plugin)
-    elif isinstance(plugin, Check):
+    elif isinstance(plugin, kinds.Check):
         trial.try_check(plugin)
-    elif isinstance(plugin, Estimator):
+    elif isinstance(plugin, kinds.Estimator):
         trial.try_estimator(plugin)
     else:
         trial.try_scoring()
 
 
 class Trial:
-    def __init__(self, plugin: Plugin, prepared: Prepared, study: Study) -> None:
+    def __init__(self, plugin: kinds.Plugin, prepared: Prepared, study: Study) -> None:
         self.plugin, self.prepared, self.study = plugin, prepared, study
         training = prepared.training(study)
         self.training = training.take(~np.isnan(training.labels))
@@ -147,7 +139,7 @@ class Trial:
             assert imported or _global_generators() == generators, "it uses a global generator"
         return output
 
-    def try_discovery(self, method: Discovery) -> None:
+    def try_discovery(self, method: kinds.Discovery) -> None:
         people, knowledge = graph_inputs(self.prepared.people, self.study)
 
         def edges(people: People) -> set[Any]:
@@ -160,7 +152,7 @@ class Trial:
             flipped = replace(people, frame=people.frame.iloc[:, ::-1])
             assert edges(flipped) == edges(people), "the graph changed"
 
-    def try_check(self, check: Check) -> None:
+    def try_check(self, check: kinds.Check) -> None:
         score = learner_for(self.training, self.study, self.decision).fit(self.training)
 
         def estimates(people: People) -> Any:
@@ -173,7 +165,7 @@ class Trial:
 
         self.try_repeating(estimates, self.new)
 
-    def try_estimator(self, estimator: Estimator) -> None:
+    def try_estimator(self, estimator: kinds.Estimator) -> None:
         def scores(sample: Sample, values: Floats, link: LinkFunction, thetas: list[Theta]) -> Any:
             output = self.guarded(
                 lambda s, y: list(estimator.scores(s, y, link, thetas, stream(0))),
@@ -199,9 +191,8 @@ class Trial:
                 given = scores(sample, values, link, thetas)
             for theta in thetas:
                 mean, error = _mean_and_error(given[theta], sample.weight)
-                exact, efficient = _mean_and_error(
-                    exact_scores(table, values, theta), sample.weight
-                )
+                truth = exact_scores(table, values, theta)
+                exact, efficient = _mean_and_error(truth, sample.weight)
                 with self.clause("known effects"):
                     assert abs(mean - exact) < efficient, f"{theta} is {exact:.4f}, not {mean:.4f}"
                 with self.clause("honest intervals"):
@@ -244,12 +235,12 @@ class Trial:
 
     def fit(self) -> FittedPlugin:
         plugin, people, study = self.plugin, self.training, self.study
-        if isinstance(plugin, Model):
+        if isinstance(plugin, kinds.Model):
             features = list(study.features_of(self.decision))
             inputs = people.frame[features], people.labels, people.weight
             predict = self.guarded(lambda x, y, w: plugin.fit(x, y, w, stream(0)), *inputs)
             return lambda people: predict(people.frame[features])
-        if isinstance(plugin, Mitigation):
+        if isinstance(plugin, kinds.Mitigation):
             model = learner_for(people, study, self.decision)
             context = context_for(self.prepared, study, self.decision, plugin, "decision")
             return self.guarded(lambda p: plugin.fit(p, model, context, stream(0)), people)
@@ -258,7 +249,7 @@ class Trial:
 
     def score(self, fitted: FittedPlugin, people: People) -> Floats:
         output = self.guarded(fitted, people)
-        if isinstance(self.plugin, Similarity):
+        if isinstance(self.plugin, kinds.Similarity):
             with self.clause("a finite point for each person"):
                 points = np.asarray(output, dtype=np.float64)
                 assert points.shape[:-1] == (len(people),), f"the points have shape {points.shape}"

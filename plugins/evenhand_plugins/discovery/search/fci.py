@@ -106,11 +106,8 @@ def _orient(marks: Ints, skeleton: Skeleton) -> Ints:
     for x, y in skeleton.pairs():
         graph.add_edge(MarkedEdge(nodes[x], nodes[y], Endpoint(marks[x, y]), Endpoint(marks[y, x])))
     marks, knowledge = graph.graph, BackgroundKnowledge()  # the marks already hold the study's
-    separators = {
-        pair: set(given)
-        for (x, y), given in skeleton.separators.items()
-        for pair in ((x, y), (y, x))
-    }
+    separators = {pair: set(given) for pair, given in skeleton.separators.items()}
+    separators |= {(y, x): given for (x, y), given in separators.items()}
     while True:
         before = marks.copy()
         rulesR1R2cycle(graph, knowledge, changeFlag=False)

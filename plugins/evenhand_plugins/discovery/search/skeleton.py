@@ -91,10 +91,9 @@ class Skeleton:
                     any(self.separate(x, y, given) for given in combinations(others, size))
 
     def _unshielded(self) -> Iterator[tuple[int, int, int]]:
-        for middle in self.rules.nodes:
-            for x, y in combinations(sorted(self.adjacent[middle]), 2):
-                if (x, y) in self.separators:
-                    yield x, middle, y
+        for x, y in self.separators:
+            for middle in self.adjacent[x] & self.adjacent[y]:
+                yield x, middle, y
 
     def _test(self, x: int, y: int, given: tuple[int, ...]) -> float:
         # Twins determine each other. Given its twin, a column is independent of everything.

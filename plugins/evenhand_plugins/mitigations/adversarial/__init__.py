@@ -30,16 +30,13 @@ class Adversarial(Mitigation):
 
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         from evenhand import Encoder
+        from evenhand_plugins.mitigations import groups
         from evenhand_plugins.mitigations.adversarial.training import train
-        from evenhand_plugins.mitigations.groups import (
-            GIVEN_OUTCOMES,
-            EligibleGroups,
-            noted_if_uniform,
-        )
 
-        if not (eligible := EligibleGroups.find(people, context, GIVEN_OUTCOMES[self.measure])):
+        outcomes = groups.GIVEN_OUTCOMES[self.measure]
+        if not (eligible := groups.EligibleGroups.find(people, context, outcomes)):
             return model.decide(model.fit(people))
         encoder = Encoder.fit(people.frame[list(model.features)])
         network = train(self, encoder, people, eligible, model.threshold, rng)
         policy = model.decide(lambda new: network.score(encoder, new.frame))
-        return noted_if_uniform(policy, people, context)
+        return groups.noted_if_uniform(policy, people, context)

@@ -53,7 +53,7 @@ def solve(
 
     def by(rows: Ints, height: int, values: Any = 1.0) -> Any:
         entries = np.ones(len(rows)) * values, (rows, np.arange(len(rows)))
-        return sparse.csr_array(sparse.coo_array(entries, shape=(height, len(rows))))
+        return sparse.csr_array(entries, shape=(height, len(rows)))
 
     # The unknowns: the share that makes each move; each state's excess over its old share; the
     # lowest rate; and the gap beyond the bound. Shares are scaled to suit the solver's tolerances.

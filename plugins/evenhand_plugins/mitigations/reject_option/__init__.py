@@ -28,15 +28,12 @@ class RejectOption(Mitigation):
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         import numpy as np
 
-        from evenhand_plugins.mitigations.groups import (
-            GIVEN_OUTCOMES,
-            EligibleGroups,
-            note_if_uniform,
-        )
+        from evenhand_plugins.mitigations import groups
         from evenhand_plugins.mitigations.reject_option.search import is_bunched, ranked, search
         from evenhand_plugins.mitigations.tuning import TuningScores
 
-        if not (eligible := EligibleGroups.find(people, context, GIVEN_OUTCOMES[self.measure])):
+        outcomes = groups.GIVEN_OUTCOMES[self.measure]
+        if not (eligible := groups.EligibleGroups.find(people, context, outcomes)):
             return model.decide(model.fit(people))
         scorer, _, scores = TuningScores.fit(people, model, rng)
         if not model.features and is_bunched(scores):
@@ -50,5 +47,5 @@ class RejectOption(Mitigation):
                 f"No threshold and margin bring {self.measure} within {self.bound:g}. "
                 f"The nearest, used here, leave {gap:.3f} on the training people."
             )
-        note_if_uniform(people, (scores > cuts[codes]).astype(np.float64), context)
+        groups.note_if_uniform(people, (scores > cuts[codes]).astype(np.float64), context)
         return lambda new: (scorer(new) > cuts[eligible.codes(new)]).astype(np.float64)

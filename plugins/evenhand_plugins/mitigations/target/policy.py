@@ -1,7 +1,5 @@
 """Fit a randomised threshold for each group, and apply it."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from evenhand import Context, Floats, Learner, People, Policy
@@ -39,20 +37,14 @@ def fit_policy(
             "This policy comes nearest."
         )
     values, threshold = [own.values for own in cuts], model.threshold
-    note_if_uniform(people, _chances(scores, codes, values, lotteries, threshold), context)
-    return lambda new: _chances(scorer(new), eligible.codes(new), values, lotteries, threshold)
 
+    def chances(scores: Floats, codes: Ints) -> Floats:
+        """The chance that the group's cut is below the score; for the rest, the plain decision."""
+        result = scores.copy() if threshold is None else (scores >= threshold).astype(np.float64)
+        for code, (cut, lottery) in enumerate(zip(values, lotteries, strict=True)):
+            own, from_here_down = codes == code, lottery[::-1].cumsum()[::-1] / lottery.sum()
+            result[own] = from_here_down[np.searchsorted(-cut, -scores[own], side="right")]
+        return result.round(12)
 
-def _chances(
-    scores: Floats,
-    codes: Ints,
-    cuts: Sequence[Floats],
-    lotteries: Sequence[Floats],
-    threshold: float | None,
-) -> Floats:
-    """The chance that the group's cut is below the score; for the rest, the plain decision."""
-    chances = scores.copy() if threshold is None else (scores >= threshold).astype(np.float64)
-    for code, (values, lottery) in enumerate(zip(cuts, lotteries, strict=True)):
-        own, from_here_down = codes == code, lottery[::-1].cumsum()[::-1] / lottery.sum()
-        chances[own] = from_here_down[np.searchsorted(-values, -scores[own], side="right")]
-    return chances.round(12)
+    note_if_uniform(people, chances(scores, codes), context)
+    return lambda new: chances(scorer(new), eligible.codes(new))
