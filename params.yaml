@@ -49,5 +49,5 @@ systems:
   shared-lottery: {any_of: [bank, credit-union], coins: shared}
 
 gates:
-  four_fifths: {subject: reject-option, measure: disparate_impact, min: 0.8}
+  four_fifths: {subject: reject-option, measure: impact_ratio, min: 0.8}
   alike_treated_alike: {subject: shared-lottery, measure: max_excess, max: 0}

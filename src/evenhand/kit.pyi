@@ -1,6 +1,7 @@
 from .discovery.cells import discretise as discretise
 from .model.arrays import Bools as Bools
 from .model.arrays import Ints as Ints
+from .model.comparators import possible_comparators as possible_comparators
 from .model.encoding import distinct_rows as distinct_rows
 from .model.encoding import is_nominal as is_nominal
 from .model.encoding import level_codes as level_codes

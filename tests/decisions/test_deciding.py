@@ -43,10 +43,12 @@ def test_nothing_is_learned_from_the_people_who_are_measured():
     study, ready = prepared(TABLE, {"data": DATA, "decisions": decisions})
     held_out = ready.measured(study).frame
     assert LiftB.seen[-1].frame.index.intersection(held_out.index).empty
-    assert set(found.query("measure == 'people' and group == ''").estimate) == {600}
-    assert row(found, "old", "selection_rate").estimate == pytest.approx(
-        (held_out.age >= 40).mean()
-    )
+    assert [row(found, s, "people").estimate for s in ("outcome", "fair", "old")] == [
+        2000,
+        600,
+        2000,
+    ]
+    assert row(found, "old", "selection_rate").estimate == pytest.approx((TABLE.age >= 40).mean())
 
 
 def test_gains_losses_and_improvement_are_against_the_same_model():
@@ -96,9 +98,11 @@ def test_a_score_with_no_threshold_favours_those_above_the_median():
 def test_a_recorded_score_keeps_its_threshold_under_a_post_processor():
     vendor = {"score": "hours", "threshold": 38}
     found = measures(vendor=vendor, fair=vendor | {"mitigation": LiftB()})
+    _, ready = prepared(TABLE, {"data": DATA})
+    held_out = TABLE[ready.held_out].dropna(subset="hours")
     for group in "ac":
-        rates = [row(found, s, "selection_rate", group).estimate for s in ("vendor", "fair")]
-        assert rates[0] == rates[1]
+        expected = (held_out.hours[held_out.group == group] >= 38).mean()
+        assert row(found, "fair", "selection_rate", group).estimate == pytest.approx(expected)
 
 
 @pytest.mark.parametrize(

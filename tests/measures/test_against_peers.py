@@ -84,5 +84,7 @@ def test_a_chance_counts_as_its_expected_draws(table):
     ).measures
     drawn = pd.concat([table.assign(d=(quarters > k) * 1) for k in range(4)])
     hard = audit(drawn, STUDY).measures
-    rates = soft.measure != "people"
+    rates = ~soft.measure.isin(
+        ["people", "shortfall", "standard_deviations"]
+    )  # these grow with the people
     np.testing.assert_allclose(soft.estimate[rates], hard.estimate[rates], atol=1e-10)

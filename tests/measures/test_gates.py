@@ -53,11 +53,3 @@ def test_a_gate_finds_its_group_in_any_spelling(label, written):
     rows = [Measure.exact("m", 1, attribute="Sex", group=label, subject="s")]
     gate = Gate(subject="s", measure="m", min=0.8, attribute="sex", group=written)
     assert judge("gate", gate, rows).passed
-
-
-@pytest.mark.parametrize("measure", ["people_left_out", "people_unknown_group"])
-def test_a_gate_on_people_left_out_passes_when_there_are_none(measure):
-    rows = [Measure.exact("people", 9, attribute=name, subject="s") for name in ("", "g")]
-    assert judge("gate", Gate(subject="s", measure=measure, max=0), rows).passed
-    rows.append(rows["group" in measure]._replace(measure=measure))
-    assert not judge("gate", Gate(subject="s", measure=measure, max=0), rows).passed

@@ -12,15 +12,20 @@ from evenhand import Groups, People, audit
 from evenhand.groups.improvement import improvements
 from evenhand.groups.rows import group_measures
 from evenhand.model.subject import Subject
+from evenhand.study.data import Data
 from tests.support import row
+
+DATA = Data(outcome={"column": "y", "favorable": 1}, protected={"g": {}}, min_group=1)
 
 
 def measured(codes, y, chances, unmitigated, weight):
     groups = {"g": Groups(("a", "b", "c"), codes, 0, ("g",))}
     people = People(pd.DataFrame(index=range(len(y))), groups, weight, y)
     subject = Subject("d", "decision", chances, unmitigated=unmitigated)
-    rows = [*group_measures(people, subject, y), *improvements(people, subject, y)]
-    return {(r.measure, r.group): r for r in rows if r.measure != "people"}
+    rows = [*group_measures(people, subject, DATA), *improvements(people, subject, y)]
+    return {
+        (r.measure, r.group): r for r in rows if not r.measure.startswith(("people", "standard"))
+    }
 
 
 def sample(rng, n, soft, weighted):
@@ -43,9 +48,10 @@ def test_every_interval_covers_the_truth(soft, weighted):
     covered = defaultdict(list)
     for _ in range(600):
         for key, found in measured(*sample(rng, 1000, soft, weighted)).items():
-            covered[key].append(found.low - 1e-9 <= truth[key].estimate <= found.high + 1e-9)
+            expected = truth[key].estimate / (2000 if key[0] == "shortfall" else 1)
+            covered[key].append(found.low - 1e-9 <= expected <= found.high + 1e-9)
     coverage = {key: np.mean(hits) for key, hits in covered.items()}
-    assert len(coverage) == 50
+    assert len(coverage) == 55
     assert min(coverage.values()) >= 0.92, coverage
     smooth = ("selection_rate", "parity_difference", "disparate_impact", "balanced_accuracy")
     assert max(share for (name, _), share in coverage.items() if name in smooth) <= 0.98, coverage
@@ -76,7 +82,7 @@ def test_a_row_has_an_estimate_inside_its_interval_or_a_reason(people):
 def decisions(**selected):
     rows = [(group, value) for group, values in selected.items() for value in values]
     study = {
-        "data": {"protected": {"g": {"reference": "a"}}},
+        "data": {"protected": {"g": {"reference": "a"}}, "min_group": 1},
         "decisions": {"d": {"column": "d", "favorable": 1}},
     }
     return audit(pd.DataFrame(rows, columns=["g", "d"]), study).measures

@@ -49,10 +49,12 @@ def test_a_bias_audit_has_counts_rates_ratios_and_unknown_and_small_groups():
     page, printed = results.report(), " ".join(str(results).split())
     a, b, c = lines(page)[1:4]
     assert re.fullmatch(r"A reference 1,000 500 50.0% 46.9 to 53.1% 1.00.* clears", a)
-    assert re.fullmatch(r"B 500 100 −30.0 .* 20.0% 16.7 to 23.7% 0.40 0.33 to 0.49 below", b)
+    assert re.fullmatch(
+        r"B 500 100 −30.0 .* 20.0% 16.7 to 23.7% 0.40 0.33 to 0.48 below < 0.0001", b
+    )
     assert c.startswith("C under 2% of people 9 0 ")
-    assert "7 people whose race is unknown and 2 people whose decision is blank" in page
-    assert "B 500 20.0% (16.7 to 23.7%) 0.40 (0.33 to 0.49) below" in printed
+    assert "7 people whose race is unknown, and 2 people whose decision is blank" in page
+    assert "B 500 20.0% (16.7 to 23.7%) 0.40 (0.33 to 0.48) below" in printed
     assert "C * 9 0.0% (0.0 to 29.9%)" in printed
     assert "group unknown: 7 people" in printed
     assert all("a screen, not a legal finding" in text for text in (page, printed))

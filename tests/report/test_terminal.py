@@ -64,4 +64,4 @@ def test_of_very_many_groups_those_below_the_screen_are_kept():
     group = smallest.group.item()
     printed = str(made_up.changed(results, ("decision", "impact_ratio", group, 0.123, 0.1, 0.2)))
     assert "and 10 more groups in the report" in printed
-    assert "0.12 (0.10 to 0.20)  below" in printed
+    assert re.search(r"0.12 \(0.10 to 0.20\) +below", printed)

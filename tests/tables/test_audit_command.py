@@ -29,7 +29,7 @@ def audit(tmp_path, monkeypatch):
     (tmp_path / "hires.csv").write_text(HIRES)
 
     def measures(flags, file="hires.csv"):
-        assert main(["audit", str(file), *flags.split(), "--out", "out"]) == 0
+        assert main(["audit", str(file), *flags.split(), "--min-group=1", "--out=out"]) == 0
         return pd.read_csv("out/measures.csv", keep_default_na=False, na_values=BLANK_NUMBERS)
 
     return measures
@@ -38,7 +38,7 @@ def audit(tmp_path, monkeypatch):
 def test_a_decision_is_audited_by_each_column_and_their_intersection(audit, tmp_path, capsys):
     measures = audit("--decision hired=yes --protected sex=Male --protected race")
     assert row(measures, "decision", "disparate_impact", "Female").estimate == pytest.approx(1 / 3)
-    assert row(measures, "decision", "impact_ratio", "Female & White").estimate == 0.5
+    assert row(measures, "decision", "impact_ratio", "Female & White").estimate == 0.75
     assert row(measures, "decision", "people_unknown_group", attribute="race").estimate == 1
     assert row(measures, "decision", "selection_rate", "Female & Black").high > 0.5
     provenance = json.loads((tmp_path / "out/provenance.json").read_text())
@@ -52,6 +52,14 @@ def test_a_decision_is_audited_by_each_column_and_their_intersection(audit, tmp_
     ("flags", "subject", "measure", "group", "expected"),
     [
         ("--score score", "decision", "selection_rate", "Male", 1),
+        (
+            "--score score --better lower --threshold 20",
+            "decision",
+            "selection_rate",
+            "Female",
+            0.5,
+        ),
+        ("--outcome score --better score=lower", "outcome", "impact_ratio", "Male", 2.6),
         ("--score score --threshold 40", "decision", "selection_rate", "Female", 0.25),
         ("--decision hired=yes --decision hired=waitlist", "decision", "selection_rate", "", 5 / 8),
         ("--decision good=0", "decision", "selection_rate", "Male", 0.25),
@@ -83,6 +91,9 @@ def test_each_flag_means_what_it_says(audit, flags, subject, measure, group, exp
         ("--protected sex --score score --cuts age=40", "not among the --protected"),
         ("--protected sex --decision hired=yes --decision good=1", "not both"),
         ("--protected sex --score score --encoding utf-16", "in --encoding"),
+        ("--protected sex --decision hired=yes --better lower", "--better: it goes with a score"),
+        ("--protected sex --score score --min-group 0", "--min-group: it should be greater"),
+        ("--protected sex --score score --by team", "--by: unknown column 'team'"),
         ("--protected sex --score score --scan agee", "--scan: unknown column 'agee'"),
     ],
 )

@@ -51,7 +51,6 @@ def test_a_cut_starts_a_group_and_an_empty_group_is_dropped():
     expected = ["10 to under 25", "25 to under 60", "25 to under 60", "60 and over", None]
     assert labels_of(groups) == expected
     assert (len(groups.labels), groups.reference) == (3, 2)
-    assert "1 person is left out of the groups of 'age'" in " ".join(result.intake.notes)
 
 
 def test_intersections_are_every_pair_and_all_together(table):

@@ -54,6 +54,7 @@ def tradeoff(tables: SweepTables, measure: str, attribute: str) -> pd.DataFrame:
     A study with no outcome to be accurate about has `selection_rate` in place of `accuracy`.
     """
     rows = tables.measures.dropna(subset="estimate")
+    rows = rows[rows.segment == ""]
     for column, wanted in (("attribute", attribute), ("measure", measure)):
         if wanted not in (choices := rows[column][rows[column] != ""].unique()):
             raise StudyError(f"no chart: {unknown(column, wanted, choices)}")

@@ -23,6 +23,8 @@ Z = NormalDist().inv_cdf(0.975)
 ChangeStatus = Literal["moved", "new reference", "lost", "new", "changed", "within noise"]
 ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
 COUNTS = ("people", "people_left_out", "people_unknown_group")
+TEST_STATISTICS = ("standard_deviations", "heterogeneity")
+"""They restate other measures, and have no interval by which to tell a move from noise."""
 NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
 
 
@@ -31,10 +33,12 @@ class MeasureKey(NamedTuple):
     attribute: str
     group: str
     measure: str
+    segment: str = ""
 
     @property
     def who(self) -> str:
-        return f"{self.attribute} = {self.group}" if self.group else self.attribute or "everyone"
+        who = f"{self.attribute} = {self.group}" if self.group else self.attribute or "everyone"
+        return f"{who} in {self.segment}" if self.segment else who
 
 
 class ReportedValue(NamedTuple):
@@ -63,7 +67,7 @@ class MeasureChange:
         return f"{self.status}: {what}: {self.before} → {self.after}"
 
     def as_row(self) -> dict[str, str]:
-        subject, _, _, measure = self.key
+        subject, measure = self.key.subject, self.key.measure
         values = {"before": str(self.before), "after": str(self.after), "change": self.status}
         return {"subject": subject, "group": self.key.who, "measure": measure} | values
 
@@ -114,10 +118,11 @@ def movement(history: History, before: RecordedRun, after: RecordedRun) -> Movem
 
 def read_measures(text: str) -> dict[MeasureKey, ReportedValue]:
     return {
-        MeasureKey(*(from_text_cell(row[name]) for name in MeasureKey._fields)): ReportedValue(
-            *(float(row[name] or nan) for name in ReportedValue._fields)
-        )
+        MeasureKey(
+            *(from_text_cell(row.get(name, "")) for name in MeasureKey._fields)
+        ): ReportedValue(*(float(row[name] or nan) for name in ReportedValue._fields))
         for row in csv.DictReader(StringIO(text, newline=""))
+        if row["measure"] not in TEST_STATISTICS
     }
 
 

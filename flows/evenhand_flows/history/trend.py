@@ -20,7 +20,7 @@ def trend_svg(history: History, wanted: Mapping[str, str | None]) -> str:
         (position, key, value)
         for position, text in enumerate(history.measures(runs))
         for key, value in read_measures(text).items()
-        if isfinite(value.estimate)
+        if isfinite(value.estimate) and not key.segment
     ]
     for column, name in wanted.items():
         if name is not None:

@@ -9,7 +9,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from evenhand.api.results import Results
-from evenhand.decisions.decide import decide, on_measured_people
+from evenhand.decisions.decide import decide
 from evenhand.discovery.discover import discover
 from evenhand.model.errors import StudyError
 from evenhand.people.prepare import prepare
@@ -46,10 +46,7 @@ def audit(
         prepared = prepare(frame, study, study.columns)
         graphs = discover(prepared.people, study)
         fitted = {name: decide(prepared, study, name) for name in study.decisions}
-        decisions = {
-            name: on_measured_people(subject, prepared, study)
-            for name, (subject, _) in fitted.items()
-        }
+        decisions = {name: subject for name, (subject, _) in fitted.items()}
         composed = compose(prepared, study, decisions, lambda name: fitted[name][1].policy)
         measured = measure(prepared, study, graphs, decisions, composed)
     people = prepared.people

@@ -3,16 +3,29 @@
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from evenhand.model.errors import StudyError
+from evenhand.model.errors import StudyError, listing
 
 SUBJECT = "decision"
 FLAGS = {
     "at_least": "--at-least",
     "column": "--decision",
     "favorable": "--decision",
+    "min_group": "--min-group",
     "intersections": "--no-intersections",
 }
 """The keys whose flag has another name."""
+PLAIN_KEYS = (
+    "id",
+    "by",
+    "count",
+    "weight",
+    "min_group",
+    "comparator",
+    "decimal",
+    "encoding",
+    "sheet",
+)
+"""The keys of `data` that take their flag's value as it is."""
 
 
 def add_table_flags(parser: ArgumentParser) -> None:
@@ -26,11 +39,16 @@ def add_table_flags(parser: ArgumentParser) -> None:
     roles.add_argument("--threshold", metavar="N", type=float, help="favourable from this score")
     _repeated(roles, "--outcome", "COL[=VALUE]", "what really happened; COL alone is an amount")
     roles.add_argument("--at-least", metavar="N", type=float, help="favourable from this outcome")
+    _repeated(roles, "--better", "[COL=]WAY", "higher or lower: for a score or an amount")
+    _repeated(roles, "--by", "COL", "also measure within each of its values, and pool them")
+    roles.add_argument("--id", metavar="COL", help="which person a row is about")
     roles.add_argument("--count", metavar="COL", help="how many people a row stands for")
     roles.add_argument("--weight", metavar="COL", help="survey weights")
     _repeated(roles, "--categorical", "COL", "its numbers are codes")
     _repeated(roles, "--where", "COL=VALUE", "keep only the rows with this value")
     roles.add_argument("--no-intersections", action="store_true", help="each column alone")
+    roles.add_argument("--min-group", metavar="N", type=int, help="withhold smaller groups; 5")
+    roles.add_argument("--comparator", choices=["highest"], help="even if that group is very small")
     cells = parser.add_argument_group("how the file is written")
     _repeated(cells, "--missing", "COL=VALUE", "this value means blank")
     _repeated(cells, "--fill", "COL=VALUE", "a blank means this value")
@@ -53,6 +71,7 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
     outcome, decision = _outcome(arguments), _decision(arguments)
     if not outcome and not decision:
         raise StudyError("say what to measure, with --decision COL=VALUE, --score or --outcome")
+    _add_directions(arguments.better, outcome, decision)
     data = {
         "outcome": outcome,
         "protected": _protected(arguments),
@@ -62,8 +81,8 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
         "fill": {c: _only("--fill", v) for c, v in _pairs("--fill", arguments.fill).items()},
         "header": arguments.header and [name.strip() for name in arguments.header.split(",")],
     }
-    data |= {k: vars(arguments)[k] for k in ("count", "weight", "decimal", "encoding", "sheet")}
-    data = {key: value for key, value in data.items() if value}
+    data |= {key: vars(arguments)[key] for key in PLAIN_KEYS}
+    data = {key: value for key, value in data.items() if value or value == 0}
     data |= {key: False for key in ("header", "intersections") if vars(arguments)[f"no_{key}"]}
     return {"data": data, "decisions": {SUBJECT: decision} if decision else {}}
 
@@ -113,6 +132,19 @@ def _decision(arguments: Namespace) -> dict[str, Any]:
     return given or _labelled("--decision", arguments.decision)
 
 
+def _add_directions(words: list[str], outcome: dict[str, Any], decision: dict[str, Any]) -> None:
+    """Set `better` on the score, or on the outcome that is an amount."""
+    sections = {decision["score"]: decision} if "score" in decision else {}
+    sections |= {outcome["column"]: outcome} if set(outcome) == {"column"} else {}
+    for word in words:
+        column, _, way = word.rpartition("=")
+        chosen = [section for name, section in sections.items() if column in ("", name)]
+        if len(chosen) != 1:
+            which = f"write COL={way}, with one of {listing(sections)}"
+            raise StudyError(which if sections else "it goes with a score or an amount", "--better")
+        chosen[0]["better"] = way
+
+
 def _protected(arguments: Namespace) -> dict[str, Any]:
     protected: dict[str, Any] = {
         column: {"reference": _only("--protected", references)} if references else {}
@@ -131,11 +163,15 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
 def flag_of(key: str) -> str | None:
     """The flag that stands for a key. Someone who typed flags has no params.yaml."""
     match key.split("."):
-        case ["data", "protected", *_, "cuts" as name] | ["data", "outcome", "at_least" as name]:
+        case ["data", "protected", *_, "cuts" as name] | [
+            "data",
+            "outcome",
+            "at_least" | "better" as name,
+        ]:
             pass
         case ["data", name, *_] | ["decisions", _, name]:
             pass
-        case ["cuts" | "score" | "threshold" | "probability" | "at_least" as name]:
+        case ["cuts" | "score" | "threshold" | "probability" | "at_least" | "better" as name]:
             pass
         case _:
             return None

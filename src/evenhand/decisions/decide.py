@@ -47,6 +47,8 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     """A decision's policy and its chances: of the held-out people if it is learned, else of all."""
     decision, key = study.decisions[name], f"decisions.{name}"
     recorded = Recorded.fit(prepared.people, decision, key) if decision.recorded else None
+    if recorded:
+        recorded.check_direction(prepared.people, study.data.outcome)
     if recorded and not decision.is_learned:
         scores = recorded.values(prepared.people) if decision.score else None
         chances = recorded(prepared.people)

@@ -1,9 +1,10 @@
 """Decisions and scores that the table already holds."""
 
 from dataclasses import dataclass, replace
-from math import inf, nextafter
+from math import inf, nextafter, sqrt
 
 import numpy as np
+import pandas as pd
 
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, setting
@@ -11,8 +12,12 @@ from evenhand.model.people import People
 from evenhand.people.values import favorable_notes, is_favorable, numbers, result_labels
 from evenhand.plugins.context import Learner
 from evenhand.plugins.kinds import Policy
+from evenhand.study.data import Outcome
 from evenhand.study.decisions import Decision
 from evenhand.tables.spelling import matching
+
+CLEARLY = 3.0
+"""Standard errors of a rank correlation."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Recorded:
         """Check the record, and find the threshold of a score that has none."""
         assert decision.recorded
         source, name = decision.recorded
-        recorded = cls(decision, f"{key}.{source}", name, decision.threshold)
+        recorded = cls(decision, f"{key}.{source}", name)
         if decision.favorable:
             is_favorable(people.frame[name], decision.favorable, f"{key}.favorable")
             notes = favorable_notes(people.frame[name], decision.favorable)
@@ -40,26 +45,47 @@ class Recorded:
         values = recorded.values(people)
         if not (known := ~np.isnan(values)).any():
             raise StudyError(f"{name!r} is blank in every row", recorded.key)
-        if decision.score and decision.threshold is None:
+        if not decision.score:
+            return recorded
+        sign, side = recorded.sign, "below" if decision.better == "lower" else "above"
+        if decision.threshold is None:
             weights = people.weight[known]
             median = float(np.quantile(values[known], 0.5, weights=weights, method="inverted_cdf"))
             if median == values[known].max():
                 raise StudyError(
-                    f"nobody is above the median of {name!r}, since {median:g} is "
-                    f"also its highest value. Give a {setting('threshold')}",
+                    f"nobody is {side} the median of {name!r}, which is {sign * median + 0:g}. "
+                    f"Give a {setting('threshold')}",
                     recorded.key,
                 )
-            note = f"Favourable means {name} above its median, {median:g}."
+            note = f"Favourable means {name} {side} its median, {sign * median + 0:g}."
             return replace(recorded, threshold=nextafter(median, inf), notes=(note,))
-        low, high = values[known].min(), values[known].max()
-        if decision.threshold is not None and not low < decision.threshold <= high:
-            note = (
-                f"{name!r} runs from {low:g} to {high:g}, so the threshold {decision.threshold:g} "
-                f"favours {'nobody' if decision.threshold > high else 'everyone'}, "
-                "and there can be no gap."
+        threshold, worst, best = sign * decision.threshold, values[known].min(), values[known].max()
+        if worst < threshold <= best:
+            return replace(recorded, threshold=threshold)
+        low, high = sorted((sign * worst + 0, sign * best + 0))
+        note = (
+            f"{name!r} runs from {low:g} to {high:g}, so the threshold {decision.threshold:g} "
+            f"favours {'nobody' if threshold > best else 'everyone'}, and there can be no gap."
+        )
+        return replace(recorded, threshold=threshold, notes=(note,))
+
+    @property
+    def sign(self) -> int:
+        """What a score is multiplied by, so that higher is always more favoured."""
+        return -1 if self.decision.better == "lower" else 1
+
+    def check_direction(self, people: People, outcome: Outcome | None) -> None:
+        """Refuse a score with no stated direction if its ranks clearly fall as outcomes improve."""
+        if not (self.decision.score and outcome and outcome.direction) or self.decision.better:
+            return
+        merit = people.labels * (-1 if outcome.direction == "lower" else 1)
+        ranks = pd.DataFrame({"score": self.values(people), "merit": merit}).dropna().rank()
+        if ranks.corr().to_numpy()[0, 1] * sqrt(len(ranks)) < -CLEARLY:
+            raise StudyError(
+                f"a higher {self.column!r} goes with a worse outcome. Say which way the score "
+                f"favours a person: set {setting('better')} to lower, or else to higher",
+                self.key,
             )
-            return replace(recorded, notes=(note,))
-        return recorded
 
     def values(self, people: People) -> Floats:
         column, key, name = people.frame[self.column], self.key, self.column
@@ -78,7 +104,7 @@ class Recorded:
                 f"For a score, use {setting('score')} and {setting('threshold')}",
                 key,
             )
-        return values
+        return self.sign * values
 
     def __call__(self, people: People) -> Floats:
         values = self.values(people)
@@ -95,7 +121,9 @@ class Recorded:
         # Scores that are probabilities stay as they are. Others are scaled, with room to spare so
         # that clipping a new person's score cannot carry it across the threshold.
         room = (high - low) / 20 or 1.0
-        low, high = (0, 1) if low >= 0 and high <= 1 else (low - room, high + room)
+        start = min(self.sign, 0)
+        is_chance = low >= start and high <= start + 1
+        low, high = (start, start + 1) if is_chance else (low - room, high + room)
         threshold = self.threshold
         scaled_threshold = (threshold - low) / (high - low)
 

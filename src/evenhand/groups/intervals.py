@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import ndtr, ndtri, stdtrit
+from scipy.special import gammaincinv, ndtr, ndtri, stdtrit
 
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.intervals import LEVEL, Z
@@ -27,11 +27,11 @@ class Means:
 
     value: Floats
     size: Floats
-    """Kish's effective number of people: (Σw)² / Σw²."""
+    """Kish's effective number of people: (Σw)² / Σw², with w each person's total weight."""
     variance: Floats
     """Σw²(x − mean)² / Σw², so that the mean's own variance is this over `size`."""
     scale: ValueScale
-    if_empty: str
+    if_empty: str = "nobody"
     """The kind of fact that explains a mean of nobody."""
 
     def of(self, groups: Ints) -> "Means":
@@ -47,21 +47,35 @@ class Means:
         z = ndtri(1 - (1 - LEVEL) / (2 * np.maximum(comparisons, 1)))
         return self._wilson(z) if self.scale == "chance" else self._student(z)
 
-    def _wilson(self, z: Floats) -> Intervals:
-        p = self.value.clip(0, 1)
-        # Chances vary less than coin flips. The ratio of the two variances is shrunk towards 1 by
-        # z² pseudo-observations, so that a few people who share one chance do not look certain.
-        binomial = p * (1 - p)
+    @property
+    def trials(self) -> Floats:
+        """The number of coin flips whose mean would be as precise as this rate.
+
+        Chances vary less than coin flips, and the rows of one person more. The ratio of variances
+        is shrunk towards 1 by z² pseudo-observations, so that a few people do not look certain.
+        """
+        binomial = self.value * (1 - self.value)
         dispersion = (self.size * self.variance / binomial + Z**2) / (self.size + Z**2)
-        n = self.size / np.where(binomial > 0, dispersion, 1)
-        centre = (p + z**2 / (2 * n)) / (1 + z**2 / n)
-        half = z * np.sqrt(binomial / n + z**2 / (4 * n**2)) / (1 + z**2 / n)
-        return Intervals(p, np.where(p == 0, 0, centre - half), np.where(p == 1, 1, centre + half))
+        return self.size / np.where(binomial > 0, dispersion, 1)
+
+    def _wilson(self, z: Floats) -> Intervals:
+        p, n = self.value.clip(0, 1), self.trials
+        return Intervals(p, _low_end(p, n, z), 1 - _low_end(1 - p, n, z))
 
     def _student(self, z: Floats) -> Intervals:
         half = stdtrit(self.size - 1, ndtr(z)) * np.sqrt(self.variance / (self.size - 1))
         half = np.where(self.size < 1.5, np.inf, half)
         return Intervals(self.value, self.value - half, self.value + half)
+
+
+def _low_end(p: Floats, n: Floats, z: Floats) -> Floats:
+    """Wilson's bound is too high at up to three successes, where Poisson's takes its place
+    (Brown, Cai and DasGupta 2001)."""
+    wilson = (p + z**2 / (2 * n) - z * np.sqrt(p * (1 - p) / n + z**2 / (4 * n**2))) / (
+        1 + z**2 / n
+    )
+    poisson = gammaincinv(np.where(p * n < 3.5, p * n, np.nan), ndtr(-z)) / n
+    return np.where(p == 0, 0, np.fmin(wilson, poisson))
 
 
 def difference(a: Intervals, b: Intervals) -> Intervals:

@@ -1,65 +1,90 @@
-"""Every group measure of a subject, as rows: for everyone, and for each group."""
+"""Every group measure of a subject, as rows: for everyone and each group, in each segment."""
 
-from collections.abc import Iterator
-from math import isnan
+from collections.abc import Iterator, Mapping
+from math import isnan, nan
 
 import numpy as np
 
 from evenhand.groups.formulas import FORMULAS
 from evenhand.groups.intervals import Means
 from evenhand.groups.table import Estimates, GroupTable
-from evenhand.model.arrays import Floats
-from evenhand.model.catalogue import CATALOGUE
+from evenhand.model import limits
+from evenhand.model.catalogue import CATALOGUE, Definition
+from evenhand.model.comparators import SMALL_SHARE
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.model.subject import Subject
+from evenhand.study.data import Data
 
-SMALL_GROUP = 0.02
+SMALL = (Fact.of("small_group", share=SMALL_SHARE),)
 
 
-def group_measures(people: People, subject: Subject, truth: Floats | None) -> Iterator[Measure]:
-    """`truth` is the 0/1 outcome to judge the subject against."""
-    has = {"outcome": truth is not None, "mitigation": subject.unmitigated is not None}
-    has[subject.scale] = True
-    names = [name for name in FORMULAS if all(map(has.get, CATALOGUE[name].needs))]
-    known = ~np.isnan(subject.values)
+def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Measure]:
+    """A decision is judged against the people's outcome, where that has two values."""
+    judged = data.outcome and data.outcome.scale == "chance" and subject.kind != "outcome"
+    has = {"outcome": judged, "mitigation": subject.unmitigated is not None, subject.scale: True}
+    has["segments"] = people.segments is not None
+    entries = [e for e in CATALOGUE.values() if e.name in FORMULAS and all(map(has.get, e.needs))]
     everyone = Groups(("",), np.zeros(len(people), dtype=np.intp), 0, ())
+    blank = np.isnan(subject.values)
+    why = Fact.of("blank", what="outcome" if subject.kind == "outcome" else "decision")
     for attribute, groups in {"": everyone, **people.groups}.items():
-        table = GroupTable(subject, people.weight, truth, groups)
-        yield from _rows(
-            table, attribute, [n for n in names if attribute or not CATALOGUE[n].versus]
-        )
-        if not attribute and not known.all():
-            blank = Fact.of("blank", what="outcome" if subject.kind == "outcome" else "decision")
-            yield Measure.exact("people_left_out", int((~known).sum()))._replace(flags=(blank,))
-        if unknown := int((groups.codes[known] == UNKNOWN).sum()):
-            row = Measure.exact("people_unknown_group", unknown, attribute=attribute)
-            yield row._replace(flags=(Fact.of("left_out"),))
+        wanted = [entry for entry in entries if attribute or not entry.versus]
+        pooled = [entry for entry in wanted if "segments" in entry.needs]
+        plain = [entry for entry in wanted if entry not in pooled]
+        whole = GroupTable(people, subject, data, groups, everyone)
+        measures, parts = _estimates(whole, plain), None
+        if people.segments:
+            limits.CELLS.check(len(people.segments.labels) * len(groups.labels), "data.by")
+            parts = GroupTable(people, subject, data, groups, people.segments)
+            measures |= _estimates(parts, pooled)
+        yield from _rows(whole, attribute, measures)
+
+        absent = (groups.codes == UNKNOWN) & ~blank if attribute else blank
+        count = int(absent.sum()) if people.ids is None else len(np.unique(people.ids[absent]))
+        name = "people_unknown_group" if attribute else "people_left_out"
+        flags = (Fact("left_out") if attribute else why,) if count else ()
+        yield Measure.exact(name, count, attribute=attribute)._replace(flags=flags)
+        if parts:
+            yield from _rows(parts, attribute, _estimates(parts, plain))
 
 
-def _rows(table: GroupTable, attribute: str, names: list[str]) -> Iterator[Measure]:
+def _estimates(table: GroupTable, entries: list[Definition]) -> dict[Definition, Estimates]:
+    def of(entry: Definition) -> Estimates:
+        found = FORMULAS[entry.name](table)
+        return Estimates(found.intervals(), (found,)) if isinstance(found, Means) else found
+
     with np.errstate(all="ignore"):
-        measures = {name: _estimates(table, name) for name in names}
-    is_small = table.people < SMALL_GROUP * table.people.sum(axis=1, keepdims=True)
-    for cell in np.ndindex(table.shape):
-        segment, code = cell
-        flags = (Fact.of("small_group", share=SMALL_GROUP),) if is_small[cell] else ()
-        for name, found in measures.items():
-            if CATALOGUE[name].versus == "reference" and code == table.groups.reference:
+        return {entry: of(entry) for entry in entries}
+
+
+def _rows(
+    table: GroupTable, attribute: str, measures: Mapping[Definition, Estimates]
+) -> Iterator[Measure]:
+    """A group that has nobody in a segment has no rows there."""
+    labels, segments = table.groups.labels, table.segments.labels
+    is_small = table.people < SMALL_SHARE * table.people.sum(axis=1, keepdims=True)
+    for segment, code in np.argwhere((table.people > 0) | (not table.segments.columns)).tolist():
+        cell = segment, code
+        for entry, found in measures.items():
+            if entry.versus == "reference" and code == table.groups.reference:
                 continue
-            row = Measure(name, attribute=attribute, group=table.groups.labels[code], flags=flags)
-            if found.versus is not None:
-                row = row._replace(versus=table.groups.labels[found.versus[segment]])
-            estimate, low, high = (float(end[cell]) for end in found.intervals)
-            if isnan(estimate):
-                yield row._replace(reason=_reason(table, found, segment, code))
-            else:
-                yield row._replace(estimate=estimate, low=low, high=high)
-
-
-def _estimates(table: GroupTable, name: str) -> Estimates:
-    found = FORMULAS[name](table)
-    return Estimates(found.intervals(), (found,)) if isinstance(found, Means) else found
+            estimate, low, high = (end.item(cell) for end in found.intervals)
+            known = not isnan(estimate)
+            yield Measure(
+                entry.name,
+                *((estimate, low, high) if known else (nan, nan, nan)),
+                attribute=attribute,
+                group=labels[code],
+                segment=segments[segment],
+                versus="" if found.versus is None else labels[found.versus[segment]],
+                p_value=found.p_values.item(cell) if known and found.p_values is not None else nan,
+                flags=(
+                    *(flag for flag, on in found.flags if on[cell]),
+                    *SMALL * is_small.item(cell),
+                ),
+                reason=None if known else _reason(table, found, segment, code),
+            )
 
 
 def _reason(table: GroupTable, found: Estimates, segment: int, code: int) -> Fact | None:

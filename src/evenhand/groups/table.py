@@ -1,4 +1,4 @@
-"""One subject's values, sorted into the groups of one attribute."""
+"""One subject's values, sorted into the segments and the groups of one attribute."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -7,14 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from evenhand.groups.intervals import Intervals, Means
-from evenhand.model.arrays import Floats, Ints
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.comparators import possible_comparators
+from evenhand.model.encoding import distinct_rows
 from evenhand.model.measure import Fact
-from evenhand.model.people import Groups
+from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.model.subject import Subject
+from evenhand.study.data import Data
 
 
 class Estimates(NamedTuple):
-    """One measure in every cell of a `GroupTable`."""
+    """One measure in every cell of a `GroupTable`; or, if it is pooled, in one row of cells."""
 
     intervals: Intervals
     rests_on: tuple[Means, ...] = ()
@@ -23,25 +26,32 @@ class Estimates(NamedTuple):
     """The group that the others are compared with, in each segment."""
     undefined: Callable[[int], Fact] | None = None
     """Why else a segment may have no estimate."""
+    p_values: Floats | None = None
+    flags: tuple[tuple[Fact, Bools], ...] = ()
+    """Caveats, each with the cells that it is about."""
 
 
 Rate = Callable[["GroupTable"], Means]
 
 
 class GroupTable:
-    """Its cells have a row for each segment and a column for each group.
-
-    `truth` is the 0/1 outcome that the subject is judged against, if there is one.
-    """
+    """Its cells have a row for each segment and a column for each group."""
 
     def __init__(
-        self, subject: Subject, weight: Floats, truth: Floats | None, groups: Groups
+        self, people: People, subject: Subject, data: Data, groups: Groups, segments: Groups
     ) -> None:
-        self.subject, self.groups, self.shape = subject, groups, (1, len(groups.labels))
-        rows = np.flatnonzero(~np.isnan(subject.values) & (groups.codes >= 0))
-        self.cell, self.values, self.weight = groups.codes[rows], subject.values[rows], weight[rows]
-        self.truth = np.full(len(rows), np.nan) if truth is None else truth[rows]
-        self.unmitigated = self.values if subject.unmitigated is None else subject.unmitigated[rows]
+        self.groups, self.segments, self.data = groups, segments, data
+        self.shape = len(segments.labels), len(groups.labels)
+        counted = (
+            ~np.isnan(subject.values) & (groups.codes != UNKNOWN) & (segments.codes != UNKNOWN)
+        )
+        self.cell = (segments.codes * self.shape[1] + groups.codes)[counted]
+        self.subject, self.weight = subject.among(counted), people.weight[counted]
+        self.values = self.subject.values
+        self.truth = (
+            np.full(len(self.cell), np.nan) if people.outcome is None else people.outcome[counted]
+        )
+        self.ids = None if people.ids is None else people.ids[counted]
         self.reference = np.full(self.shape[0], groups.reference)
         self._rates: dict[Rate, Means] = {}
 
@@ -52,17 +62,39 @@ class GroupTable:
 
     @cached_property
     def people(self) -> Floats:
-        return self.total(None)
+        """How many different people each cell has."""
+        return self.squares(np.ones(len(self.cell)), power=0)
 
-    def total(self, terms: Floats | None) -> Floats:
-        totals = np.bincount(self.cell, terms, self.shape[0] * self.shape[1])
+    @cached_property
+    def comparators(self) -> Bools:
+        """The groups that may set the impact ratios. A withheld group never does."""
+        shown = self.people * (self.people >= self.data.min_group)
+        if self.data.comparator == "highest":
+            return shown > 0
+        return possible_comparators(self.people) & (shown > 0)
+
+    def total(self, terms: Floats, cell: Ints | None = None) -> Floats:
+        totals = np.bincount(
+            self.cell if cell is None else cell, terms, self.shape[0] * self.shape[1]
+        )
         return totals.astype(np.float64).reshape(self.shape)
+
+    def squares(self, terms: Floats, power: int = 2) -> Floats:
+        """Each cell's sum of squares. The rows of one person are added up first."""
+        if self.ids is None:
+            return self.total(terms**power)
+        first, person = self._persons
+        return self.total(np.float_power(np.bincount(person, terms), power), self.cell[first])
 
     def mean(self, values: Floats, among: Floats | float = 1, if_empty: str = "nobody") -> Means:
         """The weighted mean in each cell. `among` multiplies the weights, and NaN counts as 0."""
         values, weight = np.nan_to_num(values), self.weight * np.nan_to_num(among)
-        mass, squares = self.total(weight), self.total(weight**2)
+        mass, squares = self.total(weight), self.squares(weight)
         mean = self.total(weight * values) / mass
         deviations = values - np.nan_to_num(mean).ravel()[self.cell]
-        variance = self.total((weight * deviations) ** 2) / squares
+        variance = self.squares(weight * deviations) / squares
         return Means(mean, np.nan_to_num(mass**2 / squares), variance, self.subject.scale, if_empty)
+
+    @cached_property
+    def _persons(self) -> tuple[Ints, Ints]:
+        return distinct_rows((self.ids, self.cell), len(self.cell))

@@ -7,7 +7,7 @@ MeasureUnit = Literal[
 ]
 """`points` is a difference of rates, and `size` one with no sign.
 A `level` and a `gap` are on the subject's own scale."""
-Need = Literal["chance", "amount", "outcome", "mitigation", "causal", "similarity"]
+Need = Literal["chance", "amount", "outcome", "mitigation", "causal", "similarity", "segments"]
 """`outcome` is a two-valued outcome that the subject is judged against."""
 BadSide = Literal["low", "high", "worse"]
 """`worse` is the subject's worse side: low, unless the study says that lower is better."""
@@ -23,7 +23,7 @@ class Definition(NamedTuple):
     bad: BadSide | None = None
     """Which way harms the group."""
     needs: tuple[Need, ...] = ()
-    versus: Literal["reference", "comparator"] | None = None
+    versus: Literal["reference", "comparator", "everyone"] | None = None
     """Whom a group is compared with."""
     headline: bool = False
     """Whether it goes into `metrics.json`."""
@@ -58,6 +58,15 @@ _DEFINITIONS = (
     Definition("parity_difference", "gap", "gap", "worse", (), "reference", True),
     Definition("disparate_impact", "disparate impact", "ratio", "worse", (), "reference", True),
     Definition("impact_ratio", "impact ratio", "ratio", "worse", (), "comparator"),
+    Definition("odds_ratio", "odds ratio", "ratio", "low", ("chance",), "reference"),
+    Definition("standard_deviations", "standard deviations", "number", "worse", (), "reference"),
+    Definition("shortfall", "shortfall", "number", "high", ("chance",), "everyone"),
+    Definition("pooled_gap", "gap within segments", "gap", "worse", ("segments",), "reference",
+               True),
+    Definition("pooled_odds_ratio", "odds ratio within segments", "ratio", "low",
+               ("chance", "segments"), "reference"),
+    Definition("heterogeneity", "difference between segments", "number", None, ("segments",),
+               "reference"),
 
     Definition("true_positive_rate", "true positive rate", "rate", "low", ("outcome",)),
     Definition("false_positive_rate", "false positive rate", "rate", None, ("outcome",)),
@@ -100,6 +109,15 @@ _DEFINITIONS = (
     Definition("quota_feasible", "quota feasible", "count", "low"),
 )
 # fmt: on
+ACCUSING = (
+    "parity_difference",
+    "equal_opportunity_difference",
+    "pooled_gap",
+    "direct_effect",
+    "proxy_effect",
+    "improvement:disparate_impact",
+)
+"""The measures on which the report can raise a Concern. They share its chance of a false one."""
 CATALOGUE = {entry.name: entry for entry in _DEFINITIONS}
 
 

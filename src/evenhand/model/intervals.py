@@ -19,3 +19,11 @@ class Interval(NamedTuple):
     estimate: float = nan
     low: float = nan
     high: float = nan
+
+
+def widened(interval: Interval, comparisons: float) -> Interval:
+    """An interval that holds for this many comparisons at once, by Bonferroni's rule."""
+    if comparisons <= 1:
+        return interval
+    estimate, stretch = interval.estimate, critical(comparisons) / Z
+    return Interval(estimate, *(estimate + (end - estimate) * stretch for end in interval[1:]))

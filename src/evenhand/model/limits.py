@@ -22,5 +22,8 @@ PEOPLE = Limit(50_000_000, "people", "If these are survey weights, name the colu
 COLUMNS = Limit(1_000, "named columns", "Leave out those that the decision does not use")
 ATTRIBUTES = Limit(20, "protected columns", "Audit them in several studies")
 GROUPS = Limit(500, "groups", "Is this the right column? If so, merge its groups into fewer")
+CELLS = Limit(
+    2_000_000, "pairs of a segment and a group", "Use fewer segments, or no intersections"
+)
 LEVELS = Limit(50_000, "different labels", "If the column identifies people, leave it out")
 SYSTEM_DEPTH = Limit(20, "systems inside one another", "Join the inner ones into one system")

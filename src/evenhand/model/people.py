@@ -45,6 +45,9 @@ class Groups:
         """The codes of the groups that are compared with the reference."""
         return [code for code in range(len(self.labels)) if code != self.reference]
 
+    def take(self, positions: Ints) -> Groups:
+        return replace(self, codes=self.codes[positions])
+
 
 @dataclass(frozen=True)
 class People:
@@ -58,6 +61,8 @@ class People:
     weight : Survey weights, all positive; ones if the study has none.
     outcome : 1 where favourable and 0 where not, or an amount. NaN where it is blank.
     features : The study's `data.features`.
+    segments : The segments that `data.by` makes, if any.
+    ids : With `data.id`, a 64-bit hash of each row's id. Rows of one person share it.
 
     Examples
     --------
@@ -71,6 +76,8 @@ class People:
     weight: Floats
     outcome: Floats | None = None
     features: tuple[str, ...] = ()
+    segments: Groups | None = None
+    ids: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -88,9 +95,11 @@ class People:
         return replace(
             self,
             frame=self.frame.take(positions),
-            groups={name: replace(g, codes=g.codes[positions]) for name, g in self.groups.items()},
+            groups={name: own.take(positions) for name, own in self.groups.items()},
             weight=self.weight[positions],
             outcome=None if self.outcome is None else self.outcome[positions],
+            segments=self.segments and self.segments.take(positions),
+            ids=None if self.ids is None else self.ids[positions],
         )
 
     def without_outcome(self) -> People:

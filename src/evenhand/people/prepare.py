@@ -9,10 +9,12 @@ import pandas as pd
 
 from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import StudyError, setting, unknown
+from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.people.groups import find_groups
+from evenhand.people.identity import hashed_ids, id_texts
 from evenhand.people.profile import Profile
+from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
 from evenhand.runtime.randomness import stream
 from evenhand.study.data import Outcome
@@ -78,12 +80,13 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
         column = frame.pop(rule.column)
         outcome = _outcome(column, rule)
         notes += favorable_notes(column, rule.favorable) if rule.favorable else ()
-        notes += _blanks(np.isnan(outcome), f"the outcome's measures, as {rule.column!r}")
     groups, remarks = find_groups(frame, data)
-    for name in data.protected:
-        notes += _blanks(groups[name].codes == UNKNOWN, f"the groups of {name!r}, as it")
     weight = frame[data.weight].to_numpy() if data.weight else np.ones(len(frame))
-    people = People(frame, groups, weight, outcome, study.features)
+    segments = find_segments(frame, data)
+    if segments and (blank := (segments.codes == UNKNOWN).sum()):
+        notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
+    ids = hashed_ids(frame[data.id]) if data.id else None
+    people = People(frame, groups, weight, outcome, study.features, segments, ids)
     held_out = _hold_out(groups, len(people), data.holdout, study.seed)
     intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks))
     return Prepared(people, held_out, intake, Profile.of(people, data))
@@ -91,6 +94,8 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
 
 def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
     name, data = str(column.name), parser.data
+    if name == data.id:
+        return id_texts(column)
     if name in data.number_columns:
         return parser.typed(column, "numbers", data.number_columns[name])
     kind: ColumnKind = "labels" if name in data.label_columns else "either"
@@ -162,12 +167,6 @@ def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
             "data.outcome.at_least",
         )
     return np.where(np.isnan(values), np.nan, values >= rule.at_least)
-
-
-def _blanks(blank: Bools, what: str) -> list[str]:
-    count = int(blank.sum())
-    who = "1 person is" if count == 1 else f"{count:,} people are"
-    return [f"{who} left out of {what} is blank."] if count else []
 
 
 def _hold_out(groups: Mapping[str, Groups], size: int, share: float, seed: int) -> Bools:

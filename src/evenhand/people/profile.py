@@ -33,6 +33,7 @@ class Profile:
         levels = {
             str(name): None if column.dtype == float else tuple(column.cat.categories)
             for name, column in people.frame.items()
+            if name != data.id
         }
         nobody = np.empty(0, dtype=np.intp)
         groups = {name: replace(own, codes=nobody) for name, own in people.groups.items()}

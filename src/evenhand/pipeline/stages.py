@@ -13,7 +13,6 @@ from evenhand.runtime.files import read_pickle, write_pickle
 
 if TYPE_CHECKING:
     from evenhand.model.subject import Subject
-    from evenhand.people.prepare import Prepared
     from evenhand.study.study import Study
 
 
@@ -54,7 +53,7 @@ def compose() -> None:
     composed = compose(
         prepared,
         study,
-        _decisions(prepared, study),
+        _decisions(study),
         lambda name: read_stamped(layout.POLICIES / f"{name}.pkl").policy,
     )
     write_stamped(layout.SYSTEMS, stamp("compose", study), composed)
@@ -65,7 +64,7 @@ def measure() -> None:
 
     study, spec = read_spec("measure")
     prepared, graphs = read_pickle(layout.PEOPLE), read_pickle(layout.GRAPHS)
-    decisions, composed = _decisions(prepared, study), read_stamped(layout.SYSTEMS)
+    decisions, composed = _decisions(study), read_stamped(layout.SYSTEMS)
     measured = measure(prepared, study, graphs, decisions, composed)
     write_stamped(layout.MEASURED, spec["code"]["evenhand"], measured)
 
@@ -86,10 +85,5 @@ def gate() -> bool:
     return all(verdict["passed"] for verdict in verdicts)
 
 
-def _decisions(prepared: Prepared, study: Study) -> dict[str, Subject]:
-    from evenhand.decisions.decide import on_measured_people
-
-    return {
-        name: on_measured_people(read_pickle(layout.DECISIONS / f"{name}.pkl"), prepared, study)
-        for name in study.decisions
-    }
+def _decisions(study: Study) -> dict[str, Subject]:
+    return {name: read_pickle(layout.DECISIONS / f"{name}.pkl") for name in study.decisions}

@@ -7,18 +7,11 @@ from collections.abc import Iterable
 from math import inf, isnan
 from typing import Literal
 
-from evenhand.model.catalogue import FOUR_FIFTHS
-from evenhand.model.intervals import Z, critical
+from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
+from evenhand.model.intervals import widened
 from evenhand.model.measure import Measure
 
 Tone = Literal["bad", "unsure", "good", "plain"]
-Screen = Literal["below", "unclear", "clears", ""]
-SCREEN_TONES: dict[Screen, Tone] = {
-    "below": "bad",
-    "unclear": "unsure",
-    "clears": "good",
-    "": "plain",
-}
 NOISE = 1e-9
 
 
@@ -41,11 +34,9 @@ def at_most(row: Measure) -> float:
     return max(abs(row.low), abs(row.high)) if row.low <= row.high else inf
 
 
-def one_of(row: Measure, comparisons: int) -> Measure:
+def one_of(row: Measure, comparisons: float) -> Measure:
     """The interval of a row that was picked from several, widened by Bonferroni's rule."""
-    stretch = critical(comparisons) / Z
-    low, high = (row.estimate + (end - row.estimate) * stretch for end in (row.low, row.high))
-    return row._replace(low=low, high=high)
+    return row._replace(**widened(row.interval, comparisons)._asdict())
 
 
 def clearest(rows: Iterable[Measure]) -> Measure:
@@ -57,19 +48,17 @@ def clearance(row: Measure) -> float:
     return max(row.low, -row.high) if row.low <= row.high else -inf
 
 
-def screen(impact_ratio: Measure) -> Screen:
-    """Where the interval lies against four fifths."""
+def screen(impact_ratio: Measure) -> Literal["below", "clears", ""]:
+    """The four-fifths screen, which is about the observed ratio. Chance is a second question."""
     if not known(impact_ratio):
         return ""
-    if impact_ratio.high < FOUR_FIFTHS:
-        return "below"
-    return "clears" if impact_ratio.low >= FOUR_FIFTHS else "unclear"
+    return "below" if impact_ratio.estimate < FOUR_FIFTHS - NOISE else "clears"
 
 
-def near_parity(ratio: Measure) -> bool:
-    """Whether each of two rates is shown to be at least four fifths of the other."""
-    return ratio.low >= FOUR_FIFTHS and ratio.high <= 1 / FOUR_FIFTHS
-
-
-def far_from_parity(ratio: Measure) -> bool:
-    return ratio.high < FOUR_FIFTHS or ratio.low > 1 / FOUR_FIFTHS
+def seen_from(group: str, row: Measure) -> Measure:
+    """A gap or a ratio between two groups, as this one's against the other's."""
+    if row.group == group:
+        return row
+    is_ratio = CATALOGUE[row.measure].unit == "ratio"
+    estimate, high, low = ((1 / end if end else inf) if is_ratio else -end for end in row.interval)
+    return row._replace(estimate=estimate, low=low, high=high, group=row.versus, versus=row.group)

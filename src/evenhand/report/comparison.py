@@ -3,7 +3,7 @@
 from evenhand.model.measure import Measure
 from evenhand.report.claims import known, screen
 from evenhand.report.effects import MAIN, PARTS
-from evenhand.report.units import COUNT, PERCENT, POINTS, RATIO, Unit
+from evenhand.report.units import COUNT, PERCENT, POINTS, RATIO, Unit, p_text
 from evenhand.report.view import View
 
 TextRow = dict[str, str]
@@ -15,11 +15,11 @@ def compares_subjects(view: View) -> bool:
 
 
 def by_group(view: View, attribute: str, most: int | None = None) -> list[TextRow]:
-    """Of more than `most` groups, those below the screen are kept first, and then the largest."""
+    """Of more than `most` groups, the lowest below the screen are kept, and then the largest."""
 
-    def importance(rate: Measure) -> tuple[bool, float]:
-        below = screen(view.beside(rate, "impact_ratio")) == "below"
-        return below, view.beside(rate, "people").estimate
+    def importance(rate: Measure) -> tuple[float, float]:
+        ratio = view.beside(rate, "impact_ratio")
+        return 1 - ratio.estimate if screen(ratio) == "below" else 0, view.people(rate)
 
     subject, rows = view.lead, []
     rates = view.ranked(subject, attribute)
@@ -34,6 +34,7 @@ def by_group(view: View, attribute: str, most: int | None = None) -> list[TextRo
                 ratio, RATIO
             ),
             "four fifths": "" if subject not in view.chances else screen(ratio),
+            "p": p_text(ratio.p_value),
         }
         rows.append(row)
     return filled(rows)

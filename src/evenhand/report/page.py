@@ -6,10 +6,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evenhand.report.charts.svg import safe
 from evenhand.report.findings import find
+from evenhand.report.findings.finding import TONE_WORDS
 from evenhand.report.sections import record
 from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
 from evenhand.report.sections.paths import paths
+from evenhand.report.sections.segments import segments
 from evenhand.report.sections.systems import systems
 from evenhand.report.units import series
 from evenhand.report.view import View
@@ -18,6 +20,7 @@ from evenhand.results.record import StudyRecord
 SECTIONS = {
     "gates": ("Gates", record.gates),
     "gap": ("Groups", groups),
+    "segments": ("Segments", segments),
     "paths": ("Paths", paths),
     "decisions": ("Decisions", decisions),
     "systems": ("Individuals", systems),
@@ -43,6 +46,7 @@ def render(results: StudyRecord, framed: bool = False) -> str:
         subject=view.introduce(view.lead),
         attributes=series(view.protected),
         people=record.measured_on(view),
+        tones=TONE_WORDS,
         findings=find(view),
         in_points=bool(view.chances),
         sections=[section for section in built if section[2]],

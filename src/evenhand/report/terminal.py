@@ -12,7 +12,7 @@ from rich.text import Text
 
 from evenhand.report.comparison import TextRow, by_group, by_subject, compares_subjects
 from evenhand.report.findings import find
-from evenhand.report.findings.finding import prose
+from evenhand.report.findings.finding import TONE_WORDS, prose
 from evenhand.report.sections.groups import SMALL
 from evenhand.report.sections.record import left_out, measured_on
 from evenhand.report.units import counted, sentence, series
@@ -37,9 +37,11 @@ def summary(results: StudyRecord) -> str:
     view = View(results)
     several = compares_subjects(view)
     # A finding is cut to its headline where a table holds its figures.
-    whole = ("checks",) if several else ("checks", "paths")
+    whole = ("checks",) if several else ("checks", "paths", "segments")
     findings = [
-        str(f) if f.topic in whole else f.headline for f in find(view) if f.topic != "gates"
+        f"{TONE_WORDS[f.tone]}: {f if f.topic in whole else f.headline}"
+        for f in find(view)
+        if f.topic != "gates"
     ]
     paragraphs = [
         _wrapped(f"Audited: {view.introduce(view.lead)}. Measured on {measured_on(view)}."),
@@ -54,16 +56,24 @@ def summary(results: StudyRecord) -> str:
 def _groups(view: View) -> Iterator[list[str]]:
     for attribute in view.references:
         caption = f"By {attribute}, with 95% intervals"
-        if (unknown := view.row(view.lead, "people_unknown_group", attribute).estimate) > 0:
-            caption += f" (group unknown: {counted(unknown, 'person', 'people')})"
+        unknown = view.row(view.lead, "people_unknown_group", attribute).estimate
+        caption += f" (group unknown: {counted(unknown, 'person', 'people')})"
         yield [*_wrapped(caption), *_table(by_group(view, attribute, MOST_GROUPS))] + (
             [f"  and {more} more groups in the report"]
             if (more := len(view.ranked(view.lead, attribute)) - MOST_GROUPS) > 0
             else []
         )
     screen = "The four-fifths rule is a screen, not a legal finding."
+    against = f"Ratios and p-values are against {view.comparator_name(view.lead)}"
+    against += ", very small groups aside." if view.study.data.comparator != "highest" else "."
+    withheld = f"n/a: no estimate, or withheld for having under {view.study.data.min_group} people."
+    rates = [row for name in view.references for row in view.ranked(view.lead, name)]
     yield _wrapped(
-        prose("Ratios are against the best-off group.", screen * (view.lead in view.chances))
+        prose(
+            against,
+            screen * (view.lead in view.chances),
+            withheld * any(bool(r.reason) for r in rates),
+        )
     )
 
 
@@ -74,6 +84,8 @@ def _subjects(view: View) -> Iterator[list[str]]:
             group = rows[0]["group"]
             rows = [{title: row[title] for title in row if title != "group"} for row in rows]
         caption = f"By {attribute}: {group} against {view.references[attribute]}. "
+        unknown = view.row(view.lead, "people_unknown_group", attribute).estimate
+        caption += f"Group unknown: {counted(unknown, 'person', 'people')}. "
         caption += "Gaps in rates are in points; the intervals are 95%."
         yield [*_wrapped(caption), *_table(rows)]
 

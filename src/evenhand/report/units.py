@@ -70,6 +70,7 @@ IN_POINTS = Unit(100, 1)
 RATIO = Unit(1, 2, parity=1, landmarks=(0, FOUR_FIFTHS, 1 / FOUR_FIFTHS))
 RATIO_CHANGE = Unit(1, 2, signed=True)
 COUNT = Unit(1, 0, landmarks=())
+TENTHS = Unit(1, 1, landmarks=())
 AMOUNT = Unit()
 CHANGE = Unit(signed=True)
 _SHARED: dict[MeasureUnit, Unit] = {
@@ -96,10 +97,21 @@ def series(names: Iterable[str], most: int = 5) -> str:
     return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
 
 
-def named(group: str) -> str:
+def named(group: str, attribute: str = "") -> str:
     """A group in a sentence, where a label such as `2` or `yes` cannot stand alone."""
     is_word = len(group) > 3 and not any(map(str.isdigit, group))
-    return group if is_word and group.lower() not in ("true", "false") else f"group {group}"
+    if is_word and group.lower() not in ("true", "false"):
+        return group
+    return f"{attribute} = {group}" if attribute else f"group {group}"
+
+
+def p_clause(p: float) -> str:
+    return f"p {'= ' * (p >= 1e-4)}{p_text(p)}"
+
+
+def p_text(p: float) -> str:
+    """A p-value, with two significant digits."""
+    return "" if isnan(p) else "< 0.0001" if p < 1e-4 else f"{p:#.2g}"
 
 
 def counted(number: float, one: str, many: str = "") -> str:

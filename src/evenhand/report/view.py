@@ -7,9 +7,11 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from evenhand.model.catalogue import definition_of
+from evenhand.model.comparators import FEWEST_TO_JUDGE
 from evenhand.model.measure import Measure
-from evenhand.report.claims import clearance, direction, far_from_parity, known, one_of
-from evenhand.report.units import UNITS, Unit
+from evenhand.report.claims import clearance, known, one_of
+from evenhand.report.significance import ALPHA, Significance, p_value
+from evenhand.report.units import UNITS, Unit, counted, named
 from evenhand.study.study import OUTCOME
 
 if TYPE_CHECKING:
@@ -34,17 +36,34 @@ class View:
         recorded = [name for name, d in self.study.decisions.items() if not d.is_learned]
         self.lead = next(iter(recorded or self.subjects))
         """The subject that is audited first: a decision on record, or else the outcome."""
-        self._rows: dict[tuple[str, str, str], dict[str, Measure]] = defaultdict(dict)
+        self.mitigated = [
+            name
+            for name, subject in self.subjects.items()
+            if subject.unmitigated is not None or (subject.kind == "system" and subject.held_out)
+        ]
+        """With the systems of learned decisions: the subjects that are trials, not the record."""
+        self._rows: dict[tuple[str, ...], dict[str, Measure]] = defaultdict(dict)
         for row in self.measured.rows:
-            self._rows[row.subject, row.measure, row.attribute][row.group] = row
+            self._rows[row.subject, row.measure, row.attribute, row.segment][row.group] = row
+        self.segments = list(
+            dict.fromkeys(row.segment for row in self.measured.rows if row.segment)
+        )
+        self._significance = Significance(self.measured.rows, self.protected, self.mitigated)
 
-    def row(self, subject: str, measure: str, attribute: str = "", group: str = "") -> Measure:
+    def row(
+        self, subject: str, measure: str, attribute: str = "", group: str = "", segment: str = ""
+    ) -> Measure:
         """A row; or, if there is none, one with no estimate and no reason."""
-        absent = Measure(measure, attribute=attribute, group=group, subject=subject)
-        return self._rows[subject, measure, attribute].get(group, absent)
+        return self._rows[subject, measure, attribute, segment].get(group) or Measure(
+            measure, attribute=attribute, group=group, subject=subject, segment=segment
+        )
 
     def by_group(self, subject: str, measure: str, attribute: str) -> list[Measure]:
-        return list(self._rows[subject, measure, attribute].values())
+        return list(self._rows[subject, measure, attribute, ""].values())
+
+    def by_segment(self, subject: str, measure: str, attribute: str) -> list[Measure]:
+        groups = (self._rows[subject, measure, attribute, segment] for segment in self.segments)
+        return [row for own in groups for row in own.values()]
 
     def ranked(self, subject: str, attribute: str) -> list[Measure]:
         """Each group's rate: in the data's order, or highest first if there are many."""
@@ -53,37 +72,71 @@ class View:
             rows.sort(key=lambda row: -row.estimate if known(row) else inf)
         return rows
 
-    def beside(self, row: Measure, measure: str = "", subject: str = "") -> Measure:
-        """The row of the same group for another measure, or another subject."""
-        return self.row(subject or row.subject, measure or row.measure, row.attribute, row.group)
+    def beside(
+        self, row: Measure, measure: str = "", subject: str = "", group: str = ""
+    ) -> Measure:
+        """The same row, but for another measure, subject or group."""
+        subject, measure = subject or row.subject, measure or row.measure
+        return self.row(subject, measure, row.attribute, group or row.group, row.segment)
+
+    def is_significant(self, row: Measure) -> bool:
+        """Whether chance does not explain the row, allowing for all of the report's tests."""
+        return p_value(row) <= (self._significance.level(row) or -1)
 
     def firm(self, row: Measure) -> Measure:
-        """The row, with its interval widened for the number of groups that are compared."""
-        return one_of(row, len(self._rows[row.subject, "parity_difference", row.attribute]))
+        """The row, with its interval widened for the tests that the report makes beside it."""
+        groups = len(self.by_group(row.subject, "parity_difference", row.attribute))
+        return one_of(row, ALPHA / (self._significance.level(row) or ALPHA / max(groups, 1)))
+
+    def harm(self, gap: Measure) -> int:
+        """+1 if a gap leaves its group worse off, −1 if better off, and 0 if that is unknown."""
+        way = {"higher": -1, "lower": 1, None: 0}[self.subjects[gap.subject].better]
+        return way * (int(gap.estimate > 0) - int(gap.estimate < 0))
 
     def main_gap(self, attribute: str) -> Measure:
-        """The lead's clearest gap. A group that is worse off counts double."""
+        """The lead's clearest gap, among those that leave a group worse off if any is shown."""
 
-        def weight(gap: Measure) -> float:
-            return clearance(firm := self.firm(gap)) * (2 if direction(firm) < 0 else 1)
+        def rank(gap: Measure) -> tuple[bool, float]:
+            return self.is_significant(gap) and self.harm(gap) > 0, clearance(self.firm(gap))
 
         absent = self.row(self.lead, "parity_difference", attribute)
-        return max(self.by_group(self.lead, absent.measure, attribute), key=weight, default=absent)
+        return max(self.by_group(self.lead, absent.measure, attribute), key=rank, default=absent)
+
+    def people(self, row: Measure) -> float:
+        return self.beside(row, "people").estimate
 
     def is_small(self, row: Measure) -> bool:
+        """Whether the row's group is under 2% of the people."""
         return self.beside(row, "people").has("small_group")
 
-    def ratios(self, subject: str, attribute: str) -> list[Measure]:
-        """The ratios that subjects are compared by: a small group's, only if it shows a gap."""
-        rows = self.by_group(subject, "disparate_impact", attribute)
-        return [
-            row for row in rows if far_from_parity(self.firm(row)) or not self.is_small(row)
-        ] or rows
+    def can_be_judged(self, row: Measure) -> bool:
+        return self.people(row) >= max(FEWEST_TO_JUDGE, self.study.data.min_group)
+
+    def name(self, row: Measure, group: str = "") -> str:
+        """The row's group, or another beside it, for a sentence. A small one gets its size."""
+        own = self.beside(row, "people", group=group)
+        return named(own.group, own.attribute) + self._size(own)
+
+    def who(self, row: Measure) -> str:
+        """As `name`, but always with the attribute."""
+        return who(row) + self._size(row)
+
+    def _size(self, row: Measure) -> str:
+        small = row.group and (self.is_small(row) or self.people(row) < FEWEST_TO_JUDGE)
+        return f" ({counted(self.people(row), 'person', 'people')})" if small else ""
 
     def farthest(self, subject: str, attribute: str) -> Measure:
-        """Of those ratios, the one farthest from 1."""
-        rows = self.ratios(subject, attribute) or [self.row(subject, "disparate_impact", attribute)]
-        return min(rows, key=lambda row: nearness(row) if known(row) else 2)
+        """The disparate impact farthest from 1. That of a very few people must be significant."""
+
+        def rank(row: Measure) -> tuple[bool, float]:
+            counts = self.can_be_judged(row) or self.is_significant(
+                self.beside(row, "parity_difference")
+            )
+            return not counts, nearness(row)
+
+        rows = self.by_group(subject, "disparate_impact", attribute)
+        absent = next(iter(rows), self.row(subject, "disparate_impact", attribute))
+        return min(filter(known, rows), key=rank, default=absent)
 
     def rate(self, subject: str) -> str:
         """The measure that a subject's gaps are gaps in."""
@@ -111,6 +164,10 @@ class View:
         outcome = self.study.data.outcome
         return f"in {outcome.column}" if outcome and subject not in self.chances else "points"
 
+    def comparator_name(self, subject: str) -> str:
+        """Whom the impact ratios are against. An amount with no direction has no best-off group."""
+        return "the best-off group" if self.subjects[subject].better else "the highest mean"
+
     def introduce(self, subject: str) -> str:
         named = f"the {subject}" if subject in (OUTCOME, "decision") else subject
         return f"{named} ({self.describe(subject)})"
@@ -120,8 +177,9 @@ class View:
         if subject == OUTCOME and (outcome := self.study.data.outcome):
             if outcome.at_least is not None:
                 return f"{outcome.column} is at least {outcome.at_least:g}"
+            amount = f"where {outcome.better} is better" if outcome.better else "an amount"
             labels = " or ".join(outcome.favorable or ())
-            return f"{outcome.column} is {labels}" if labels else f"{outcome.column}, an amount"
+            return f"{outcome.column} is {labels}" if labels else f"{outcome.column}, {amount}"
         if not (decision := self.study.decisions.get(subject)):
             systems = self.measured.composition.systems.values()
             system = next(system.settings for system in systems if subject in system.subjects)
@@ -131,8 +189,11 @@ class View:
         elif decision.column:
             base = f"{decision.column} is {' or '.join(decision.favorable or ())}"
         elif decision.score:
+            side, end = ("below", "most") if decision.better == "lower" else ("above", "least")
             at = decision.threshold
-            base = f"{decision.score} is {'above the median' if at is None else f'at least {at:g}'}"
+            base = f"{decision.score} is " + (
+                f"{side} the median" if at is None else f"at {end} {at:g}"
+            )
         else:
             base = f"the chance in {decision.probability}"
         return f"{base} with {decision.mitigation.name}" if decision.mitigation else base

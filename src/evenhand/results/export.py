@@ -11,8 +11,18 @@ from evenhand.model.catalogue import CATALOGUE
 from evenhand.model.measure import Measure
 from evenhand.results.notes import note_of
 
-COLUMNS = ("subject", "attribute", "group", "measure", "estimate", "low", "high", "note")
-NUMBERS = ["estimate", "low", "high"]
+COLUMNS: tuple[str, ...] = (
+    "subject",
+    "attribute",
+    "group",
+    "measure",
+    "estimate",
+    "low",
+    "high",
+    "note",
+)
+COLUMNS += ("segment", "versus", "p_value")
+NUMBERS = ["estimate", "low", "high", "p_value"]
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
@@ -54,7 +64,7 @@ def as_metrics(frame: pd.DataFrame) -> dict[str, Any]:
     """The headline estimates, nested as subject, measure and `attribute=group`."""
     metrics: dict[str, Any] = {}
     headlines = [name for name, entry in CATALOGUE.items() if entry.headline]
-    for row in _records(frame[frame.measure.isin(headlines)]):
+    for row in _records(frame[frame.measure.isin(headlines) & (frame.segment == "")]):
         if isfinite(row["estimate"]) and not (row["measure"] == "accuracy" and row["attribute"]):
             of_subject, value = metrics.setdefault(row["subject"], {}), round(row["estimate"], 6)
             if row["attribute"]:
@@ -66,7 +76,7 @@ def as_metrics(frame: pd.DataFrame) -> dict[str, Any]:
 
 def plot_data(frame: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     """The points of the plots in `dvc.yaml`. DVC refuses a plot with none, so one is blank."""
-    rows = _records(frame.dropna(subset="estimate"))
+    rows = _records(frame[frame.segment == ""].dropna(subset="estimate"))
     accuracy = {
         row["subject"]: row["estimate"]
         for row in rows

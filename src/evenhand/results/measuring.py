@@ -1,4 +1,4 @@
-"""Measure every subject of a study on the same people."""
+"""Measure every subject of a study, on all the people whom it was not fitted to."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from evenhand.decisions.decide import on_measured_people
 from evenhand.effects.explain import Explained, explain
 from evenhand.groups.improvement import improvements
 from evenhand.groups.rows import group_measures
@@ -19,6 +20,7 @@ from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared, TableSummary
 from evenhand.plugins.boundary import calling, label
 from evenhand.plugins.kinds import Check
+from evenhand.results.withholding import withhold
 from evenhand.runtime.randomness import stream
 from evenhand.study.study import OUTCOME, Study
 from evenhand.systems.compose import Composed, CompositionDetails
@@ -33,6 +35,8 @@ class Measured:
     intake: TableSummary
     references: Mapping[str, str]
     """The reference group of each attribute."""
+    attributes: Mapping[str, tuple[str, ...]]
+    """The columns behind each attribute: several for an intersection."""
     subjects: Mapping[str, Subject]
     """Each subject's kind and notes, without its chances."""
     graphs: tuple[DiscoveredGraph, ...]
@@ -47,15 +51,17 @@ def measure(
     decisions: Mapping[str, Subject],
     composed: Composed,
 ) -> Measured:
-    people = prepared.measured(study)
     subjects = [*decisions.values(), *composed.subjects]
     if outcome := study.data.outcome:
-        subjects.insert(0, Subject(OUTCOME, "outcome", people.labels, outcome.scale))
-    effects = explain(people, subjects, graphs, study) if study.causal else Explained()
+        values = prepared.people.labels
+        subjects.insert(0, Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction))
+    people = prepared.measured(study)
+    shared = [on_measured_people(subject, prepared, study) for subject in subjects]
+    effects = explain(people, shared, graphs, study) if study.causal else Explained()
     rows = [
         row._replace(subject=subject.name)
         for subject in subjects
-        for row in _own_measures(people, subject, study)
+        for row in _own_measures(people if subject.held_out else prepared.people, subject, study)
     ]
     rows += effects.measures
     # A subject with no chances, such as a cohort whose quota cannot be met, says why in its notes.
@@ -73,10 +79,11 @@ def measure(
     rows.sort(key=lambda row: position[row.subject])
     _refuse_repeats(rows)
     return Measured(
-        tuple(rows),
+        tuple(withhold(rows, study.data.min_group)),
         len(people),
         prepared.intake,
         {name: groups.labels[groups.reference] for name, groups in people.groups.items()},
+        {name: groups.columns for name, groups in people.groups.items()},
         {s.name: s.among(np.zeros(len(s.values), dtype=bool)) for s in subjects},
         tuple(graphs),
         effects,
@@ -88,7 +95,7 @@ def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Me
     outcome = study.data.outcome
     judged = outcome and outcome.scale == "chance" and subject.kind != "outcome"
     truth = people.outcome if judged else None
-    yield from group_measures(people, subject, truth)
+    yield from group_measures(people, subject, study.data)
     yield from improvements(people, subject, truth)
     if subject.reads is not None:
         flags = (Fact.of("reads", columns=subject.reads),) if subject.reads else ()
@@ -111,14 +118,14 @@ def checked_row(check: Check, row: object) -> Measure:
     elif row.low > row.high:
         fault = "has its interval the wrong way round"
     else:
-        return row
+        return row._replace(estimate=float(row.estimate), low=float(row.low), high=float(row.high))
     raise PluginError(f"{label(check)} gave {row!r}, which {fault}")
 
 
 def _refuse_repeats(rows: Sequence[Measure]) -> None:
     seen = set()
     for row in rows:
-        if (key := (row.subject, row.attribute, row.group, row.measure)) in seen:
+        if (key := (row.subject, row.segment, row.attribute, row.group, row.measure)) in seen:
             raise StudyError(
                 f"{row.measure!r} is given twice for {row.subject!r}. "
                 "Each check must name its measures differently",

@@ -14,7 +14,7 @@ from evenhand.results.gates import Verdict, judge
 from evenhand.results.measuring import Measured
 from evenhand.study.study import Study
 
-FORMAT = 1
+FORMAT = 2
 LIBRARIES = ("evenhand", "numpy", "pandas", "scipy", "scikit-learn", "lightgbm", "causal-learn")
 
 
@@ -29,13 +29,14 @@ class StudyRecord:
 
     @cached_property
     def measures(self) -> pd.DataFrame:
-        """One tidy table: subject, attribute, group, measure, estimate, low, high, note."""
+        """One tidy table: a row for each number, as in `measures.csv`."""
         return as_frame(self.measured.rows)
 
     @cached_property
     def gates(self) -> tuple[Verdict, ...]:
         return tuple(
-            judge(name, gate, self.measured.rows) for name, gate in self.study.gates.items()
+            judge(name, gate, self.measured.rows, self.measured.subjects[gate.subject].better)
+            for name, gate in self.study.gates.items()
         )
 
     @property

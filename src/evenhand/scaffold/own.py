@@ -33,7 +33,7 @@ CAUSAL = """\
 GATES = """\
 # A gate makes `dvc repro` fail unless the measure's whole interval is within bounds.
 # gates:
-#   four_fifths: {{subject: {subject}, measure: disparate_impact, min: 0.8}}
+#   four_fifths: {{subject: {subject}, measure: impact_ratio, min: 0.8}}
 """
 
 
@@ -45,14 +45,15 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
     named = {column for _, column in study.named_columns()}
     prepared = prepare(table, study, named)
     for name, decision in study.decisions.items():
-        Recorded.fit(prepared.people, decision, f"decisions.{name}")
+        recorded = Recorded.fit(prepared.people, decision, f"decisions.{name}")
+        recorded.check_direction(prepared.people, study.data.outcome)
     columns = survey(table, study)
     features = [column.name for column in columns if column.usable]
     data_path = "data/" + re.sub(r"[^\w.-]+", "_", path.name).lstrip(".-")
 
     can_learn = bool(features) and _has_both_outcomes(prepared, study)
     trains = can_learn and not study.decisions
-    recorded = [f"  {name}: {flow(d)}" for name, d in params.get("decisions", {}).items()]
+    given = [f"  {name}: {flow(d)}" for name, d in params.get("decisions", {}).items()]
     models = [
         f"  {line}" if trains else f"  # {line.removeprefix('# ')}"
         for line in (MODELS.splitlines() if can_learn else ())
@@ -61,9 +62,9 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         "# What this study measures. Edit it, then run `dvc repro`.",
         f"seed: {study.seed}\n",
         *_data(data_path, params["data"], prepared, columns),
-        "\n# With a model or a mitigation here, everything is measured on the held-out people.",
-        "decisions:" if recorded or trains else "decisions: {}",
-        *recorded,
+        "\n# A model or a mitigation is measured on the held-out people; a record, on everyone.",
+        "decisions:" if given or trains else "decisions: {}",
+        *given,
         *models,
         "",
         CAUSAL.format(protected=flow(list(study.data.protected)), features=flow(features)),

@@ -28,6 +28,8 @@ def check_study(study: Study) -> None:
     check_systems(study)
     for name, gate in study.gates.items():
         require(f"gates.{name}.subject", "subject", gate.subject, study.subjects)
+        if gate.segments and not study.data.by:
+            raise StudyError("the study has no segments: give data.by", f"gates.{name}.segments")
         if not study.checks:
             _check_measure(study, f"gates.{name}.measure", gate.measure)
 
@@ -88,6 +90,7 @@ def _check_measure(study: Study, key: str, measure: str) -> None:
         "outcome": study.data.outcome,
         "causal": study.causal,
         "similarity": study.similarities,
+        "segments": study.data.by,
     }
     possible = [
         name for name, entry in CATALOGUE.items() if all(sections.get(n, True) for n in entry.needs)

@@ -11,7 +11,7 @@ from evenhand.model import limits
 from evenhand.model.settings import Settings, error_at
 from evenhand.study.values import Label, Labels, as_list
 
-SOLE_ROLES = ("outcome.column", "protected", "count", "weight")
+SOLE_ROLES = ("outcome.column", "protected", "count", "weight", "by", "id")
 """A column has at most one of these."""
 
 
@@ -21,20 +21,35 @@ class Outcome(Settings):
         None, min_length=1, description="The favourable value, or a list of them."
     )
     at_least: float | None = Field(None, description="Favourable at or above this number.")
+    better: Literal["higher", "lower"] | None = Field(
+        None, description="For an amount, which way favours a person. By default, neither."
+    )
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
         if self.favorable is not None and self.at_least is not None:
             raise ValueError("give favorable or at_least, not both")
+        if self.better and self.scale == "chance":
+            raise error_at("better", "it is for an amount, with no favourable value")
         return self
 
     @property
     def scale(self) -> Literal["chance", "amount"]:
         return "amount" if self.favorable is None and self.at_least is None else "chance"
 
+    @property
+    def direction(self) -> Literal["higher", "lower"] | None:
+        """Which way favours a person, if that is known."""
+        return "higher" if self.scale == "chance" else self.better
+
 
 Cuts = Annotated[
     tuple[float, ...], BeforeValidator(as_list, json_schema_input_type=float | list[float])
+]
+
+
+Columns = Annotated[
+    tuple[str, ...], BeforeValidator(as_list, json_schema_input_type=str | list[str])
 ]
 
 
@@ -57,11 +72,17 @@ class Protected(Settings):
 
 class Data(Settings):
     path: str | None = Field(None, description="The table, relative to the study's folder.")
+    id: str | None = Field(None, description="The column that says which person a row is about.")
     outcome: Outcome | None = Field(None, description="What really happened to each person.")
     protected: dict[str, Protected] = Field(
         min_length=1, description="The columns whose groups are compared."
     )
     intersections: bool = Field(True, description="Also measure the protected columns together.")
+    comparator: Literal["sizeable", "highest"] = Field(
+        "sizeable", description="Whether a very small group may set the impact ratios: `highest`."
+    )
+    min_group: int = Field(5, ge=1, description="A smaller group's figures are withheld.")
+    by: Columns = Field((), description="The columns whose values divide the table into segments.")
     features: tuple[str, ...] | None = Field(None, description="The columns that models see.")
     categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes.")
     count: str | None = Field(None, description="A column of how many people a row stands for.")
@@ -96,6 +117,8 @@ class Data(Settings):
         for (key, column), (other_key, other) in combinations(roles, 2):
             if column == other:
                 raise error_at(other_key, f"{column!r} is already data.{key}")
+        if self.id and self.count:
+            raise error_at("id", "a row with a count stands for many people, so it has no id")
         for column, key in self.number_columns.items():
             if column in self.categorical:
                 raise error_at("categorical", f"{column!r} must hold numbers for {key}")
@@ -114,12 +137,12 @@ class Data(Settings):
     def label_columns(self) -> set[str]:
         """The columns that hold labels, even if these look like numbers."""
         outcome = [self.outcome.column] if self.outcome else []
-        return {*self.protected, *self.categorical, *outcome} - set(self.number_columns)
+        return {*self.protected, *self.by, *self.categorical, *outcome} - set(self.number_columns)
 
     def named_columns(self) -> Iterator[tuple[str, str]]:
         """Each column that this section names, with the key that names it."""
         if self.outcome:
             yield "outcome.column", self.outcome.column
-        for key in ("protected", "features", "categorical", "where", "missing", "fill"):
+        for key in ("protected", "by", "features", "categorical", "where", "missing", "fill"):
             yield from ((key, column) for column in getattr(self, key) or ())
-        yield from ((key, c) for key, c in (("count", self.count), ("weight", self.weight)) if c)
+        yield from ((key, c) for key in ("id", "count", "weight") if (c := getattr(self, key)))

@@ -1,6 +1,6 @@
 """The `decisions` section: a model, or something that the table records."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -11,7 +11,7 @@ from evenhand.study.values import Labels
 OWN_KEYS = {
     "model": ("features", "threshold", "randomized", "mitigation"),
     "column": ("favorable",),
-    "score": ("threshold", "mitigation"),
+    "score": ("better", "threshold", "mitigation"),
     "probability": ("mitigation",),
 }
 
@@ -19,13 +19,16 @@ OWN_KEYS = {
 class Decision(Settings):
     model: ChosenModel | None = Field(None, description="A model to train.")
     column: str | None = Field(None, description="A column of recorded decisions.")
-    score: str | None = Field(None, description="A column of recorded scores; higher is better.")
+    score: str | None = Field(None, description="A column of recorded scores.")
     probability: str | None = Field(None, description="A column of recorded chances.")
     favorable: Labels | None = Field(None, description="The favourable value of `column`.")
+    better: Literal["higher", "lower"] | None = Field(
+        None, description="Which way a recorded score favours a person; by default, higher."
+    )
     threshold: float | None = Field(
         None,
-        description="Favourable at or above it. By default 0.5 for a model; for a recorded score, "
-        "above the median.",
+        description="Favourable at it, or on its better side. By default 0.5 for a model; for a "
+        "recorded score, better than the median.",
     )
     randomized: bool = Field(False, description="The model's score is the chance.")
     features: tuple[str, ...] | None = Field(None, description="In place of `data.features`.")
@@ -33,6 +36,7 @@ class Decision(Settings):
     attribute: str | None = Field(
         None, description="The attribute that the mitigation evens out, if there are several."
     )
+    job: str | None = Field(None, description="Decisions with one job are compared as rivals.")
     similarity: str | None = Field(None, description="Check individual fairness under it.")
 
     @model_validator(mode="after")

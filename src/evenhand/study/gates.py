@@ -1,11 +1,11 @@
 """The `gates` section: bounds that a measure must be shown to keep."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from evenhand.model.settings import Settings
-from evenhand.study.values import Label
+from evenhand.study.values import Label, Labels
 
 
 class Gate(Settings):
@@ -15,6 +15,9 @@ class Gate(Settings):
     max: float | None = None
     attribute: str | None = Field(None, description="Only this attribute; by default, every one.")
     group: Label | None = Field(None, description="Only this group; by default, every one.")
+    segments: Literal["all"] | Labels | None = Field(
+        None, description="Segments that must pass too. By default a segment can only fail it."
+    )
     allow_inconclusive: bool = Field(False, description="Pass when the interval spans the bound.")
 
     @model_validator(mode="after")

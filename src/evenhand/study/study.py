@@ -51,6 +51,29 @@ class Study(Settings):
         composed = [s for name, system in self.systems.items() for s in system.subjects(name)]
         return [*([OUTCOME] if self.data.outcome else []), *self.decisions, *composed]
 
+    def jobs(self) -> list[list[str]]:
+        """The decisions, grouped as alternatives for one job.
+
+        Unless `job` says otherwise, the parts of a system each have their own. Other models share
+        one, since they predict one outcome, and so do the decisions on one recorded column. A lone
+        recorded job is the one that the models would take over.
+        """
+        parts = {p for system in self.systems.values() if system.parts[1:] for p in system.parts}
+        jobs: dict[tuple[str, str], list[str]] = {}
+        for name, decision in self.decisions.items():
+            source = ("record", decision.recorded[1]) if decision.recorded else ("model", "")
+            key = (
+                ("job", decision.job)
+                if decision.job
+                else ("part", name)
+                if name in parts
+                else source
+            )
+            jobs.setdefault(key, []).append(name)
+        if len(records := [key for key in jobs if key[0] == "record"]) == 1:
+            jobs[records[0]] += jobs.pop(("model", ""), [])
+        return list(jobs.values())
+
     def plugins(self) -> Iterator[tuple[str, Plugin]]:
         """Each chosen plugin, with its key."""
         if self.causal:

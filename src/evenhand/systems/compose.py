@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from evenhand.decisions.decide import on_measured_people
 from evenhand.individual.checker import IndividualChecker, check_measures
 from evenhand.individual.similarities import fit_similarities
 from evenhand.model.measure import Fact, Measure
@@ -44,8 +45,9 @@ def compose(
     decisions: Mapping[str, Subject],
     policy_of: Callable[[str], Policy],
 ) -> Composed:
-    """`decisions` holds the chances of the measured people; policies give the training people's."""
+    """The decisions' policies give the chances of the training people."""
     graph = SystemGraph(study.systems)
+    decisions = {name: on_measured_people(own, prepared, study) for name, own in decisions.items()}
     named = {s: graph.similarity(s, study.decisions) for s in (*decisions, *graph.owner)}
     similarities = {subject: name for subject, name in named.items() if name}
     if not similarities and not study.systems:
@@ -86,7 +88,13 @@ def compose(
 
     return Composed(
         tuple(
-            Subject(subject, "system", run.chances(subject), notes=systems[name].notes)
+            Subject(
+                subject,
+                "system",
+                run.chances(subject),
+                held_out=study.learns,
+                notes=systems[name].notes,
+            )
             for subject, name in graph.owner.items()
         ),
         tuple(row._replace(subject=subject) for subject in named for row in measures(subject)),

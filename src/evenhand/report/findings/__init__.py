@@ -4,6 +4,7 @@ from evenhand.report.findings.decisions import decision_findings
 from evenhand.report.findings.finding import Finding
 from evenhand.report.findings.gaps import gap_findings
 from evenhand.report.findings.paths import path_findings
+from evenhand.report.findings.segments import segment_findings
 from evenhand.report.findings.systems import system_findings
 from evenhand.report.findings.verdicts import check_findings, gate_findings
 from evenhand.report.view import View
@@ -12,13 +13,15 @@ __all__ = ["Finding", "find"]
 
 
 def find(view: View) -> list[Finding]:
-    """In the order of the report's sections, except that a gate that stops the study is first."""
+    """In the order of the sections, after a gap that pooling hides or makes, and a failed gate."""
+    overturning, within_segments = segment_findings(view)
     body = [
         *gap_findings(view),
+        *within_segments,
         *path_findings(view),
         *decision_findings(view),
         *system_findings(view),
         *check_findings(view),
     ]
     gates = gate_findings(view)
-    return [*body, *gates] if view.results.passed else [*gates, *body]
+    return [*overturning, *([*body, *gates] if view.results.passed else [*gates, *body])]

@@ -6,108 +6,115 @@ from math import isclose
 from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
-from evenhand.report.claims import Tone, clearest, direction, far_from_parity, known, near_parity
+from evenhand.report.claims import Tone, clearest, direction, known
 from evenhand.report.effects import PARTS, offsetting, raises_proxy
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import PERCENT, POINTS, RATIO, named, series
-from evenhand.report.view import View, nearness, who
+from evenhand.report.standing import NEARLY_ALL, Standing
+from evenhand.report.units import PERCENT, POINTS, RATIO, series
+from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
 SHOWN = 7
-NEARLY_ALL = 0.98
 
 
 def decision_findings(view: View) -> Iterator[Finding]:
-    if view.decisions != [view.lead]:
-        for attribute in view.protected:
-            yield from _best(view, attribute)
+    for rivals in view.study.jobs():
+        if len(rivals) > 1:
+            for attribute in view.protected:
+                yield from _best(view, rivals, attribute)
     yield from _means(view)
 
 
-def _best(view: View, attribute: str) -> Iterator[Finding]:
-    """The most accurate of the decisions that are shown to be near parity; or else the nearest."""
-    ratios = [*filter(known, (view.farthest(name, attribute) for name in view.decisions))]
-    if not ratios:
+def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding]:
+    """The most accurate of the rivals that are shown to clear four fifths; or else the nearest.
+
+    One that decides the same for nearly everyone clears it by doing nothing, and does not count.
+    """
+    standings = {name: Standing(view, name, attribute) for name in rivals}
+    lowest = {name: s.ratios[0] for name, s in standings.items() if any(map(known, s.ratios))}
+    if not lowest:
         return
-    ratios.sort(key=lambda ratio: -nearness(ratio))
-    ranked = [ratio.subject for ratio in ratios]
-    near = [name for name in ranked if all(map(near_parity, view.ratios(name, attribute)))]
-    far = [
-        n for n in ranked if any(far_from_parity(view.firm(r)) for r in view.ratios(n, attribute))
-    ]
+    ranked = sorted(lowest, key=lambda name: (standings[name].is_uniform, -lowest[name].estimate))
+    real = [name for name in ranked if not standings[name].is_uniform]
+    clear = [name for name in real if not standings[name].open]
+    near = clear or [name for name in real if standings[name].clears_where_judged]
+    far = all(standings[name].tone == "bad" and standings[name].below for name in real)
     accuracies = [*filter(known, (view.row(name, "accuracy") for name in near))]
     accuracies.sort(key=lambda row: -row.estimate)
     best = accuracies[0].subject if accuracies else (near or ranked)[0]
     tied = [row.subject for row in accuracies[1:] if row.high >= accuracies[0].low]
+    same_people = len({view.subjects[name].held_out for name in near}) == 1
 
-    reference, ratio = named(view.references[attribute]), ratios[ranked.index(best)]
-    compared = view.by_group(best, "disparate_impact", attribute)
-    aim = f"the rates by {attribute} within four fifths of each other"
-    if len(compared) > 1:
-        aim = f"every rate by {attribute} within four fifths of the rate for {reference}"
+    which = "every group" if clear or not near else "every group that is large enough to judge"
+    aim = f"{which} by {attribute} within four fifths of the best-off"
     if not near:
-        headline = f"No decision {'keeps' if far == ranked else 'is shown to keep'} {aim}."
+        which = " that tells people apart" * (real != ranked)
+        headline = f"No decision{which} {'keeps' if far else 'is shown to keep'} {aim}."
     elif len(near) == 1:
-        headline = (
-            f"{best} is {'the only decision ' * (len(view.decisions) > 1)}shown to keep {aim}."
-        )
-    elif len(accuracies) == len(near) and not tied:
+        headline = f"{best} is the only one of {len(rivals)} rival decisions shown to keep {aim}."
+    elif len(accuracies) == len(near) and same_people and not tied:
         headline = f"{best} is the most accurate of the {len(near)} decisions shown to keep {aim}."
     else:
         headline = f"{series(near, 4)} are shown to keep {aim}."
-    under = f"Under {best}{'' if near or len(ranked) == 1 else ', the nearest'},"
+    ratio, unjudged = lowest[best], standings[best].open if near else []
     detail = prose(
-        f"{under} the rate for {named(ratio.group)} is {RATIO.phrase(ratio)} times that for "
-        f"{reference}.",
-        _cost(view, best),
+        f"Under {best}{'' if near else ', the nearest'}, the lowest impact ratio is "
+        f"{RATIO.phrase(ratio)}, for {view.name(ratio)}.",
+        f"Too small to judge: {series(map(view.name, unjudged), 4)}." * bool(unjudged),
+        _cost(view, best, rivals),
         f"Its lead in accuracy over {series(tied, 3)} is within the intervals." if tied else "",
-        *_side_effects(view, ratio),
-        "Small groups count here only if they are shown to fall outside."
-        if len(view.ratios(best, attribute)) < len(compared)
-        else "",
+        *_side_effects(view, view.farthest(best, attribute)),
+        *(
+            f"{name} is set aside: it selects {PERCENT(view.row(name, 'selection_rate').estimate)} "
+            "of people, so it decides the same for nearly everyone."
+            for name in rivals
+            if standings[name].is_uniform
+        ),
     )
-    drawn = {ratio, *[other for other in ratios if other != ratio][: SHOWN - 1]}
-    rows = [row for row in ratios if row in drawn]
+    drawn = [best, *(name for name in ranked if name != best)][:SHOWN]
+    rows = [lowest[name] for name in ranked if name in drawn]
     evidence = Table(
-        "disparate impact, dashed at 0.8" + f", {SHOWN} of {len(ranked)}" * (len(ranked) > SHOWN),
+        "lowest impact ratio, dashed at 0.8"
+        + f", {SHOWN} of {len(ranked)}" * (len(ranked) > SHOWN),
         "",
         [
             words("", (row.subject for row in rows)),
             plotted("", rows, RATIO, dots(rows), guides=[FOUR_FIFTHS]),
         ],
     )
-    tone: Tone = "good" if near else "bad" if far == ranked else "unsure"
+    tone: Tone = "good" if clear else "plain" if near else "bad" if far and real else "unsure"
     yield Finding("decisions", tone, headline, detail, evidence)
 
 
 def _side_effects(view: View, ratio: Measure) -> Iterator[str]:
     """What a reader must know before choosing a decision for its ratio."""
-    if direction(view.firm(opportunity := view.beside(ratio, "equal_opportunity_difference"))):
+    if view.is_significant(gap := view.beside(ratio, "equal_opportunity_difference")):
         yield (
-            f"Among people with the favourable outcome, it selects {named(ratio.group)} "
-            f"{'more' if opportunity.estimate > 0 else 'less'} often than "
-            f"{named(view.references[ratio.attribute])}: a gap of {POINTS.phrase(opportunity)}."
+            f"Among people with the favourable outcome, it selects {view.name(gap)} "
+            f"{'more' if gap.estimate > 0 else 'less'} often than {view.name(gap, gap.versus)}: "
+            f"a gap of {POINTS.phrase(gap)}."
         )
-    if max(rate := view.row(ratio.subject, "selection_rate").estimate, 1 - rate) > NEARLY_ALL:
+    if (rate := view.row(ratio.subject, "selection_rate").estimate) < 1 - NEARLY_ALL:
         yield f"It selects {PERCENT(rate)} of people, so it decides the same for nearly everyone."
     if columns := view.subjects[ratio.subject].reads:
         yield f"It reads {series(columns)} when it decides."
 
 
-def _cost(view: View, name: str) -> str:
-    """A decision's accuracy, against the most accurate decision's."""
+def _cost(view: View, name: str, rivals: Sequence[str]) -> str:
+    """A decision's accuracy, against the best of the rivals that were measured on its people."""
     if not known(own := view.row(name, "accuracy")):
         return ""
-    rows = filter(known, (view.row(other, "accuracy") for other in view.decisions))
-    top = max(rows, key=lambda row: row.estimate)
+    alike = (r for r in rivals if view.subjects[r].held_out == view.subjects[name].held_out)
+    top = max(filter(known, (view.row(r, "accuracy") for r in alike)), key=lambda row: row.estimate)
+    paired = view.row(name, "improvement:accuracy")
+    change = f": the mitigation changes it by {POINTS.phrase(paired)}" if paired.high < 0 else ""
     if top.estimate == own.estimate:
-        return f"Its accuracy is {PERCENT.phrase(own)}."
+        return f"Its accuracy is {PERCENT.phrase(own)}{change}."
     both = f"Its accuracy is {PERCENT(own.estimate)}, "
     both += f"against {PERCENT(top.estimate)} for {top.subject}"
     cost = POINTS.size(top.estimate - own.estimate)
-    paired = view.row(name, "improvement:accuracy")
-    if isclose(paired.estimate, own.estimate - top.estimate) and paired.high < 0:
-        return f"{both}: the mitigation changes it by {POINTS.phrase(paired)}."
+    if change and isclose(paired.estimate, own.estimate - top.estimate):
+        return f"{both}{change}."
     if own.high < top.low:
         return f"{both}: a cost of {cost}."
     return f"{both}: {cost} less, though their intervals overlap."
@@ -130,7 +137,7 @@ def _means(view: View) -> Iterator[Finding]:
             "decisions",
             "bad",
             f"{_they(names, 'narrow')} the gap while leaving effects that offset each other.",
-            f"Under {up.subject}, for {who(up)}, the {PARTS[up.measure].name} effect of "
+            f"Under {up.subject}, for {view.who(up)}, the {PARTS[up.measure].name} effect of "
             f"{POINTS.phrase(up)} works against the {PARTS[down.measure].name} effect of "
             f"{POINTS.phrase(down)}. Closer rates do not mean that the paths are gone.",
         )
@@ -141,7 +148,7 @@ def _means(view: View) -> Iterator[Finding]:
             "decisions",
             "bad",
             f"{_they(names, 'leave')} a larger proxy effect than the outcome has.",
-            f"For {who(worst)} it is {POINTS.phrase(worst)} under {worst.subject}, against "
+            f"For {view.who(worst)} it is {POINTS.phrase(worst)} under {worst.subject}, against "
             f"{POINTS.phrase(view.beside(worst, subject=OUTCOME))} in the outcome.",
         )
     changes = [
@@ -151,16 +158,16 @@ def _means(view: View) -> Iterator[Finding]:
         for row in view.by_group(name, "improvement:disparate_impact", attribute)
     ]
     if worse := [row for row in changes if direction(view.firm(row)) < 0]:
-        yield _widened(worse)
+        yield _widened(view, worse)
 
 
-def _widened(worse: Sequence[Measure]) -> Finding:
+def _widened(view: View, worse: Sequence[Measure]) -> Finding:
     worst = clearest(worse)
     return Finding(
         "decisions",
         "bad",
         f"{_they(list(dict.fromkeys(row.subject for row in worse)), 'widen')} a gap.",
-        f"Under {worst.subject}, the ratio for {who(worst)} lies {RATIO(-worst.estimate)} "
+        f"Under {worst.subject}, the ratio for {view.who(worst)} lies {RATIO(-worst.estimate)} "
         f"({RATIO(-worst.high)} to {RATIO(-worst.low)}) farther from 1 than with no mitigation.",
     )
 

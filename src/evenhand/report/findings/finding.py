@@ -5,11 +5,13 @@ from typing import Literal, NamedTuple
 from evenhand.report.blocks import Table
 from evenhand.report.claims import Tone
 
+TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "Note"}
+
 
 class Finding(NamedTuple):
     """Plain text, which may hold users' text: escape it wherever it goes."""
 
-    topic: Literal["gap", "paths", "gates", "decisions", "systems", "checks"]
+    topic: Literal["gap", "segments", "paths", "gates", "decisions", "systems", "checks"]
     tone: Tone
     headline: str
     detail: str = ""

@@ -1,150 +1,228 @@
-"""Is there a gap?"""
+"""Is there a gap? Each audited subject gets its answer, for each attribute."""
 
 from collections.abc import Iterator, Sequence
 
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
-from evenhand.report.claims import Tone, clearance, clearest, direction, known, screen
+from evenhand.report.claims import Tone, known, seen_from
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import POINTS, RATIO, counted, named, sentence, series
-from evenhand.report.view import View, who
+from evenhand.report.significance import ALPHA, p_value
+from evenhand.report.standing import Disparity, Standing
+from evenhand.report.units import PERCENT, POINTS, RATIO, counted, p_clause, sentence, series
+from evenhand.report.view import View
 from evenhand.results.notes import note_of
 from evenhand.study.study import OUTCOME
 
 SHOWN_GROUPS, SHOWN_INTERSECTIONS = 4, 2
+TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
 
 
 def gap_findings(view: View) -> Iterator[Finding]:
-    for attribute in view.protected:
-        yield _gap(view, view.lead, attribute)
-    yield from _intersections(view)
-    for attribute in view.protected:
-        yield from _missed(view, view.lead, attribute)
+    audited = [name for name in view.subjects if name not in view.mitigated]
+    for subject in sorted(audited, key=lambda name: (name != view.lead, name == OUTCOME)):
+        yield from (_gap(Standing(view, subject, attribute)) for attribute in view.protected)
+        yield from _intersections(view, subject)
+        for attribute in view.references:
+            yield from _missed(view, subject, attribute)
+    for attribute in view.references:
+        yield from _mitigated(view, attribute)
 
 
-def _intersections(view: View) -> Iterator[Finding]:
-    """The few with the clearest gaps, and a count of the rest."""
-    names = [name for name in view.references if name not in view.protected]
-    gaps = sorted((view.firm(view.main_gap(name)) for name in names), key=clearance, reverse=True)
-    for gap in gaps[:SHOWN_INTERSECTIONS]:
-        yield _gap(view, view.lead, gap.attribute)
-    if rest := gaps[SHOWN_INTERSECTIONS:]:
-        shown = [gap.attribute for gap in rest if direction(gap)]
-        headline = f"A gap is shown in {len(shown) or 'none'} of the "
-        headline += f"{counted(len(rest), 'other intersection')}."
-        yield Finding("gap", "bad" if shown else "plain", headline, sentence(series(shown)))
-
-
-def _gap(view: View, subject: str, attribute: str) -> Finding:
-    if not known(gap := view.main_gap(attribute)):
-        reason = sentence(f"The reason: {note_of(gap)}") if gap.reason else "It has only one group."
-        return Finding("gap", "unsure", f"No gap by {attribute} could be estimated.", reason)
-    gaps = [row for row in view.by_group(subject, gap.measure, attribute) if known(row)]
-    name, reference = _rate_of(view, subject), view.references[attribute]
-    level, unit = view.level(subject), view.difference(subject)
-    own = view.beside(gap, view.rate(subject))
-    base = view.row(subject, own.measure, attribute, reference)
-    numbers = (
-        f"{level(own.estimate)} against {level(base.estimate)}, a difference of {unit.phrase(gap)}."
-    )
-    screened, tone = _screened(view, subject, attribute)
-    if direction(view.firm(gap)):
-        headline = (
-            f"The {name} is {unit.size(gap.estimate)} {'higher' if gap.estimate > 0 else 'lower'} "
-            f"where {attribute} is {gap.group} than where it is {reference}."
+def _intersections(view: View, subject: str) -> Iterator[Finding]:
+    """The few with the clearest gaps, and a count of the rest. Beyond the lead, only Concerns."""
+    every = [
+        Standing(view, subject, name) for name in view.references if name not in view.protected
+    ]
+    every.sort(key=lambda own: (TONES.index(own.tone), [p_value(d.test) for d in own.shown[:1]]))
+    if subject != view.lead:
+        every = [own for own in every if own.tone == "bad"]
+    yield from map(_gap, every[:SHOWN_INTERSECTIONS])
+    if rest := every[SHOWN_INTERSECTIONS:]:
+        shown = [own.attribute for own in rest if own.shown]
+        headline = f"A gap in the {rate_of(view, subject)} is shown in {len(shown) or 'none'} of "
+        headline += f"the {counted(len(rest), 'other intersection')}."
+        yield Finding(
+            "gap", "bad" if rest[0].tone == "bad" else "plain", headline, sentence(series(shown))
         )
-        also = [
-            f"It is also {word} for {series(groups, 4)}."
-            if way == direction(gap)
-            else f"It is {word} for {series(groups, 4)}."
-            for word, way in (("lower", -1), ("higher", 1))
-            if (
-                groups := [
-                    named(g.group) for g in gaps if g != gap and direction(view.firm(g)) == way
-                ]
-            )
-        ]
-        detail = prose(f"That is {numbers}", *also, screened)
-        tone = "plain" if tone == "good" else "bad"
+
+
+def _gap(standing: Standing) -> Finding:
+    view, subject, attribute = standing.view, standing.subject, standing.attribute
+    name = rate_of(view, subject)
+    if not standing.disparities:
+        gaps = view.by_group(subject, "parity_difference", attribute)
+        reasons = [note_of(gap, without={"small_group"}) for gap in gaps if gap.reason]
+        why = f"The reason: {reasons[0]}" if reasons else "No two groups are large enough"
+        headline = f"By {attribute}, no gap in the {name} could be estimated."
+        return Finding(
+            "gap", "unsure", headline, sentence(why if gaps else "It has only one group")
+        )
+
+    lowest = [
+        d
+        for low in standing.below[:1]
+        for d in standing.disparities
+        if (d.worse.group, d.better.group) == (low.group, low.versus)
+    ]
+    main = (standing.shown or lowest or standing.disparities)[0]
+    worse, better = view.name(main.worse), view.name(main.better)
+    gap, level = main.worse.estimate - main.better.estimate, view.level(subject)
+    numbers = f"{level(main.worse.estimate)} against {level(main.better.estimate)}"
+    if main.test.measure == "parity_difference":
+        seen = seen_from(main.worse.group, main.test)
+        numbers += f", a difference of {view.difference(subject).phrase(seen)}"
+    if standing.shown:
+        size, way = view.difference(subject).size(gap), "higher" if gap > 0 else "lower"
+        headline = f"By {attribute}, the {name} is {size} {way} for {worse} than for {better}."
+        opening = f"That is {numbers}."
+    elif lowest:
+        headline = f"By {attribute}, the {name} for {worse} is below four fifths of that for "
+        headline += f"{better}, but chance could explain it."
+        opening = f"That is {numbers}."
     else:
-        group, reference = named(gap.group), named(reference)
-        other = group if len(gaps) == 1 else "any other group"
-        headline = f"By {attribute}, no gap in the {name} is shown between {reference} and {other}."
-        caution = "A gap as large as the interval allows is not ruled out."
-        if direction(gap):
-            caution = f"With {len(gaps)} comparisons, chance alone could give one like this."
-        nearest = f"For {group} it is" if len(gaps) == 1 else f"The nearest is {group}:"
-        detail = prose(f"{nearest} {numbers}", caution, screened)
-        if tone == "bad":
-            detail = prose(screened, headline)
-            headline = f"By {attribute}, a group's {name} falls below the four-fifths screen."
-        tone = "unsure" if tone == "plain" else tone
-    rates = [row for row in view.by_group(subject, own.measure, attribute) if known(row)]
-    return Finding("gap", tone, headline, detail, _rates(view, [base, own], rates))
+        headline = f"By {attribute}, no gap in the {name} is shown"
+        headline += " over everyone." if view.segments else "."
+        opening = (
+            f"{'The nearest is' if standing.disparities[1:] else 'For'} {worse} against {better}"
+        )
+        opening += f"{':' if standing.disparities[1:] else ' it is'} {numbers}."
+    detail = prose(opening, _chance(view, main), *_screened(standing), *_others(standing, main))
+    return Finding("gap", standing.tone, headline, detail, _rates(view, main))
 
 
-def _rate_of(view: View, subject: str) -> str:
-    several = subject != OUTCOME and len(view.decisions) > 1
-    if subject == OUTCOME and subject in view.chances:
-        return "rate of the favourable outcome"
-    return view.rate_name(subject) + (f" of {subject}" if several else "")
-
-
-def _screened(view: View, subject: str, attribute: str) -> tuple[str, Tone]:
-    """The four-fifths screen in a sentence. It is about rates, and says nothing of amounts."""
-    every = view.by_group(subject, "impact_ratio", attribute)
-    if subject not in view.chances or not (ratios := [row for row in every if known(row)]):
-        return "", "plain"
-    below = sorted((row for row in ratios if screen(row) == "below"), key=lambda row: row.high)
-    unclear = [named(row.group) for row in ratios if screen(row) == "unclear"]
-    if below:
-        worst, *others = below
-        small = " (a small group)" if view.is_small(worst) else ""
-        best = named(worst.versus)
-        also = series((named(row.group) for row in others), 4)
-        too = f" So {'are those' if others[1:] else 'is that'} of {also}."
+def rate_of(view: View, subject: str) -> str:
+    if subject == OUTCOME:
         return (
-            f"The impact ratio of {named(worst.group)}{small} against {best} is "
-            f"{RATIO.phrase(worst)}, which is below the four-fifths screen.{too * bool(others)}"
-        ), "bad"
-    if unclear:
-        return f"The four-fifths screen is inconclusive for {series(unclear, 4)}.", "unsure"
-    measured = "" if len(ratios) == len(every) else " that could be measured"
-    return f"Every group{measured} clears the four-fifths screen.", "good"
+            "rate of the favourable outcome" if subject in view.chances else view.rate_name(subject)
+        )
+    return view.rate_name(subject) + f" of {subject}" * (subject != "decision")
 
 
-def _rates(view: View, cited: Sequence[Measure], rates: Sequence[Measure]) -> Table:
-    """The groups that the finding names, with the best and the worst off."""
+def _chance(view: View, disparity: Disparity) -> str:
+    p = p_value(disparity.test)
+    stated = f"({p_clause(p)})"
+    if view.is_significant(disparity.test):
+        return f"Chance does not explain it {stated}."
+    if p <= ALPHA:
+        return (
+            f"Alone it would be significant {stated}, but among all the comparisons in this "
+            "report chance could give one like it."
+        )
+    return f"Chance could explain it {stated}, but a gap is not ruled out."
+
+
+def _screened(standing: Standing) -> Iterator[str]:
+    """The four-fifths screen, on the observed ratios; then what their intervals leave open."""
+    view, measured = standing.view, [*filter(known, standing.ratios)]
+    if standing.below:
+        worst, *others = standing.below
+        yield (
+            f"The impact ratio of {view.name(worst)} against {view.name(worst, worst.versus)} is "
+            f"{RATIO.phrase(worst)}, which is below the four-fifths screen."
+        )
+        if others:
+            names = series(map(view.name, others), 4)
+            yield f"So {'are those' if others[1:] else 'is that'} of {names}."
+    elif measured:
+        every = (
+            "Every group" if len(measured) == len(standing.ratios) else "Every group with a ratio"
+        )
+        yield f"{every} clears the four-fifths screen" + (
+            f"; the lowest is {RATIO.phrase(measured[0])}." if measured[0].estimate < 1 else "."
+        )
+        if large := [row for row in standing.open if view.can_be_judged(row)]:
+            yield f"The true ratio could still be below it for {series(map(view.name, large), 4)}."
+    unjudged = [r for r in standing.open if not view.can_be_judged(r) and r not in standing.below]
+    if unjudged:
+        yield f"Too small to judge: {series(map(view.name, unjudged), 4)}."
+    if standing.is_uniform:
+        rate = view.row(standing.subject, "selection_rate").estimate
+        yield f"The overall rate is {PERCENT(rate)}, so the ratios say little."
+
+
+def _others(standing: Standing, main: Disparity) -> Iterator[str]:
+    view, subject = standing.view, standing.subject
+    groups = {d.worse.group: d.worse for d in standing.shown if d.worse.group != main.worse.group}
+    better = view.subjects[subject].better
+    if groups:
+        opening = "Also shown to be worse off:" if better else "A gap is also shown for"
+        yield f"{opening} {series(map(view.name, groups.values()), 4)}."
+    if better == "lower" and standing.shown:
+        yield f"Lower is better, so {view.name(main.worse)} is worse off."
+    if standing.tone == "plain" and not standing.shown and standing.has_deeper_gap:
+        yield "A closer comparison does show a gap: see the other findings."
+
+
+def _rates(view: View, main: Disparity) -> Table:
+    """The groups that the finding names, with the highest and the lowest."""
+    subject, attribute = main.test.subject, main.test.attribute
+    rates = filter(known, view.by_group(subject, view.rate(subject), attribute))
     ranked = sorted(rates, key=lambda row: -row.estimate)
-    wanted = {row.group for row in (*cited, ranked[0], ranked[-1])}
+    wanted = {row.group for row in (main.worse, main.better, ranked[0], ranked[-1])}
     rows = [row for row in ranked if len(ranked) <= SHOWN_GROUPS or row.group in wanted]
-    subject = rows[0].subject
     title = view.rate_name(subject)
     if len(rows) < len(ranked):
         title += f", {len(rows)} of {counted(len(ranked), 'group')}"
-    return Table(
-        title, "", [words("", (r.group for r in rows)), plotted("", rows, view.level(subject))]
-    )
+    return _bars(view, title, rows)
+
+
+def _bars(view: View, title: str, rows: Sequence[Measure]) -> Table:
+    bars = plotted("", rows, view.level(rows[0].subject))
+    return Table(title, "", [words("", (row.group for row in rows)), bars])
 
 
 def _missed(view: View, subject: str, attribute: str) -> Iterator[Finding]:
-    """A gap among people with the favourable outcome, which their outcomes cannot account for."""
-    gaps = [*filter(known, view.by_group(subject, "equal_opportunity_difference", attribute))]
-    if shown := [gap for gap in gaps if direction(view.firm(gap))]:
-        gap = clearest(shown)
-        reference = view.references[attribute]
-        rates = [
-            view.row(subject, "true_positive_rate", attribute, g) for g in (reference, gap.group)
+    """A gap among people with the favourable outcome, which their outcomes cannot account for.
+
+    An intersection's is given only if none of its columns shows one.
+    """
+
+    def shown(attribute: str) -> list[Measure]:
+        gaps = view.by_group(subject, "equal_opportunity_difference", attribute)
+        return [
+            gap
+            for gap in filter(view.is_significant, gaps)
+            if gap.estimate < 0 or view.beside(gap, "people").has("possible_comparator")
+        ]
+
+    columns = set(view.measured.attributes[attribute]) - {attribute}
+    if not shown(attribute) or any(map(shown, columns)):
+        return
+    gap = min(shown(attribute), key=lambda gap: (gap.estimate > 0, p_value(gap)))
+    own, other = (view.beside(gap, "true_positive_rate", group=g) for g in (gap.group, gap.versus))
+    decision = "the decision" if subject == "decision" else subject
+    main = Disparity(own, other, gap) if gap.estimate < 0 else Disparity(other, own, gap)
+    difference = POINTS.phrase(seen_from(main.worse.group, gap))
+    yield Finding(
+        "gap",
+        "bad",
+        f"Among people with the favourable outcome, {decision} "
+        f"selects {view.name(main.worse)} less often than {view.name(main.better)}.",
+        f"The equal-opportunity difference is {difference}. " + _chance(view, main),
+        _bars(view, "true positive rate", [main.better, main.worse]),
+    )
+
+
+def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
+    """The mitigated decisions and their systems, in one finding for each verdict."""
+    standings = [Standing(view, subject, attribute) for subject in view.mitigated]
+    for tone in ("bad",) if attribute not in view.protected else TONES:
+        if not (own := [standing for standing in standings if standing.tone == tone]):
+            continue
+        verdict = {
+            "bad": "a gap remains",
+            "unsure": "a gap is neither shown nor ruled out",
+            "plain": "the groups that can be judged clear four fifths, with some reservation",
+            "good": "no gap is shown, and every group clears four fifths",
+        }[tone]
+        if tone == "plain" and all(standing.shown and not standing.open for standing in own):
+            verdict = "a gap remains, but it is within four fifths"
+        headline = f"By {attribute}, {verdict} under {series((s.subject for s in own), 8)}."
+        lowest = [
+            f"{RATIO.phrase(row)} for {view.name(row)} under {row.subject}"
+            for standing in own
+            for row in filter(known, standing.ratios[:1])
         ]
         yield Finding(
-            "gap",
-            "bad",
-            f"Among people with the favourable outcome, {who(gap)} is selected "
-            f"{'more' if gap.estimate > 0 else 'less'} often than {named(reference)}.",
-            f"The equal-opportunity difference is {POINTS.phrase(gap)}.",
-            Table(
-                "true positive rate",
-                "",
-                [words("", (reference, gap.group)), plotted("", rates, view.level(subject))],
-            ),
+            "gap", tone, headline, f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest)
         )

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from evenhand.model.measure import Measure
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.significance import ALPHA, is_check_test
 from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View
 
 GATE_TONES: Mapping[str, Tone] = {"pass": "good", "inconclusive": "unsure", "fail": "bad"}
-LEVEL = 0.05
 
 
 def gate_findings(view: View) -> Iterator[Finding]:
@@ -19,7 +19,12 @@ def gate_findings(view: View) -> Iterator[Finding]:
     unsure = [verdict for verdict in gates if verdict.status == "inconclusive"]
     if not failed and not unsure:
         headline = "Every gate passes." if gates[1:] else f"The gate {gates[0].gate} passes."
-        yield Finding("gates", "good", headline, f"Shown: {series((v.rule for v in gates), 3)}.")
+        skipped = series(dict.fromkeys(group for v in gates for group in v.not_judged), 4)
+        detail = prose(
+            f"Shown: {series((v.rule for v in gates), 3)}.",
+            f"Not judged, for having too few people: {skipped}." * bool(skipped),
+        )
+        yield Finding("gates", "plain" if skipped else "good", headline, detail)
         return
     clauses = [
         f"{series(v.gate for v in verdicts)} {many if verdicts[1:] else one}"
@@ -43,14 +48,18 @@ def check_findings(view: View) -> Iterator[Finding]:
     """A check's row whose name ends in `_p_value` is a test, and its note says of what."""
     tests: dict[str, list[Measure]] = {}
     for row in view.measured.rows:
-        if row.measure.endswith("_p_value") and known(row):
+        if is_check_test(row) and known(row):
             tests.setdefault(row.measure.removesuffix("_p_value"), []).append(row)
     for name, rows in tests.items():
-        found = [row for row in rows if row.estimate <= LEVEL]
+        found = [row for row in rows if row.estimate <= ALPHA]
         first = min(found or rows, key=lambda row: row.subject != view.lead)
         headline = f"The {name} check finds {'more' if found else 'no more'} than chance explains"
         detail = sentence(first.note)
         if len(view.subjects) > 1:
             headline += f", for {series(row.subject for row in found or rows)}"
             detail = f"{first.subject}: {detail}" if detail else ""
-        yield Finding("checks", "bad" if found else "plain", f"{headline}.", detail)
+        tone: Tone = (
+            "bad" if any(map(view.is_significant, rows)) else "unsure" if found else "plain"
+        )
+        doubt = "Among all the tests in this report, chance could give one like it."
+        yield Finding("checks", tone, f"{headline}.", prose(detail, doubt * (tone == "unsure")))

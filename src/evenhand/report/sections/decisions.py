@@ -67,7 +67,7 @@ def _overview(view: View, attribute: str) -> Table:
         f"Side by side, by {attribute}",
         f"Disparate impact is the rate for {group} over the rate for {reference}. "
         "At 1 they are equal; a dashed line marks where one is four fifths of the other."
-        + " A small group counts only if it is shown to fall outside." * several
+        + " A group of under 30 people counts only if its gap is shown." * several
         + " Equal opportunity is the gap among people with the favourable outcome."
         * any(map(known, opportunity)),
         [

@@ -3,21 +3,23 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from evenhand.groups.rows import SMALL_GROUP
 from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
+from evenhand.model.comparators import SMALL_SHARE
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, dots, figures, plotted
-from evenhand.report.claims import SCREEN_TONES, known, screen
-from evenhand.report.units import COUNT, RATIO, counted, named, series
+from evenhand.report.claims import Tone, known, screen
+from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_text, series
 from evenhand.report.view import FEW_GROUPS, View
 
 OPEN_RATES = 60
 MOST_ROWS = 700
 """Rows, over all the other subjects, past which an attribute is left to measures.csv."""
-SMALL = f"under {SMALL_GROUP:.0%} of people"
+SMALL = f"under {SMALL_SHARE:.0%} of people"
 SCREEN = (
-    "The four-fifths rule is a screen, not a legal finding. A group is “below” or “clears” only "
-    "if its whole interval lies on that side of 0.80. A gap can matter and still clear it."
+    "The four-fifths rule is a screen on the observed ratio, not a legal finding. A gap can matter "
+    "and still clear it.",
+    "Whether chance explains a gap is a second question. The p-value is the chance of a gap this "
+    "large between two groups that are treated alike; the findings allow for how many are tested.",
 )
 ERROR_GAPS = (
     "Against the reference, equal opportunity is the gap in the true positive rate, and predictive "
@@ -39,7 +41,7 @@ def groups(view: View) -> Part:
         *_tables(view, lead, list(sizes)),
         Notes(
             "Reading these figures",
-            [SCREEN] * (lead in view.chances) + [*view.subjects[lead].notes],
+            [*SCREEN[lead not in view.chances :], *view.subjects[lead].notes],
         ),
         Part("The same tables for the other subjects", rest),
     ]
@@ -49,6 +51,11 @@ def groups(view: View) -> Part:
 def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Block]:
     for attribute in attributes:
         yield _folded_past(OPEN_RATES, _rates(view, subject, attribute))
+        yield Part(
+            f"Odds ratios, standard deviations and shortfalls by {attribute}",
+            [_counts(view, subject, attribute)],
+            True,
+        )
         yield _folded_past(FEW_GROUPS, _errors(view, subject, attribute))
 
 
@@ -75,7 +82,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
     )
     against = next((f"against {named(row.versus)}" for row in ratios if known(row)), "")
     is_amount, name = subject not in view.chances, view.rate_name(subject)
-    verdicts = [Cell(screen(r), tone=SCREEN_TONES[screen(r)]) for r in ratios if not is_amount]
+    verdicts = [Cell(screen(r), tone=_tone(view, r)) for r in ratios if not is_amount]
     columns = [
         group_names(view, levels),
         figures("People", people, COUNT),
@@ -91,13 +98,46 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
             guides=[] if is_amount else [FOUR_FIFTHS],
         ),
         Column("Screen", verdicts, "four fifths"),
+        p_values("Chance", ratios),
     ]
     guide = (
-        "The gap is against the reference; the ratio is against the best-off group"
-        f"{'' if is_amount else ', with a dashed line at four fifths'}. Whiskers are 95% intervals."
+        f"The gap is against the reference; the ratio is against {view.comparator_name(subject)}"
+        + " of those that are not very small" * (view.study.data.comparator != "highest")
+        + f"{'' if is_amount else ', with a dashed line at four fifths'}. "
+        "Whiskers are 95% intervals."
     )
     title = f"{name[0].upper()}{name[1:]} by {attribute}"
     return Table(title, guide, columns, _left_out(view, subject, attribute))
+
+
+def _tone(view: View, ratio: Measure) -> Tone:
+    if screen(ratio) == "below":
+        return "bad" if view.is_significant(ratio) else "unsure"
+    return "good" if ratio.low >= FOUR_FIFTHS else "plain"
+
+
+def p_values(title: str, rows: Sequence[Measure]) -> Column:
+    return Column(title, [Cell(p_text(row.p_value)) for row in rows], "p-value", numeric=True)
+
+
+def _counts(view: View, subject: str, attribute: str) -> Table:
+    groups = view.ranked(subject, attribute)
+
+    def of(measure: str) -> list[Measure]:
+        return [view.beside(row, measure) for row in groups]
+
+    return Table(
+        "",
+        "Against the reference. Courts have taken two or three standard deviations as more than "
+        "chance. The shortfall is how many more of a group would be selected at the overall rate.",
+        [
+            group_names(view, groups),
+            figures("Odds ratio", of("odds_ratio"), RATIO),
+            figures("Standard deviations", of("standard_deviations"), TENTHS),
+            p_values("Chance", of("parity_difference")),
+            figures("Shortfall", of("shortfall"), TENTHS, "people"),
+        ],
+    )
 
 
 def _selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -> Iterator[Column]:
@@ -110,18 +150,26 @@ def _selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -
     decision = view.study.decisions.get(subject)
     whole = all(abs(count - round(count)) < 1e-6 for count in counts)
     by_chance = decision and (decision.randomized or decision.probability)
-    if whole and not (view.study.data.weight or subject not in view.chances or by_chance):
+    if whole and not (
+        view.study.data.weight or view.study.data.id or subject not in view.chances or by_chance
+    ):
         title = "Favourable" if view.subjects[subject].kind == "outcome" else "Selected"
-        yield Column(title, [Cell(COUNT(count)) for count in counts], numeric=True)
+        yield Column(
+            title,
+            [Cell(COUNT(n) * known(rate)) for n, rate in zip(counts, rates, strict=True)],
+            numeric=True,
+        )
 
 
 def _left_out(view: View, subject: str, attribute: str) -> list[str]:
     unknown = view.row(subject, "people_unknown_group", attribute)
     blank = view.row(subject, "people_left_out")
     kind = "outcome" if view.subjects[subject].kind == "outcome" else "decision"
-    reasons = [(unknown, f"whose {attribute} is unknown"), (blank, f"whose {kind} is blank")]
-    counts = [f"{counted(r.estimate, 'person', 'people')} {why}" for r, why in reasons if known(r)]
-    return [f"Left out: {series(counts)}."] if counts else []
+    people = counted(unknown.estimate, "person", "people")
+    also = f", and {counted(blank.estimate, 'person', 'people')} whose {kind} is blank"
+    return [
+        f"Not in this table: {people} whose {attribute} is unknown{also * bool(blank.estimate)}."
+    ]
 
 
 def _errors(view: View, subject: str, attribute: str) -> Table:

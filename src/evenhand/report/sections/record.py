@@ -87,17 +87,25 @@ def provenance(view: View) -> Part:
 
 
 def measured_on(view: View) -> str:
-    people = counted(view.measured.people, "person", "people")
-    weighted = f", weighted by {view.study.data.weight}" if view.study.data.weight else ""
-    if view.study.learns:
-        return f"{people} held out from {COUNT(view.measured.intake.people)}{weighted}"
-    return people + weighted
+    """The lead's people, and those of the learned subjects if they are others."""
+    data, intake = view.study.data, view.measured.intake
+    text = counted(view.row(view.lead, "people").estimate, "person", "people")
+    text += f" in {counted(intake.people, 'row')}" * bool(
+        data.id and not view.subjects[view.lead].held_out
+    )
+    text += f", weighted by {data.weight}" * bool(data.weight)
+    if view.subjects[view.lead].held_out:
+        return f"{text}, held out from {COUNT(intake.people)}"
+    held_out = counted(intake.held_out, "row") if data.id else COUNT(intake.held_out)
+    return (
+        text + f"; learned decisions on the {held_out} held out from training" * view.study.learns
+    )
 
 
 def left_out(view: View) -> Iterator[str]:
     for subject in view.subjects:
         if (row := view.row(subject, "people_left_out")).estimate > 0:
-            people = counted(row.estimate, "measured person", "measured people")
+            people = counted(row.estimate, "person", "people")
             yield sentence(f"Left out of {subject}: {people}, since {note_of(row)}")
 
 

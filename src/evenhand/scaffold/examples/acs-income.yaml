@@ -28,4 +28,4 @@ decisions:
   adversarial: {model: {use: logistic}, mitigation: {use: adversarial}}
 
 gates:
-  four_fifths: {subject: reject-option, measure: disparate_impact, min: 0.8}
+  four_fifths: {subject: reject-option, measure: impact_ratio, min: 0.8}

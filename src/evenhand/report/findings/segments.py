@@ -1,0 +1,125 @@
+"""Does the gap hold within segments, and does pooling them hide one or make one?"""
+
+from collections.abc import Iterator
+
+from evenhand.model.measure import Measure
+from evenhand.report.blocks import Table, plotted, words
+from evenhand.report.claims import Tone, known, seen_from
+from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.gaps import rate_of
+from evenhand.report.significance import ALPHA, p_value
+from evenhand.report.units import RATIO, counted, p_clause, series
+from evenhand.report.view import View
+
+SHOWN = 3
+
+
+def segment_findings(view: View) -> tuple[list[Finding], list[Finding]]:
+    """Those that overturn the gap over everyone, which come first in a report; and the rest."""
+    first: list[Finding] = []
+    later: list[Finding] = []
+    for subject in view.subjects if view.segments else ():
+        concerning: set[str] = set()
+        for attribute, columns in view.measured.attributes.items():
+            if concerning.intersection(columns):  # an intersection would say it again
+                continue
+            for overturns, finding in _findings(view, subject, attribute):
+                if finding.tone == "bad":
+                    concerning.add(attribute)
+                if finding.tone == "bad" or (subject == view.lead and attribute in view.protected):
+                    (first if overturns and subject not in view.mitigated else later).append(
+                        finding
+                    )
+    return sorted(first, key=lambda finding: finding.tone != "bad"), later
+
+
+def _findings(view: View, subject: str, attribute: str) -> Iterator[tuple[bool, Finding]]:
+    """Each finding, with whether it overturns the gap over everyone."""
+    pooled = [*filter(known, view.by_group(subject, "pooled_gap", attribute))]
+    pooled.sort(key=lambda row: (not view.is_significant(row), view.harm(row) < 0, p_value(row)))
+    turned = [row for row in pooled if _is_hidden(view, row) or _is_made(view, row)]
+    named = {row.group: row for row in (*turned[:SHOWN], *pooled[:1])}
+    gaps = filter(view.is_significant, view.by_segment(subject, "parity_difference", attribute))
+    single = sorted(gaps, key=p_value)
+    for row in named.values():
+        # The segments that agree with a pooled gap are listed with it.
+        alike = [g for g in single if g.group == row.group and g.estimate * row.estimate > 0]
+        alike *= view.is_significant(row)
+        single = [gap for gap in single if gap not in alike]
+        yield row in turned, _pooled(view, row, alike)
+    if single:
+        wholes = view.by_group(subject, "parity_difference", attribute)
+        yield not any(map(view.is_significant, (*pooled, *wholes))), _single(view, single)
+
+
+def _is_hidden(view: View, pooled: Measure) -> bool:
+    """Whether a gap within segments is missing over everyone, or even reversed."""
+    whole = view.beside(pooled, "parity_difference")
+    outside = not pooled.low <= whole.estimate <= pooled.high
+    return view.is_significant(pooled) and outside and whole.estimate / pooled.estimate < 0.5
+
+
+def _is_made(view: View, pooled: Measure) -> bool:
+    """Whether a gap over everyone is shown to be mostly, or wholly, the mix of segments."""
+    whole = view.beside(pooled, "parity_difference")
+    if not view.is_significant(whole) or view.is_significant(pooled):
+        return False
+    return max(pooled.low / whole.estimate, pooled.high / whole.estimate) < 0.5
+
+
+def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
+    by, name = series(view.study.data.by), rate_of(view, row.subject)
+    whole, odds = view.beside(row, "parity_difference"), view.beside(row, "pooled_odds_ratio")
+    is_made, unit = _is_made(view, row), view.difference(row.subject)
+    side = row.versus if view.harm(whole if is_made else row) < 0 else row.group
+    overall, within = seen_from(side, whole), seen_from(side, row)
+    worse, better = view.name(row, within.group), view.name(row, within.versus)
+    way = "lower" if within.estimate < 0 else "higher"
+    gap = f"the {name} is {unit.size(row.estimate)} {way} for {worse} than for {better}"
+    tone: Tone = "bad" if view.is_significant(row) else "plain" if is_made else "unsure"
+    if _is_hidden(view, row):
+        headline = f"Pooling hides a gap: within each {by}, on average, {gap}."
+    elif is_made:
+        headline = f"Pooling makes a gap: that between {worse} and {better} in the {name} comes "
+        headline += f"from how they are spread over {by}. On average none is shown within it."
+    elif tone == "bad":
+        headline = f"Within each {by}, on average, {gap}."
+    else:
+        headline = (
+            f"Within each {by}, on average, no gap in the {name} by {row.attribute} is shown."
+        )
+    detail = prose(
+        f"For {worse} against {better}, the gap is {unit.phrase(overall)} over everyone, and "
+        f"{unit.phrase(within)} within {by} ({p_clause(row.p_value)}).",
+        f"The pooled odds ratio is {RATIO.phrase(seen_from(side, odds))}." if known(odds) else "",
+        f"It is shown by itself in {_places(view, single, side)}." if single else "",
+        "The segments differ by more than chance, so read them one by one."
+        * (view.beside(row, "heterogeneity").p_value <= ALPHA),
+    )
+    columns = [words("", ("over everyone", f"within {by}")), plotted("", [overall, within], unit)]
+    title = f"difference, {view.difference_name(row.subject)}"
+    return Finding("segments", tone, headline, detail, Table(title, "", columns))
+
+
+def _places(view: View, gaps: list[Measure], side: str) -> str:
+    unit = view.difference(gaps[0].subject)
+    places = (f"{g.segment} ({unit(seen_from(side, g).estimate)}{unit.word})" for g in gaps)
+    return series(places, SHOWN + 1)
+
+
+def _single(view: View, gaps: list[Measure]) -> Finding:
+    subject, attribute = gaps[0].subject, gaps[0].attribute
+    segments, unit = list(dict.fromkeys(gap.segment for gap in gaps)), view.difference(subject)
+
+    def stated(gap: Measure) -> str:
+        seen = seen_from(gap.versus if view.harm(gap) < 0 else gap.group, gap)
+        sides = f"{view.name(gap, seen.group)} against {view.name(gap, seen.versus)}"
+        return f"In {gap.segment} it is {unit.phrase(seen)} for {sides}."
+
+    return Finding(
+        "segments",
+        "bad",
+        f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in "
+        f"{series(segments, SHOWN + 1)}, of {counted(len(view.segments), 'segment')}.",
+        prose(*map(stated, gaps[:SHOWN]), "This allows for the number of segments tested."),
+    )

@@ -1,0 +1,115 @@
+"""The gaps within segments: pooled, and one by one."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from evenhand.model.measure import Measure
+from evenhand.report.blocks import Block, Cell, Column, Part, Table, figures, plotted
+from evenhand.report.claims import known
+from evenhand.report.sections.groups import group_names, p_values
+from evenhand.report.units import COUNT, RATIO, TENTHS, series
+from evenhand.report.view import View
+
+MOST_ROWS = 24
+
+
+def segments(view: View) -> Part:
+    if not view.segments:
+        return Part("")
+    others = [
+        Part(name, list(_tables(view, name, view.protected)), True, view.describe(name))
+        for name in view.subjects
+        if name != view.lead
+    ]
+    joint = [name for name in view.references if name not in view.protected]
+    blocks: list[Block] = [
+        *_tables(view, view.lead, view.protected),
+        Part("Intersections", list(_tables(view, view.lead, joint)), folded=True),
+        Part("The same tables for the other subjects", others),
+    ]
+    title = f"Is there a gap within each {series(view.study.data.by)}?"
+    return Part(title, blocks, summary=f"For {view.introduce(view.lead)}.")
+
+
+def _tables(view: View, subject: str, attributes: list[str]) -> Iterator[Block]:
+    for attribute in attributes:
+        yield _pooled(view, subject, attribute)
+        yield _each(view, subject, attribute)
+
+
+def _pooled(view: View, subject: str, attribute: str) -> Table:
+    pooled = view.by_group(subject, "pooled_gap", attribute)
+    unit, hint = view.difference(subject), view.difference_name(subject)
+
+    def of(measure: str) -> list[Measure]:
+        return [view.beside(row, measure) for row in pooled]
+
+    return Table(
+        f"All segments together, by {attribute}",
+        f"Each group against {view.references[attribute]}. The gap within segments averages the "
+        "segments' own gaps (Mantel–Haenszel), so the mix of segments cannot make or hide it. "
+        "A small last p-value says that the segments differ.",
+        [
+            group_names(view, pooled),
+            figures("Gap over everyone", of("parity_difference"), unit, hint),
+            plotted("Gap within segments", pooled, unit, hint=hint),
+            figures("Odds ratio", of("pooled_odds_ratio"), RATIO, "within segments"),
+            p_values("No gap", pooled),
+            p_values("Segments alike", of("heterogeneity")),
+        ],
+    )
+
+
+def _each(view: View, subject: str, attribute: str) -> Table:
+    """In the segments' order; of very many, those that chance is least likely to explain."""
+    every = view.by_segment(subject, "parity_difference", attribute)
+    estimated = [*filter(known, every)]
+    kept = set(
+        sorted(estimated, key=lambda row: 2 if isnan(row.p_value) else row.p_value)[:MOST_ROWS]
+    )
+    gaps = [row for row in estimated if row in kept]
+    rate, level = view.rate(subject), view.level(subject)
+
+    def label(gap: Measure) -> Cell:
+        flags = {"gap shown": view.is_significant(gap), "5% or more": gap.has("wide_gap")}
+        people = f"{gap.group}: {COUNT(view.people(gap))} of "
+        people += COUNT(view.row(subject, "people", segment=gap.segment).estimate)
+        return Cell(gap.segment, people, flags=tuple(flag for flag, on in flags.items() if on))
+
+    def of(measure: str) -> list[Measure]:
+        return [view.beside(gap, measure) for gap in gaps]
+
+    left_out = {
+        "with larger p-values are in measures.csv": len(estimated) - len(gaps),
+        "have too few people for figures of their own, and count in the pooled ones": len(every)
+        - len(estimated),
+    }
+    return Table(
+        f"Segment by segment, by {attribute}",
+        "The shortfall is how many more of the group would be selected at the segment's overall "
+        "rate. " * (subject in view.chances) + "“Gap shown” allows for the number of segments.",
+        [
+            Column("Segment", list(map(label, gaps))),
+            figures("Group", of(rate), level, view.rate_name(subject)),
+            figures(
+                "Reference",
+                [view.beside(gap, rate, group=gap.versus) for gap in gaps],
+                level,
+                view.references[attribute],
+            ),
+            plotted(
+                "Gap",
+                [gap._replace(flags=()) for gap in gaps],
+                view.difference(subject),
+                hint=view.difference_name(subject),
+            ),
+            figures("Ratio", of("disparate_impact"), RATIO),
+            figures("Shortfall", of("shortfall"), TENTHS, "people"),
+            p_values("No gap", gaps),
+        ],
+        [
+            f"Of {len(every):,} comparisons, {count:,} {why}."
+            for why, count in left_out.items()
+            if count
+        ],
+    )
