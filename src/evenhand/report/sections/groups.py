@@ -16,8 +16,8 @@ MOST_ROWS = 700
 """Rows, over all the other subjects, past which an attribute is left to measures.csv."""
 SMALL = f"under {SMALL_SHARE:.0%} of people"
 SCREEN = (
-    "The four-fifths rule is a screen on the observed ratio, not a legal finding. A gap can matter "
-    "and still clear it.",
+    "The four-fifths rule is a screen, not a legal finding. It looks at the observed ratio, and a "
+    "gap can matter and still clear it.",
     "Whether chance explains a gap is a second question. The p-value is the chance of a gap this "
     "large between two groups that are treated alike; the findings allow for how many are tested.",
 )
