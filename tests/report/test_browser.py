@@ -1,6 +1,7 @@
 """The page as Chromium shows it."""
 
 import os
+import re
 import shutil
 
 import pytest
@@ -19,6 +20,7 @@ CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img]')].flatMap(
     && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
   return texts.filter((_, i) => boxes[i].height < 10 || boxes[i].left < frame.left - 1
     || boxes[i].right > frame.right + 1 || boxes.slice(0, i).some(box => meet(box, boxes[i]))
+    || texts.slice(0, i).some(t => t.textContent == texts[i].textContent && /…/.test(t.textContent))
   ).map(text => text.textContent);
 })"""
 
@@ -114,13 +116,31 @@ def test_on_a_phone_the_waterfall_keeps_its_unit_and_its_axis(show):
         assert axis.bounding_box()[side] == pytest.approx(track.bounding_box()[side], abs=1)
 
 
+def long_names():
+    """Names that differ only in the middle, which is what a chart cuts."""
+    name = {
+        c: f"Answer to the question on {c} in the annual staff survey" for c in ("degree", "town")
+    }
+    models = {
+        f"a-model-of-the-vendor-number-{n}-with-its-default-settings-applied": made_up.MODEL
+        for n in (1, 2)
+    }
+    params = made_up.params(
+        causal={"tiers": [["sex"], list(name.values())], "stability": 0}, decisions=models
+    )
+    params["data"]["features"] = list(name.values())
+    return evenhand.audit(made_up.table().rename(columns=name), params)
+
+
 def crowded():
     frame = made_up.table(3000, groups=("M", *(f"Group number {n}" for n in range(29))))
     decisions = {f"vendor-{n}": {"score": "pay", "threshold": 38_000 + 600 * n} for n in range(20)}
     return evenhand.audit(frame, made_up.params(decisions=decisions))
 
 
-@pytest.mark.parametrize("results", [made_up.audit, made_up.study, made_up.systems, crowded])
+@pytest.mark.parametrize(
+    "results", [made_up.audit, made_up.study, made_up.systems, crowded, long_names]
+)
 def test_it_reads_on_a_laptop_and_a_phone(show, results):
     page = show(results().report())
     for width in (LAPTOP, PHONE):
@@ -129,3 +149,64 @@ def test_it_reads_on_a_laptop_and_a_phone(show, results):
         assert page.evaluate(CROWDED_TEXT) == []
     for link in page.locator("a").all():
         assert page.locator(link.get_attribute("href")).count() == 1
+
+
+@pytest.mark.parametrize("results", [made_up.audit, made_up.study, made_up.systems])
+def test_each_finding_links_to_its_own_evidence_by_name(show, results):
+    page = show(results().report())
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    for finding in page.locator("article").all():
+        link = finding.get_by_role("link")
+        assert link.evaluate("a => getComputedStyle(a).textDecorationLine") == "underline"
+        link.click()
+        target = page.locator(":target")
+        assert 0 <= target.bounding_box()["y"] + 1 < page.viewport_size["height"]
+        heading = target.evaluate("t => (t.matches('span') ? t.parentElement : t).textContent")
+        assert link.inner_text().removeprefix("See: ") in heading
+
+
+def test_names_are_shown_as_people_write_them(show):
+    persian, hebrew = "می\u200cخواهم", "נשים"
+    groups = ("M", persian, hebrew, "New\xa0York", "山田\u3000太郎")
+    data = {"protected": {"sex": {}, "age": {"cuts": [21, 23]}}, "outcome": {"column": "pay"}}
+    results = evenhand.audit(made_up.table(groups=groups), {"data": data})
+    page = show(results.report())
+    for text in (page.text_content("#gap"), str(results)):
+        assert all(group in text for group in groups)
+    # The name stays to the left of the ampersand, and the band of ages to its right.
+    lefts = (
+        page.locator("#gap th", has_text=hebrew)
+        .filter(has_text="21 to under 23")
+        .first.evaluate(
+            """(cell, parts) => parts.map(part => {
+          cell.style.whiteSpace = 'nowrap';
+          const range = new Range(), text = cell.firstChild, at = text.data.indexOf(part);
+          range.setStart(text, at); range.setEnd(text, at + part.length);
+          return range.getBoundingClientRect().left;
+        })""",
+            [hebrew, "&", "21", "under"],
+        )
+    )
+    assert lefts == sorted(lefts)
+
+
+@pytest.mark.parametrize(
+    "media",
+    [
+        {"color_scheme": "dark"},
+        {"color_scheme": "dark", "forced_colors": "active"},
+        {"forced_colors": "active"},
+    ],
+)
+def test_whiskers_and_labels_stand_out_from_the_page(show, media):
+    page = show(made_up.study().report())
+    page.emulate_media(**media)
+
+    def lightness(selector, part):
+        colour = page.locator(selector).first.evaluate(f"e => getComputedStyle(e).{part}")
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 765
+
+    paper = lightness("svg[role=img] > rect", "fill")
+    assert (paper < 0.2) == ("color_scheme" in media)
+    assert abs(lightness(".plot line[stroke-width='1.5']", "stroke") - paper) > 0.7
+    assert abs(lightness("svg[role=img] > text", "fill") - paper) > 0.5

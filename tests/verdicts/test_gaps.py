@@ -113,7 +113,7 @@ def test_which_way_is_good_for_an_amount(better, versus, words):
     )
     assert value(results, "parity_difference", "Black").estimate == pytest.approx(0.6)
     assert value(results, "impact_ratio", "White").versus == versus
-    assert "0.600 higher for Black than for White" in about(results)[0].headline
+    assert "0.60 higher for Black than for White" in about(results)[0].headline
     assert words in results.report()
     for text in (results.report(), str(results)) if not better else ():
         assert "best-off" not in text

@@ -14,6 +14,9 @@ from evenhand.report.claims import Tone, known
 from evenhand.report.units import Unit
 from evenhand.results.notes import note_of
 
+Topic = tuple[str, ...]
+"""What a block is evidence for. A finding that is about the same links to it."""
+
 
 class Cell(NamedTuple):
     text: str = ""
@@ -47,6 +50,7 @@ class Table:
     guide: str
     given: Sequence[Column]
     notes: Sequence[str] = ()
+    about: Topic = ()
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -80,6 +84,7 @@ class Picture:
     legend: Sequence[tuple[str, str]] = ()
     """Colours and their meanings."""
     notes: Sequence[str] = ()
+    about: Topic = ()
     widths = (("wide", WIDE), ("narrow", NARROW))
 
 
@@ -107,6 +112,7 @@ class Part:
     blocks: Sequence["Block"] = field(default_factory=list)
     folded: bool = False
     summary: str = ""
+    about: Topic = ()
 
     def __bool__(self) -> bool:
         return any(self.blocks)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from evenhand.model.measure import Measure
-from evenhand.report.charts.svg import ROLES
+from evenhand.report.charts.svg import ROLES, SLATE
 from evenhand.report.charts.tracks import Mark
 from evenhand.report.claims import at_least, at_most, direction
 from evenhand.report.view import View
@@ -35,7 +35,7 @@ MAIN, CAUSED = tuple(PARTS)[:3], tuple(PARTS)[:4]
 def marks(rows: Iterable[Measure]) -> list[Mark]:
     """Bars from zero, each in its part's colour."""
     colours = {measure: effect.colour for measure, effect in PARTS.items()}
-    return [Mark(row.interval, colours.get(row.measure, "#4a5563"), start=0) for row in rows]
+    return [Mark(row.interval, colours.get(row.measure, SLATE), start=0) for row in rows]
 
 
 def offsetting(view: View, gap: Measure) -> tuple[Measure, Measure] | None:

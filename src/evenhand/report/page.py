@@ -1,10 +1,13 @@
 """The report: one HTML file, which needs no script and asks for no other file."""
 
+from collections.abc import Iterable, Iterator
 from html import escape
+from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from evenhand.report.charts.svg import safe
+from evenhand.report.blocks import Block, Part, Picture, Table, Topic
+from evenhand.report.charts import svg
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import TONE_WORDS
 from evenhand.report.sections import record
@@ -34,13 +37,15 @@ TEMPLATES = Environment(
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
-    finalize=lambda value: safe(value) if isinstance(value, str) else value,
+    finalize=lambda value: svg.safe(value) if isinstance(value, str) else value,
 )
+TEMPLATES.filters["anchor"] = lambda about: f"evidence-{crc32(repr(about).encode()):x}"
 
 
 def render(results: StudyRecord, framed: bool = False) -> str:
     view = View(results)
     built = ((anchor, label, build(view)) for anchor, (label, build) in SECTIONS.items())
+    sections = [section for section in built if section[2]]
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
         subject=view.introduce(view.lead),
@@ -49,8 +54,23 @@ def render(results: StudyRecord, framed: bool = False) -> str:
         tones=TONE_WORDS,
         findings=find(view),
         in_points=bool(view.chances),
-        sections=[section for section in built if section[2]],
+        sections=sections,
+        section_titles={anchor: section.title for anchor, _, section in sections},
+        evidence_titles=dict(_titles([section for _, _, section in sections])),
+        dark_colours=svg.DARK,
+        ink=svg.INK,
+        paper=svg.PAPER,
+        grid=svg.GRID,
     )
+
+
+def _titles(blocks: Iterable[Block]) -> Iterator[tuple[Topic, str]]:
+    """The title of each block on the page that a finding can link to."""
+    for block in filter(None, blocks):
+        if isinstance(block, Table | Picture | Part) and block.about:
+            yield block.about, block.title
+        if isinstance(block, Part):
+            yield from _titles(block.blocks)
 
 
 def embed(results: StudyRecord) -> str:

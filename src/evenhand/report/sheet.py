@@ -21,12 +21,11 @@ def sheet(table: Table) -> Markup:
     def strip(drawn: Markup, x: float, y: float, height: float) -> Markup:
         return tag("svg", drawn, x=x, y=y, width=step - GAP, height=height, overflow="visible")
 
+    labels = svg.fitted_apart((name.text for name in names.cells), LABELS - GAP, 13)
     for index, name in enumerate(names.cells):
         top = HEAD + index * ROW
         parts.append(svg.line((GAP, top), (width - GAP, top), svg.GRID))
-        parts.append(
-            text(svg.fitted(name.text, LABELS - GAP, 13), GAP, top + 21, None, 13, svg.INK)
-        )
+        parts.append(text(labels[name.text], GAP, top + 21, None, 13, svg.INK))
         parts.append(text(", ".join(name.flags), GAP, top + 36, size=10, fill=svg.RED))
     for place, column in enumerate(columns):
         assert column.track

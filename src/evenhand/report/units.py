@@ -66,7 +66,7 @@ class Unit:
 
 PERCENT = Unit(100, 1, "%", landmarks=(0, 100))
 POINTS = Unit(100, 1, word=" points", signed=True)
-IN_POINTS = Unit(100, 1)
+IN_POINTS = Unit(100, 1, word=" points")
 RATIO = Unit(1, 2, parity=1, landmarks=(0, FOUR_FIFTHS, 1 / FOUR_FIFTHS))
 RATIO_CHANGE = Unit(1, 2, signed=True)
 COUNT = Unit(1, 0, landmarks=())

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from math import inf
+from dataclasses import replace
+from math import floor, inf, log10
 from typing import TYPE_CHECKING
 
 from evenhand.model.catalogue import definition_of
@@ -152,7 +153,23 @@ class View:
     def unit(self, subject: str, measure: str) -> Unit:
         """How a subject's measure is written."""
         entry = definition_of(measure)
-        return UNITS[self.subjects[subject].scale][entry.unit if entry else "number"]
+        unit = UNITS[self.subjects[subject].scale][entry.unit if entry else "number"]
+        if unit.decimals is None and entry and entry.unit in ("level", "gap"):
+            return replace(unit, decimals=self._decimals(subject))
+        return unit
+
+    def _decimals(self, subject: str) -> int:
+        """For all its amounts: three digits of the largest mean, and two of the largest gap."""
+        decimals = 0
+        for measure, digits in (("mean", 3), ("parity_difference", 2)):
+            rows = (row for name in self.protected for row in self.by_group(subject, measure, name))
+            if (
+                1e-9
+                < (largest := max((abs(r.estimate) for r in rows if known(r)), default=0))
+                < inf
+            ):
+                decimals = max(decimals, digits - 1 - floor(log10(largest)))
+        return decimals
 
     def level(self, subject: str) -> Unit:
         return self.unit(subject, self.rate(subject))
@@ -168,9 +185,11 @@ class View:
         """Whom the impact ratios are against. An amount with no direction has no best-off group."""
         return "the best-off group" if self.subjects[subject].better else "the highest mean"
 
+    def title(self, subject: str) -> str:
+        return f"the {subject}" if subject in (OUTCOME, "decision") else subject
+
     def introduce(self, subject: str) -> str:
-        named = f"the {subject}" if subject in (OUTCOME, "decision") else subject
-        return f"{named} ({self.describe(subject)})"
+        return f"{self.title(subject)} ({self.describe(subject)})"
 
     def describe(self, subject: str) -> str:
         """What a subject is, in a few words."""

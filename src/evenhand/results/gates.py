@@ -1,9 +1,9 @@
 """Judge each gate on the intervals of the rows that it covers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, isnan
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from evenhand.model.catalogue import definition_of
 from evenhand.model.comparators import FEWEST_TO_JUDGE
 from evenhand.model.errors import StudyError, unknown
 from evenhand.model.intervals import widened
-from evenhand.model.measure import Measure
+from evenhand.model.measure import Fact, Measure
 from evenhand.model.subject import Better
 from evenhand.results.notes import note_of
 from evenhand.study.gates import Gate
@@ -35,40 +35,67 @@ class Verdict:
     """The groups that are too small to be shown to pass or to fail."""
 
 
-def judge(
-    name: str, gate: Gate, rows: Iterable[Measure], better: Better | None = "higher"
-) -> Verdict:
+class Assessment(NamedTuple):
+    """The facts behind a verdict."""
+
+    status: RowStatus
+    decisive: Sequence[Measure] = ()
+    """The rows that have that status."""
+    too_small: Sequence[Measure] = ()
+    """The count of people of each group that could not be judged."""
+    mistake: str = ""
+    """Why the gate covers no row."""
+
+
+def assess(gate: Gate, rows: Iterable[Measure], better: Better | None) -> Assessment:
     """`better` is the direction of the gate's subject."""
     own = GateRows(gate, [row for row in rows if row.subject == gate.subject], better)
-    bounds = [f"{word} {b:g}" for word, b in (("≥", gate.min), ("≤", gate.max)) if b is not None]
-    rule = f"{gate.measure} of {gate.subject} {' and '.join(bounds)}"
     try:
         covered, watched = own.covered()
     except StudyError as error:
-        return Verdict(name, "fail", False, rule, str(error))
-
+        return Assessment("fail", mistake=str(error))
     statuses = [(row, own.status(row)) for row in covered]
     tests = sum(not isnan(row.estimate) for row in watched)
     statuses += [(row, "fail") for row in watched if own.status(row, tests) == "fail"]
     worst = max((status for _, status in statuses), key=WORST_LAST.index)
     of_groups = {status for row, status in statuses if row.group}
     worst = "not judged" if worst == "pass" and of_groups == {"not judged"} else worst
-    skipped = tuple(
-        f"{_who(row)} ({own.size(row):,.0f} {'person' if own.size(row) == 1 else 'people'})"
+    too_small = [
+        row._replace(measure="people", estimate=own.size(row))
         for row, status in statuses
         if status == "not judged" and own.size(row) < FEWEST_TO_JUDGE
-    )
-    decisive = [row for row, status in statuses if status == worst]
-    reason = (
-        "no group could be judged"
-        if worst == "not judged"
-        else _some([*map(own.describe, decisive)])
-    )
-    reason += f". Too small to judge: {_some(skipped)}" * bool(skipped)
-    if worst == "pass" or worst == "fail":
-        return Verdict(name, worst, worst == "pass", rule, reason, skipped)
-    allowed = gate.allow_inconclusive and worst != "unestimated"
+    ]
+    decisive = [own.as_judged(row) for row, status in statuses if status == worst != "not judged"]
+    return Assessment(worst, decisive, too_small)
+
+
+def judge(
+    name: str, gate: Gate, rows: Iterable[Measure], better: Better | None = "higher"
+) -> Verdict:
+    found = assess(gate, rows, better)
+    bounds = [f"{word} {b:.12g}" for word, b in (("≥", gate.min), ("≤", gate.max)) if b is not None]
+    rule = f"{gate.measure} of {gate.subject} {' and '.join(bounds)}"
+    reason, skipped = reason_of(found, _with_interval), tuple(map(_with_size, found.too_small))
+    if found.status == "pass" or found.status == "fail":
+        return Verdict(name, found.status, found.status == "pass", rule, reason, skipped)
+    allowed = gate.allow_inconclusive and found.status != "unestimated"
     return Verdict(name, "inconclusive", allowed, rule, reason, skipped)
+
+
+def reason_of(found: Assessment, written: Callable[[Measure], str]) -> str:
+    """What decided a gate, with each row's numbers written in the given way."""
+
+    def describe(row: Measure) -> str:
+        if isnan(row.estimate):
+            return f"{_who(row)}: no estimate ({note_of(row)})"
+        behind = (
+            f", which puts {row.versus} at {1 / row.estimate:.2f}" if row.has("mirrored") else ""
+        )
+        return f"{_who(row)}: {written(row)}{behind}"
+
+    reason = found.mistake or _some([*map(describe, found.decisive)]) or "no group could be judged"
+    skipped = _some([*map(_with_size, found.too_small)])
+    return f"{reason}. Too small to judge: {skipped}" if skipped else reason
 
 
 class GateRows:
@@ -134,14 +161,10 @@ class GateRows:
         most = inf if self.gate.max is None else self.gate.max
         return least, min(most, 1 / least) if self._is_mirrored(row) else most
 
-    def describe(self, row: Measure) -> str:
-        if isnan(row.estimate):
-            return f"{_who(row)}: no estimate ({note_of(row)})"
-        interval = f" [{row.low:.4g}, {row.high:.4g}]" if row.low < row.high else ""
-        text = f"{_who(row)}: {row.estimate:.4g}{interval}"
-        if self._is_mirrored(row) and self.gate.min and row.high * self.gate.min > 1 < row.estimate:
-            text += f", which puts {row.versus} at {1 / row.estimate:.4g}"
-        return text
+    def as_judged(self, row: Measure) -> Measure:
+        """The row, flagged if it is the inverse ratio that the lower bound catches."""
+        caught = self._is_mirrored(row) and row.high * (self.gate.min or 0) > 1 < row.estimate
+        return row._replace(flags=(Fact("mirrored"),)) if caught else row
 
     def _is_mirrored(self, row: Measure, for_reference: bool = False) -> bool:
         """Whether a lower bound on the ratio also bounds its inverse.
@@ -189,6 +212,17 @@ def _chosen(field: str, wanted: str, rows: Iterable[Measure]) -> str:
 def _who(row: Measure) -> str:
     who = f"{row.attribute} = {row.group}" if row.group else row.attribute or "everyone"
     return f"{who} in {row.segment}" if row.segment else who
+
+
+def _with_size(people: Measure) -> str:
+    return (
+        f"{_who(people)} ({people.estimate:,.0f} {'person' if people.estimate == 1 else 'people'})"
+    )
+
+
+def _with_interval(row: Measure) -> str:
+    estimate, low, high = (f"{n:.4g}" if abs(n) < 1000 else f"{n:.0f}" for n in row.interval)
+    return f"{estimate} [{low}, {high}]" if row.low < row.high else estimate
 
 
 def _some(items: Sequence[str]) -> str:

@@ -42,6 +42,7 @@ WORDS: dict[str, Callable[..., str]] = {
     "nobody_selected": _nobody("is selected", "any group"),
     "not_positive": "a ratio needs positive means".format,
     "possible_comparator": "".format,
+    "mirrored": "".format,
     "wide_gap": "a gap of {share:.0%} or more".format,
     "one_result": "everyone in both groups has the same result".format,
     "no_spread": "there are too few people to show any spread".format,

@@ -1,5 +1,7 @@
 """What every Evenhand process shares: exit codes, environment and safe terminal output."""
 
+from unicodedata import category
+
 BAD_INPUT = 2
 GATE_FAILED = 3
 INTERRUPTED = 130
@@ -16,4 +18,11 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THRE
 
 def printable(text: str) -> str:
     """Spell out the control characters in users' text, which a terminal would obey."""
-    return "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    return "".join(c if _is_writing(c) else repr(c)[1:-1] for c in text)
+
+
+def _is_writing(character: str) -> bool:
+    """Every kind of space is part of how names are written, and so are joiners and soft hyphens."""
+    return (
+        character.isprintable() or category(character) == "Zs" or character in "\n\xad\u200c\u200d"
+    )

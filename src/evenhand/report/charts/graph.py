@@ -100,10 +100,12 @@ def _layered(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[
         )
         path = f"M{spots[0][0]:.1f} {spots[0][1]:.1f}{curves}"
         yield _link(link, path, (start, -1), (end, 1)), max(b for _, b in spots)
+    labels = svg.fitted_apart(column, box - 10, 13)
     for index, (title, nodes) in enumerate(tiers):
         yield text(title, left(index) + box / 2, 14, "middle"), TOP
         for node in nodes:
-            yield _node(node, left(index), y[node.name], box), y[node.name] + NODE_HEIGHT / 2
+            drawn = _node(node, labels[node.name], left(index), y[node.name], box)
+            yield drawn, y[node.name] + NODE_HEIGHT / 2
 
 
 def _untangled(
@@ -140,6 +142,7 @@ def _untangled(
 def _listed(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[Markup, float]]:
     box = 150 if width <= svg.NARROW else 220
     y: dict[str, float] = {}
+    labels = svg.fitted_apart((node.name for _, nodes in tiers for node in nodes), box - 10, 13)
     top = 0.0
     for title, nodes in tiers:
         yield text(title, 1, top + 16), 0
@@ -147,7 +150,7 @@ def _listed(tiers: Tiers, links: Sequence[Link], width: int) -> Iterator[tuple[M
         for node in nodes:
             y[node.name] = top + NODE_HEIGHT / 2
             top += NODE_HEIGHT + 6
-            yield _node(node, 1, y[node.name], box), top
+            yield _node(node, labels[node.name], 1, y[node.name], box), top
     # Arcs nest without crossing at a node when the longest ones leave from its middle.
     ends: dict[str, list[tuple[float, Link]]] = defaultdict(list)
     for link in links:
@@ -200,7 +203,7 @@ def _link(link: Link, path: str, *tips: tuple[NodePosition, int]) -> Markup:
     return tag("g", tag("title", link.title), stroke, *heads, fill=link.colour, opacity=opacity)
 
 
-def _node(node: Node, left: float, middle: float, width: float) -> Markup:
+def _node(node: Node, label: str, left: float, middle: float, width: float) -> Markup:
     ink, muted = (svg.PAPER, svg.GRID) if node.solid else (svg.INK, svg.MUTED)
     shape = tag(
         "rect",
@@ -214,6 +217,6 @@ def _node(node: Node, left: float, middle: float, width: float) -> Markup:
         stroke_width=2,
     )
     centre = left + width / 2
-    name = text(svg.fitted(node.name, width - 10, 13), centre, middle - 2, "middle", 13, ink, 600)
+    name = text(label, centre, middle - 2, "middle", 13, ink, 600)
     role = text(node.role, centre, middle + 13, "middle", 11, muted)
     return tag("g", tag("title", node.name), shape, name, role)

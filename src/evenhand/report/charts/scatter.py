@@ -14,7 +14,7 @@ from evenhand.report.units import AMOUNT, Unit
 
 LEFT, RIGHT, TOP, BOTTOM = 44, 14, 30, 44
 FEW, FEW_ON_A_PHONE, KEY = 8, 5, 17
-SERIES = (svg.BLUE, svg.RED, "#a86f08", "#1f7a68", "#6b4fa0", svg.MUTED)
+SERIES = (svg.BLUE, svg.RED, svg.OCHRE, svg.GREEN, svg.VIOLET, svg.MUTED)
 LabelPosition = tuple[float, float]
 Box = tuple[float, float, float, float]
 
@@ -104,6 +104,7 @@ def scatter(points: Sequence[Point], x: Axis, y: Axis, width: int, joined: bool 
     taken: list[Box] = []
     marks: list[Markup] = []
     labels: list[Markup] = []
+    names = svg.fitted_apart(series, width - 2 * LEFT if numbered else width * 0.55)
     for index, (label, members) in enumerate(series.items()):
         colour = members[0].colour or SERIES[index % len(SERIES)]
         path = [(plane.x(point.x[0]), plane.y(point.y[0])) for point in members]
@@ -112,10 +113,10 @@ def scatter(points: Sequence[Point], x: Axis, y: Axis, width: int, joined: bool 
             marks.append(tag("polyline", points=corners, fill="none", stroke=colour))
         marks += [_point(point, plane, colour) for point in members]
         labels += _label(
-            str(index + 1) if numbered else label, path[-1], colour, plane, spots, taken
+            str(index + 1) if numbered else names[label], path[-1], colour, plane, spots, taken
         )
         if numbered:
-            key = svg.fitted(f"{index + 1}: {label}", width - LEFT)
+            key = f"{index + 1}: {names[label]}"
             labels.append(text(key, LEFT, plane.height + 12 + KEY * index, fill=colour))
     title = f"{y.title} against {x.title}"
     height = plane.height + KEY * len(series) * numbered
@@ -135,7 +136,7 @@ def _point(point: Point, plane: Plane, colour: str) -> Markup:
 
 
 def _label(
-    label: str,
+    words: str,
     spot: LabelPosition,
     colour: str,
     plane: Plane,
@@ -143,7 +144,6 @@ def _label(
     taken: list[Box],
 ) -> Iterator[Markup]:
     """The label in the nearest free place, with a leader if that is far. It joins `taken`."""
-    words = svg.fitted(label, plane.width * 0.55)
     (a, b), room = spot, svg.width_of(words)
     places = [
         (left, top, left + room, top + 14)

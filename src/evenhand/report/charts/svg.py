@@ -1,6 +1,9 @@
 """SVG elements in which text stays text, and the colours that the charts share."""
 
+import re
+from collections import Counter
 from collections.abc import Iterable
+from itertools import takewhile
 from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
@@ -10,8 +13,25 @@ from evenhand.runtime.process import printable
 INK, MUTED, GREY, GRID, PAPER = "#1c2530", "#5a6572", "#8d97a3", "#e3e7eb", "#fff"
 BLUE, AMBER, RED = "#1d5c9e", "#dd9a1f", "#b8404f"
 """They differ in lightness as well as hue, so that colour-blind readers can tell them apart."""
+OCHRE, GREEN, VIOLET, SLATE = "#a86f08", "#1f7a68", "#6b4fa0", "#4a5563"
+DARK = {
+    INK: "#e6eaee",
+    MUTED: "#a3aeba",
+    GREY: "#76818d",
+    GRID: "#2e3742",
+    PAPER: "#14181d",
+    BLUE: "#5b9fe3",
+    RED: "#e8798a",
+    OCHRE: "#dda84a",
+    GREEN: "#4fbfa8",
+    VIOLET: "#ae93e6",
+    SLATE: "#8794a3",
+}
+"""What the page's style sheet puts in each colour's place, for a reader who prefers dark pages."""
 ROLES = {"direct": RED, "explaining": BLUE, "proxy": AMBER, "other": GREY}
 FONT = "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
+_RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+RIGHT_TO_LEFT = re.compile(f"[{_RTL}](?:[{_RTL}\\s\\d\u200c\u200d'/-]*[{_RTL}])?")
 WIDE, NARROW = 976, 344
 """A picture is laid out for each width, so that its text keeps its size on a phone."""
 
@@ -30,7 +50,10 @@ def tag(name: str, *children: str, **attributes: str | float | None) -> Markup:
 def safe(text: str) -> Markup:
     if isinstance(text, Markup):
         return text
-    return escape(text if text.isprintable() else printable(text))
+    if text.isascii() and text.isprintable():
+        return escape(text)
+    # Each right-to-left name is isolated, so that it cannot pull its neighbours out of order.
+    return escape(RIGHT_TO_LEFT.sub("\u2067\\g<0>\u2069", printable(text)))
 
 
 def _value(value: str | float) -> str:
@@ -97,3 +120,18 @@ def fitted(words: str, room: float, size: float = 12) -> str:
         kept -= 1
         shown = f"{words[:kept]}…{words[-kept:]}"
     return shown
+
+
+def fitted_apart(labels: Iterable[str], room: float, size: float = 12) -> dict[str, str]:
+    """Each label fitted. Those that would read the same show where they differ, or a number."""
+    cut = {label: fitted(label, room, size) for label in labels}
+    for shown in [shown for shown, times in Counter(cut.values()).items() if times > 1]:
+        alike = [label for label in cut if cut[label] == shown]
+        shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))
+        start = max(0, len(list(shared)) - 3)
+        cut |= {label: fitted("…" + label[start:], room, size) for label in alike}
+    times = Counter(cut.values())
+    return {
+        label: fitted(f"{number}: {shown}", room, size) if times[shown] > 1 else shown
+        for number, (label, shown) in enumerate(cut.items(), 1)
+    }

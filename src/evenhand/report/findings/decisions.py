@@ -83,7 +83,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
         ],
     )
     tone: Tone = "good" if clear else "plain" if near else "bad" if far and real else "unsure"
-    yield Finding("decisions", tone, headline, detail, evidence)
+    yield Finding("decisions", tone, headline, detail, evidence, ("side by side", attribute))
 
 
 def _side_effects(view: View, ratio: Measure) -> Iterator[str]:
@@ -140,6 +140,7 @@ def _means(view: View) -> Iterator[Finding]:
             f"Under {up.subject}, for {view.who(up)}, the {PARTS[up.measure].name} effect of "
             f"{POINTS.phrase(up)} works against the {PARTS[down.measure].name} effect of "
             f"{POINTS.phrase(down)}. Closer rates do not mean that the paths are gone.",
+            about=("effects", up.attribute, up.group),
         )
     if raised := [gap for gap in gaps if raises_proxy(view, gap)]:
         worst = clearest(view.beside(gap, "proxy_effect") for gap in raised)
@@ -150,6 +151,7 @@ def _means(view: View) -> Iterator[Finding]:
             f"{_they(names, 'leave')} a larger proxy effect than the outcome has.",
             f"For {view.who(worst)} it is {POINTS.phrase(worst)} under {worst.subject}, against "
             f"{POINTS.phrase(view.beside(worst, subject=OUTCOME))} in the outcome.",
+            about=("effects", worst.attribute, worst.group),
         )
     changes = [
         row
@@ -169,6 +171,7 @@ def _widened(view: View, worse: Sequence[Measure]) -> Finding:
         f"{_they(list(dict.fromkeys(row.subject for row in worse)), 'widen')} a gap.",
         f"Under {worst.subject}, the ratio for {view.who(worst)} lies {RATIO(-worst.estimate)} "
         f"({RATIO(-worst.high)} to {RATIO(-worst.low)}) farther from 1 than with no mitigation.",
+        about=("gains", worst.attribute),
     )
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from evenhand.report.blocks import Table
+from evenhand.report.blocks import Table, Topic
 from evenhand.report.claims import Tone
 
 TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "Note"}
@@ -17,6 +17,8 @@ class Finding(NamedTuple):
     detail: str = ""
     evidence: Table | None = None
     """A few figures that the page draws beside the words."""
+    about: Topic = ()
+    """Which block of the page holds its evidence. With none, it is the topic's section."""
 
     def __str__(self) -> str:
         return prose(self.headline, self.detail)

@@ -87,7 +87,9 @@ def _gap(standing: Standing) -> Finding:
         )
         opening += f"{':' if standing.disparities[1:] else ' it is'} {numbers}."
     detail = prose(opening, _chance(view, main), *_screened(standing), *_others(standing, main))
-    return Finding("gap", standing.tone, headline, detail, _rates(view, main))
+    return Finding(
+        "gap", standing.tone, headline, detail, _rates(view, main), ("rates", subject, attribute)
+    )
 
 
 def rate_of(view: View, subject: str) -> str:
@@ -142,7 +144,8 @@ def _screened(standing: Standing) -> Iterator[str]:
 
 def _others(standing: Standing, main: Disparity) -> Iterator[str]:
     view, subject = standing.view, standing.subject
-    groups = {d.worse.group: d.worse for d in standing.shown if d.worse.group != main.worse.group}
+    named = {main.worse.group, *(row.group for row in standing.below)}
+    groups = {d.worse.group: d.worse for d in standing.shown if d.worse.group not in named}
     better = view.subjects[subject].better
     if groups:
         opening = "Also shown to be worse off:" if better else "A gap is also shown for"
@@ -190,16 +193,16 @@ def _missed(view: View, subject: str, attribute: str) -> Iterator[Finding]:
         return
     gap = min(shown(attribute), key=lambda gap: (gap.estimate > 0, p_value(gap)))
     own, other = (view.beside(gap, "true_positive_rate", group=g) for g in (gap.group, gap.versus))
-    decision = "the decision" if subject == "decision" else subject
     main = Disparity(own, other, gap) if gap.estimate < 0 else Disparity(other, own, gap)
     difference = POINTS.phrase(seen_from(main.worse.group, gap))
     yield Finding(
         "gap",
         "bad",
-        f"Among people with the favourable outcome, {decision} "
+        f"Among people with the favourable outcome, {view.title(subject)} "
         f"selects {view.name(main.worse)} less often than {view.name(main.better)}.",
         f"The equal-opportunity difference is {difference}. " + _chance(view, main),
         _bars(view, "true positive rate", [main.better, main.worse]),
+        ("errors", subject, attribute),
     )
 
 
@@ -224,5 +227,9 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             for row in filter(known, standing.ratios[:1])
         ]
         yield Finding(
-            "gap", tone, headline, f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest)
+            "gap",
+            tone,
+            headline,
+            f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest),
+            about=("side by side", attribute),
         )

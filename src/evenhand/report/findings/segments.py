@@ -45,9 +45,9 @@ def _findings(view: View, subject: str, attribute: str) -> Iterator[tuple[bool, 
         # The segments that agree with a pooled gap are listed with it.
         alike = [g for g in single if g.group == row.group and g.estimate * row.estimate > 0]
         alike *= view.is_significant(row)
-        single = [gap for gap in single if gap not in alike]
         yield row in turned, _pooled(view, row, alike)
-    if single:
+    pooled_shown = {(row.group, row.estimate > 0) for row in pooled if view.is_significant(row)}
+    if single := [gap for gap in single if (gap.group, gap.estimate > 0) not in pooled_shown]:
         wholes = view.by_group(subject, "parity_difference", attribute)
         yield not any(map(view.is_significant, (*pooled, *wholes))), _single(view, single)
 
@@ -88,17 +88,27 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         headline = (
             f"Within each {by}, on average, no gap in the {name} by {row.attribute} is shown."
         )
+    shown = filter(view.is_significant, view.by_group(row.subject, row.measure, row.attribute))
+    others = [view.name(other) for other in shown if other.group != row.group]
     detail = prose(
         f"For {worse} against {better}, the gap is {unit.phrase(overall)} over everyone, and "
         f"{unit.phrase(within)} within {by} ({p_clause(row.p_value)}).",
         f"The pooled odds ratio is {RATIO.phrase(seen_from(side, odds))}." if known(odds) else "",
         f"It is shown by itself in {_places(view, single, side)}." if single else "",
+        f"A pooled gap is also shown for {series(others, 4)}." if others else "",
         "The segments differ by more than chance, so read them one by one."
         * (view.beside(row, "heterogeneity").p_value <= ALPHA),
     )
     columns = [words("", ("over everyone", f"within {by}")), plotted("", [overall, within], unit)]
     title = f"difference, {view.difference_name(row.subject)}"
-    return Finding("segments", tone, headline, detail, Table(title, "", columns))
+    return Finding(
+        "segments",
+        tone,
+        headline,
+        detail,
+        Table(title, "", columns),
+        ("pooled", row.subject, row.attribute),
+    )
 
 
 def _places(view: View, gaps: list[Measure], side: str) -> str:
@@ -122,4 +132,5 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
         f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in "
         f"{series(segments, SHOWN + 1)}, of {counted(len(view.segments), 'segment')}.",
         prose(*map(stated, gaps[:SHOWN]), "This allows for the number of segments tested."),
+        about=("segments", subject, attribute),
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from evenhand.model.measure import Measure
+from evenhand.report import gate_words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.significance import ALPHA, is_check_test
@@ -21,7 +22,7 @@ def gate_findings(view: View) -> Iterator[Finding]:
         headline = "Every gate passes." if gates[1:] else f"The gate {gates[0].gate} passes."
         skipped = series(dict.fromkeys(group for v in gates for group in v.not_judged), 4)
         detail = prose(
-            f"Shown: {series((v.rule for v in gates), 3)}.",
+            f"Shown: {series((gate_words.rule(view, v.gate) for v in gates), 3)}.",
             f"Not judged, for having too few people: {skipped}." * bool(skipped),
         )
         yield Finding("gates", "plain" if skipped else "good", headline, detail)
@@ -37,8 +38,8 @@ def gate_findings(view: View) -> Iterator[Finding]:
     of = f"Of {counted(len(gates), 'gate')}," if gates[1:] else "The gate"
     first = (failed or unsure)[0]
     detail = prose(
-        f"{first.gate} asks for {first.rule}.",
-        sentence(f"Found: {first.reason}"),
+        f"{first.gate} asks that {gate_words.rule(view, first.gate)}.",
+        sentence(f"Found: {gate_words.found(view, first.gate)}"),
         "The study allows an inconclusive result here." if view.results.passed else "",
     )
     yield Finding("gates", "bad" if failed else "unsure", f"{of} {'; '.join(clauses)}.", detail)

@@ -1,6 +1,7 @@
 """The decisions side by side: accuracy, fairness, paths, and who gains."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 from evenhand.effects.details import Comparison
@@ -78,6 +79,7 @@ def _overview(view: View, attribute: str) -> Table:
             figures("Equal opportunity", opportunity, POINTS, "gap, points"),
             plotted("Disparate impact", ratios, RATIO, blocks.dots(ratios), "", guides),
         ],
+        about=("side by side", attribute),
     )
 
 
@@ -130,6 +132,7 @@ def effects(view: View, comparison: Comparison) -> Table:
         f"Negative means that {named(comparison.group)} is worse off. "
         "The spurious part of the gap is not drawn.",
         [Column("Subject", list(map(label, gaps))), *blocks.on_one_scale(columns)],
+        about=("effects", comparison.attribute, comparison.group),
     )
 
 
@@ -160,10 +163,11 @@ def _gains(view: View) -> Iterator[Block]:
         rows = {name: view.by_group(name, "share_gained", attribute) for name in mitigated}
         title = f"Who gains and who loses, by {attribute}"
         if len(every := [row for own in rows.values() for row in own]) <= OPEN_ROWS:
-            yield _gain_table(view, title, every)
+            yield replace(_gain_table(view, title, every), about=("gains", attribute))
         else:
             tables = {name: _gain_table(view, "", own) for name, own in rows.items()}
-            yield Part(title, [Part(name, [table], folded=True) for name, table in tables.items()])
+            folds = [Part(name, [table], folded=True) for name, table in tables.items()]
+            yield Part(title, folds, about=("gains", attribute))
 
 
 def _gain_table(view: View, title: str, gained: list[Measure]) -> Table:

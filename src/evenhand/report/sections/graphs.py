@@ -65,7 +65,8 @@ def picture(view: View, found: DiscoveredGraph, attribute: Attribute | None) -> 
         ("Outcome" if tier == (outcome,) else f"Tier {number}", list(map(node, tier)))
         for number, tier in enumerate(found.knowledge.tiers, 1)
     ]
-    guide = "Earlier tiers can cause later ones. A thicker edge is a stronger dependence."
+    guide = "Earlier tiers can cause later ones. A thicker edge is a stronger dependence. "
+    guide += "A missing edge is not a zero effect: the test may have been too weak to find it."
     if any(link.dashed for link in links):
         guide += (
             f" A dashed one is unsure: under {STABLE:.0%} of random halves of the data show it."

@@ -62,7 +62,13 @@ def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Blo
 def _folded_past(most: int, table: Table) -> Block:
     if len(table.rows) <= most:
         return table
-    return Part(table.title, [replace(table, title="")], True, counted(len(table.rows), "group"))
+    return Part(
+        table.title,
+        [replace(table, title="", about=())],
+        True,
+        counted(len(table.rows), "group"),
+        table.about,
+    )
 
 
 def group_names(view: View, rows: Sequence[Measure]) -> Column:
@@ -107,7 +113,9 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         "Whiskers are 95% intervals."
     )
     title = f"{name[0].upper()}{name[1:]} by {attribute}"
-    return Table(title, guide, columns, _left_out(view, subject, attribute))
+    return Table(
+        title, guide, columns, _left_out(view, subject, attribute), ("rates", subject, attribute)
+    )
 
 
 def _tone(view: View, ratio: Measure) -> Tone:
@@ -191,4 +199,5 @@ def _errors(view: View, subject: str, attribute: str) -> Table:
         "the favourable outcome. Precision is the share of the selected who have it.",
         [group_names(view, groups), *columns],
         [ERROR_GAPS],
+        ("errors", subject, attribute),
     )

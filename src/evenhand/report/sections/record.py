@@ -6,6 +6,7 @@ from typing import Any
 
 from evenhand.model.catalogue import definition_of
 from evenhand.model.measure import Measure
+from evenhand.report import gate_words
 from evenhand.report.blocks import Block, Cell, Column, Listing, Notes, Part, Table, figure, words
 from evenhand.report.findings.verdicts import GATE_TONES
 from evenhand.report.units import AMOUNT, COUNT, counted, sentence
@@ -26,12 +27,10 @@ def gates(view: View) -> Part:
     table = Table(
         "",
         "A gate passes if the whole 95% interval keeps its bound, and fails if none of it does. "
-        "Otherwise it is inconclusive, which stops the study unless the gate allows it."
-        + " Rates and their gaps are fractions here: 0.02 is 2 points."
-        * bool(view.chances),
+        "Otherwise it is inconclusive, which stops the study unless the gate allows it.",
         [
-            Column("Gate", [Cell(verdict.gate, verdict.rule) for verdict in verdicts]),
-            words("Found", (verdict.reason for verdict in verdicts)),
+            Column("Gate", [Cell(v.gate, gate_words.rule(view, v.gate)) for v in verdicts]),
+            words("Found", (gate_words.found(view, v.gate) for v in verdicts)),
             Column("Verdict", statuses),
         ],
     )

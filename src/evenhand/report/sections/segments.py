@@ -57,6 +57,7 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
             p_values("No gap", pooled),
             p_values("Segments alike", of("heterogeneity")),
         ],
+        about=("pooled", subject, attribute),
     )
 
 
@@ -80,8 +81,8 @@ def _each(view: View, subject: str, attribute: str) -> Table:
         return [view.beside(gap, measure) for gap in gaps]
 
     left_out = {
-        "with larger p-values are in measures.csv": len(estimated) - len(gaps),
-        "have too few people for figures of their own, and count in the pooled ones": len(every)
+        "Left to measures.csv, with larger p-values": len(estimated) - len(gaps),
+        "Too small for figures of their own, but counted in the pooled ones": len(every)
         - len(estimated),
     }
     return Table(
@@ -108,8 +109,9 @@ def _each(view: View, subject: str, attribute: str) -> Table:
             p_values("No gap", gaps),
         ],
         [
-            f"Of {len(every):,} comparisons, {count:,} {why}."
+            f"{why}: {count:,} of {len(every):,} comparisons."
             for why, count in left_out.items()
             if count
         ],
+        ("segments", subject, attribute),
     )
