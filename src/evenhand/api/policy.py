@@ -70,7 +70,9 @@ class FittedPolicy:
         if table.empty:
             raise StudyError("the table has no rows")
         people = self._people(table)
-        chances = {name: decision.policy(people) for name, decision in self.decisions.items()}
+        chances = {
+            n: own.chances(people, f"decisions.{n}.top") for n, own in self.decisions.items()
+        }
         seed = self.seed if seed is None else seed
         probability, selected = self.systems.apply(self.subject, people, chances, seed)
         result = pd.DataFrame({"probability": probability, "selected": selected}, table.index)

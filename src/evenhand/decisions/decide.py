@@ -13,10 +13,11 @@ from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
+from evenhand.model.top import share_of, top_chances, top_threshold
 from evenhand.people.prepare import Prepared
 from evenhand.people.profile import Profile
 from evenhand.plugins.boundary import calling, checked_chances
-from evenhand.plugins.context import Context, FittedModel, Learner
+from evenhand.plugins.context import Context, FittedModel, Learner, Scorer
 from evenhand.plugins.kinds import Mitigation, Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
@@ -34,6 +35,20 @@ class FittedDecision:
     columns: tuple[str, ...]
     attributes: tuple[str, ...] = ()
     """The attributes whose groups it tells apart."""
+    top: float | None = None
+    """The count or share of a batch that it selects."""
+    scorer: Scorer | None = None
+    """With no mitigation, the scores by which `top` ranks a batch."""
+
+    def chances(self, people: People, key: str) -> Floats:
+        """The chances of a new batch, of which a count is taken whatever its size."""
+        if self.top and self.scorer:
+            scores = self.scorer(people)
+            share = share_of(self.top, int((~np.isnan(scores)).sum()) or 1, key)
+            return top_chances(scores, people.weight, share)
+        if self.top:
+            share_of(self.top, len(people), key)
+        return self.policy(people)
 
     def __getstate__(self) -> bytes:
         """Let plain pickle and joblib save it, though a policy is often a closure."""
@@ -53,7 +68,16 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
         scores = recorded.values(prepared.people) if decision.score else None
         chances = recorded(prepared.people)
         subject = Subject(name, "decision", chances, scores=scores, notes=recorded.notes)
-        return subject, FittedDecision(recorded, prepared.profile, (recorded.column,))
+        read = (recorded.column,)
+        return subject, FittedDecision(
+            recorded, prepared.profile, read, (), decision.top, recorded.values
+        )
+
+    top, notes = decision.top, tuple[str, ...]()
+    if top and top >= 1:
+        share = recorded.top if recorded else share_of(top, len(prepared.people), f"{key}.top")
+        decision = decision.model_copy(update={"top": share})
+        notes = (f"The top {top:,.0f} are {share:.1%} of the table, so that share is selected.",)
 
     training = prepared.people.take(~prepared.held_out)
     held_out = prepared.people.take(prepared.held_out).without_outcome()
@@ -64,7 +88,7 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     scorer = learner.fit(training)
     plain = recorded or learner.decide(scorer)
     policy: Policy = plain
-    notes = recorded.notes if recorded else ()
+    notes += recorded.notes if recorded else ()
     if mitigation := decision.mitigation:
         context = context_for(prepared, study, decision, mitigation, key)
         with calling(mitigation):
@@ -88,7 +112,8 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     )
     columns = tuple(sorted({*reads, *columns_needed(policy, held_out)}))
     attributes = (*reads, decision.attribute) if reads and decision.attribute else reads
-    return subject, FittedDecision(policy, prepared.profile, columns, attributes)
+    ranking = (decision.top, None) if mitigation else (top, scorer)
+    return subject, FittedDecision(policy, prepared.profile, columns, attributes, *ranking)
 
 
 def on_measured_people(subject: Subject, prepared: Prepared, study: Study) -> Subject:
@@ -139,10 +164,13 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
     fit = partial(FittedModel.fit, decision.model, features, study.seed)
     plain = fit(training)
     threshold = 0.5 if decision.threshold is None else decision.threshold
+    if share := decision.top and share_of(decision.top, len(training)):
+        threshold = top_threshold(plain(training), training.weight, share)
     return Learner(
         lambda people: plain if people is training else fit(people),
         features,
         None if decision.randomized else threshold,
+        share,
     )
 
 

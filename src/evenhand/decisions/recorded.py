@@ -9,6 +9,7 @@ import pandas as pd
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, setting
 from evenhand.model.people import People
+from evenhand.model.top import share_of, top_chances, top_threshold
 from evenhand.people.values import favorable_notes, is_favorable, numbers, result_labels
 from evenhand.plugins.context import Learner
 from evenhand.plugins.kinds import Policy
@@ -31,6 +32,8 @@ class Recorded:
     notes: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     """The values of a recorded column, favourable or not, in the study's table."""
+    top: float | None = None
+    """The share of a batch that is selected."""
 
     @classmethod
     def fit(cls, people: People, decision: Decision, key: str) -> "Recorded":
@@ -48,6 +51,10 @@ class Recorded:
         if not decision.score:
             return recorded
         sign, side = recorded.sign, "below" if decision.better == "lower" else "above"
+        if decision.top:
+            share = share_of(decision.top, int(known.sum()), f"{key}.top")
+            cut = top_threshold(values, people.weight, share)
+            return replace(recorded, threshold=cut, top=share)
         if decision.threshold is None:
             weights = people.weight[known]
             median = float(np.quantile(values[known], 0.5, weights=weights, method="inverted_cdf"))
@@ -108,6 +115,8 @@ class Recorded:
 
     def __call__(self, people: People) -> Floats:
         values = self.values(people)
+        if self.top:
+            return top_chances(values, people.weight, self.top)
         if self.threshold is None:
             return values
         return np.where(np.isnan(values), np.nan, values >= self.threshold)
@@ -116,7 +125,7 @@ class Recorded:
         """The record as a scorer on [0, 1], for a post-processor to wrap."""
         values = self.values(training)
         if self.threshold is None:
-            return Learner(lambda _: self.values, (), None)
+            return Learner(lambda _: self.values, (), None, refits=False)
         low, high = min(values.min(), self.threshold), max(values.max(), self.threshold)
         # Scores that are probabilities stay as they are. Others are scaled, with room to spare so
         # that clipping a new person's score cannot carry it across the threshold.
@@ -133,7 +142,7 @@ class Recorded:
             below = np.minimum(scaled, np.nextafter(scaled_threshold, 0))
             return np.where(scores < threshold, below, scaled)
 
-        return Learner(lambda _: scorer, (), scaled_threshold)
+        return Learner(lambda _: scorer, (), scaled_threshold, self.top, refits=False)
 
     def where_known(self, policy: Policy) -> Policy:
         """Apply a policy to the people who have a record, and give the rest NaN."""

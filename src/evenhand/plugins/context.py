@@ -13,6 +13,7 @@ from evenhand.model.errors import StudyError
 from evenhand.model.graph import DiscoveredGraph
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
+from evenhand.model.top import top_chances
 from evenhand.plugins.boundary import calling, checked_chances
 from evenhand.plugins.kinds import Model, Policy, Predictor
 from evenhand.runtime.randomness import stream
@@ -30,6 +31,10 @@ class Learner:
     fit : Trains on people's features, outcome and weight. The same people give the same scorer.
     features : The columns that the model sees; none for a recorded score.
     threshold : Favourable at or above it. None if the score is itself the chance.
+    top : The share of people that the decision selects, if that is what it fixes. A mitigation
+        should keep it. `threshold` is then where this share ends among the training people.
+    refits : Whether `fit` learns from the people that it is given. If not, as for a recorded score
+        or a fitted model that may not be cloned, it always gives the same scorer.
 
     Examples
     --------
@@ -42,9 +47,13 @@ class Learner:
     fit: Callable[[People], Scorer]
     features: tuple[str, ...]
     threshold: float | None
+    top: float | None = None
+    refits: bool = True
 
     def decide(self, scorer: Scorer) -> Policy:
         """Turn scores into chances as the unmitigated decision does."""
+        if (share := self.top) is not None:
+            return lambda people: top_chances(scorer(people), people.weight, share)
         if (threshold := self.threshold) is None:
             return scorer
         return lambda people: (scorer(people) >= threshold).astype(np.float64)

@@ -9,9 +9,9 @@ from evenhand.study.choice import ChosenMitigation, ChosenModel
 from evenhand.study.values import Labels
 
 OWN_KEYS = {
-    "model": ("features", "threshold", "randomized", "mitigation"),
+    "model": ("features", "threshold", "top", "randomized", "mitigation"),
     "column": ("favorable",),
-    "score": ("better", "threshold", "mitigation"),
+    "score": ("better", "threshold", "top", "mitigation"),
     "probability": ("mitigation",),
 }
 
@@ -29,6 +29,9 @@ class Decision(Settings):
         None,
         description="Favourable at it, or on its better side. By default 0.5 for a model; for a "
         "recorded score, better than the median.",
+    )
+    top: float | None = Field(
+        None, gt=0, description="Select the best-scored of a batch: a count, or a share under 1."
     )
     randomized: bool = Field(False, description="The model's score is the chance.")
     features: tuple[str, ...] | None = Field(None, description="In place of `data.features`.")
@@ -50,6 +53,11 @@ class Decision(Settings):
                 raise error_at(key, f"it has no meaning beside {sources[0]!r}")
         if self.column is not None and not self.favorable:
             raise error_at("favorable", f"say which value of {self.column!r} is favourable")
+        if self.top is not None:
+            if self.threshold is not None or self.randomized:
+                raise error_at("top", "give only one of top, threshold and randomized")
+            if self.top > 1 and self.top % 1:
+                raise error_at("top", f"give a whole count, or a share under 1, not {self.top:g}")
         if self.model and self.threshold is not None:
             if self.randomized:
                 raise error_at("threshold", "a randomized decision has no threshold")
