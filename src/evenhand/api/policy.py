@@ -102,7 +102,7 @@ class FittedPolicy:
                 )
             if blank := (people.groups[name].codes == UNKNOWN).sum():
                 logging.getLogger("evenhand").warning(
-                    f"{blank:,} people have a blank {name}, and are decided without it."
+                    f"{blank:,} people have a blank or unknown {name}, and are decided without it."
                 )
         # With the other columns gone, a policy that reaches for one fails, and cannot see blanks.
         return replace(people, frame=people.frame[self.columns])

@@ -32,6 +32,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     roles = parser.add_argument_group("what the columns mean")
     _repeated(roles, "--protected", "COL[=REFERENCE]", "compare its groups; repeat for several")
     _repeated(roles, "--cuts", "COL=N,N", "cut a protected number into groups")
+    _repeated(roles, "--keep", "COL=VALUE", "this label, such as Unknown, stays a group")
     decision = roles.add_mutually_exclusive_group()
     _repeated(decision, "--decision", "COL=VALUE", "a decision and its favourable value(s)")
     decision.add_argument("--score", metavar="COL", help="a score; favourable above the median")
@@ -150,9 +151,12 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
         column: {"reference": _only("--protected", references)} if references else {}
         for column, references in _pairs("--protected", arguments.protected, bare=True).items()
     }
+    for flag, words in (("--cuts", arguments.cuts), ("--keep", arguments.keep)):
+        if others := [column for column in _pairs(flag, words) if column not in protected]:
+            raise StudyError(f"{others[0]!r} is not among the --protected columns", flag)
+    for column, labels in _pairs("--keep", arguments.keep).items():
+        protected[column]["keep"] = labels
     for column, lists in _pairs("--cuts", arguments.cuts).items():
-        if column not in protected:
-            raise StudyError(f"{column!r} is not among the --protected columns", "--cuts")
         try:
             protected[column]["cuts"] = [float(cut) for cut in ",".join(lists).split(",")]
         except ValueError:
@@ -163,7 +167,7 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
 def flag_of(key: str) -> str | None:
     """The flag that stands for a key. Someone who typed flags has no params.yaml."""
     match key.split("."):
-        case ["data", "protected", *_, "cuts" as name] | [
+        case ["data", "protected", *_, "cuts" | "keep" as name] | [
             "data",
             "outcome",
             "at_least" | "better" as name,

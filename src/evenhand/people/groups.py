@@ -19,8 +19,6 @@ AND = " & "
 MANY_NUMBERS = 30
 """More numbers than this are a quantity, unless they are declared to be codes."""
 LARGEST_INTERSECTION = 200
-NO_ANSWER = {"na", "unknown", "missing", "notspecified", "notstated", "notdisclosed", "declined"}
-NO_ANSWER |= {"prefernottosay", "prefernottoanswer", "unknown/invalid", "-"}
 
 
 def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], list[str]]:
@@ -32,9 +30,12 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
         notes += _doubts(name, groups[name].labels, rule)
     if all(len(own.labels) < 2 for own in groups.values()):
         name, own = next(iter(groups.items()))
+        key = f"data.protected.{name}"
+        advice = f". A label such as Unknown is a group only if {setting(f'{key}.keep')} names it"
         raise StudyError(
-            f"{name!r} has only one group, {own.labels[0]!r}, so there is nothing to compare",
-            f"data.protected.{name}",
+            f"{name!r} has only one group, {own.labels[0]!r}, so there is nothing to compare"
+            + advice * bool((own.codes == UNKNOWN).any()),
+            key,
         )
     too_fine = []
     for columns in list(_combinations(groups)) if data.intersections else ():
@@ -66,7 +67,7 @@ def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> 
     sizes = np.bincount(codes + 1, minlength=len(possible) + 1)[1:]
     labels = tuple(label for label, size in zip(possible, sizes, strict=True) if size)
     if not labels:
-        raise StudyError(f"{name!r} is blank in every row", key)
+        raise StudyError(f"{name!r} is blank or unknown in every row", key)
     if not holds_codes and sum(bool(NUMBER.fullmatch(label)) for label in labels) > MANY_NUMBERS:
         raise StudyError(
             f"{name!r} holds {len(labels):,} different numbers. Cut it into groups with "
@@ -89,9 +90,9 @@ def _doubts(name: str, labels: tuple[str, ...], rule: Protected) -> Iterator[str
     if rule.cuts and (empty := len(rule.cuts) + 1 - len(labels)):
         yield f"Nobody is in {empty} of the groups that the cuts of {name!r} make."
     keys = {label: label_key(label) for label in labels}
-    if vague := [label for label in labels if keys[label] in NO_ANSWER]:
-        advice = f"{setting('data.missing')} makes them unknown"
-        yield f"Kept as groups of {name!r}: {listing(vague)}. {advice}."
+    if vague := [label for label in labels if keys[label] == "na"]:
+        advice = f"{setting('data.missing')} makes it unknown"
+        yield f"Kept as a group of {name!r}: {listing(vague)}. {advice}."
     initials = {key for key in keys.values() if len(key) == 1 and key.isalpha()}
     shared = initials & {key[0] for key in keys.values() if key[1:].isalpha() and len(key) > 3}
     if twins := [label for label in labels if keys[label][:1] in shared]:

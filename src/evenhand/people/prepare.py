@@ -65,7 +65,10 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     rows = len(table) + source.left_out
     table = table.iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
     notes = list(source.notes)
-    for step in (_without_total, _selected, _rows_of_people):
+    if source.spreadsheet and is_bare_total(table, data):
+        notes.append(left_out([table.index[-1]], "a total"))
+        table = table.iloc[:-1]
+    for step in (_selected, _rows_of_people):
         table, said = step(table, ColumnParser(data, source.separator))
         notes += said
     parser = ColumnParser(data, source.separator)
@@ -102,17 +105,11 @@ def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
     return parser.typed(column, kind)
 
 
-def _without_total(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
-    if is_bare_total(table, parser.data):
-        return table.iloc[:-1], [left_out([table.index[-1]], "a total")]
-    return table, []
-
-
 def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
     """The rows that `data.where` asks for."""
     kept, conditions = np.ones(len(table), dtype=bool), []
     for name, values in sorted(parser.data.where.items()):
-        column = parser.typed(table[name], "labels")
+        column = parser.as_written().typed(table[name], "labels")
         labels = [matching(value, column.cat.categories) for value in values]
         if None in labels:
             fault = unknown("value", values[labels.index(None)], column.cat.categories)

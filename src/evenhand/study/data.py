@@ -56,6 +56,7 @@ Columns = Annotated[
 class Protected(Settings):
     reference: Label | None = Field(None, description="The group to compare with; the largest.")
     cuts: Cuts = Field((), description="Where to cut a number into groups. A cut starts a group.")
+    keep: Labels = Field((), description="Labels such as Unknown that are to stay groups.")
 
     @model_validator(mode="before")
     @classmethod

@@ -22,8 +22,8 @@ import pyarrow.csv
 from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.study.data import Data
 from evenhand.tables.header import TOP, Header, check_width, find_header
-from evenhand.tables.non_person_rows import TOTAL
 from evenhand.tables.spelling import as_text, found_in
+from evenhand.tables.totals import TOTAL
 
 SEPARATORS = "\t;|,"
 BLOCK = 1 << 23

@@ -13,10 +13,8 @@ from evenhand.model.errors import StudyError
 from evenhand.study.data import Data
 from evenhand.tables.parsing import ColumnParser
 from evenhand.tables.spelling import INVISIBLE, as_text, found_in, label_key
+from evenhand.tables.totals import MARGIN, TOTAL, margins, sums_up
 
-TOTAL = r"(?:(?:[\w -]* |sub-?)?totals?(?: \(.*\))?|sum|summe|gesamt)\s*:?"
-MARGIN = r"all(?: .*)?|\(all\)|overall|both(?: sexes)?|everyone"
-"""Words that may head a total, but may also be labels. The rest of the table tells which."""
 SUMMARY = rf"{MARGIN}|average|avg|mean|median"
 GAP = "\x1f"
 TAIL = 50
@@ -29,9 +27,11 @@ class RowKind(IntEnum):
     TOTAL = 2
     HEADER = 3
     TOTAL_IF_LAST = 4
-    """It starts with a word such as Total. Above the last person, it is a person."""
+    """It is labelled as a total. Above the last person, it is a person."""
     REMARK_IF_LAST = 5
     """It holds one phrase and nothing else."""
+    NAMED_TOTAL = -1
+    """People in a table of counts, whose row says Total but is no sum of others."""
 
 
 REASONS = {
@@ -43,49 +43,60 @@ REASONS = {
 
 
 def classify(block: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
-    """What each row is. Within the table, a row with a group is a person whatever else it says.
-
-    The exception is a table of counts, whose margins repeat the groups.
-    """
+    """What each row of a spreadsheet is. A row with a group is a total only if it adds up."""
     names = [as_text(name).strip().lower() for name in header]
+    groups = _group_columns(names, data)
     groupless = np.ones(len(block), dtype=bool)
-    for position in () if data.count else _group_columns(names, data):
+    for position in groups:
         groupless &= _lacks_group(block.iloc[:, position], names[position])
     chosen = groupless | (np.arange(len(block)) >= len(block) - TAIL)
-    cells = [_text(column) for _, column in block[chosen].items()]
-    lines = sum((GAP + column for column in cells[1:]), start=cells[0])
+    cells = _texts(block[chosen])
+    lines = sum((GAP + cells[column] for column in cells.columns[1:]), start=cells[0])
     # In two columns, a few words beside a blank may be a person's group.
-    phrase = "[ :]" if len(cells) > 2 else r"(: | \d{4}-\d\d-\d\d)"
+    phrase = "[ :]" if len(names) > 2 else r"(: | \d{4}-\d\d-\d\d)"
     tests = {
         RowKind.BLANK: found_in(lines, f"^[-{GAP}]*$"),
         RowKind.HEADER: (lines == GAP.join(names)).to_numpy(bool),
-        RowKind.TOTAL: found_in(lines, f"(^|{GAP}){TOTAL}({GAP}|$)") & groupless[chosen],
-        RowKind.TOTAL_IF_LAST: found_in(lines, f"^{GAP}*{TOTAL}{GAP}"),
+        RowKind.TOTAL: _says_total(cells, block, groupless, groups) & groupless[chosen],
+        RowKind.TOTAL_IF_LAST: found_in(lines, f"^{GAP}*{TOTAL}{GAP}") & (not data.count),
         RowKind.REMARK_IF_LAST: found_in(lines, f"^{GAP}*[^{GAP}]*{phrase}[^{GAP}]*{GAP}*$"),
     }
     kinds = np.zeros(len(block), dtype=np.int8)
     kinds[chosen] = np.select(list(tests.values()), list(tests))
+    if len(doubtful := np.flatnonzero(kinds == RowKind.TOTAL_IF_LAST)):
+        others = _texts(block[kinds == RowKind.PERSON])
+        for row, (_, own) in zip(doubtful, _texts(block.iloc[doubtful]).iterrows(), strict=True):
+            kinds[row] *= sums_up(own, others, groups)
+    is_person = kinds == RowKind.PERSON
     if data.count:
-        kinds[_margins(cells, names, kinds == RowKind.PERSON, data)] = RowKind.TOTAL
-    elif _group_columns(names, data)[0] == 0:
-        kinds[_summaries(block.iloc[:, 0]) & (kinds == RowKind.PERSON)] = RowKind.TOTAL_IF_LAST
+        kinds[is_person] = classify_counts(block[is_person], names, data)
+    elif groups[0] == 0:
+        kinds[_summaries(block.iloc[:, 0]) & is_person] = RowKind.TOTAL_IF_LAST
     return kinds
 
 
-def _margins(cells: list["pd.Series[str]"], names: list[str], counted: Bools, data: Data) -> Bools:
-    """In a table of counts, the rows labelled All, if they count everyone again."""
-    margin, people = np.zeros_like(counted), np.zeros(len(counted))
-    asked_for = {label_key(column) for column in data.where}
-    for name, column in zip(map(label_key, names), cells, strict=True):
-        if name == label_key(data.count or ""):
-            digits = column.str.replace(r"\.0$|[,.\s]", "", regex=True)
-            people = pd.to_numeric(digits, errors="coerce").fillna(0).to_numpy(float)
-        elif (
-            name not in asked_for and not (said := found_in(column, f"^({MARGIN})$"))[counted].all()
-        ):
-            margin |= said & counted
-    inside = people[counted & ~margin].sum()
-    return margin & bool(inside and people[margin].sum() % inside == 0)
+def classify_counts(table: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
+    """What each row of a table of counts is: people, or a margin that counts them again."""
+    cells = _texts(table)
+    is_margin = margins(cells, [as_text(name) for name in header], data)
+    said = np.any([found_in(column, f"^{TOTAL}$") for _, column in cells.items()], axis=0)
+    return np.select([is_margin, said], [RowKind.TOTAL, RowKind.NAMED_TOTAL]).astype(np.int8)
+
+
+def _says_total(
+    cells: pd.DataFrame, block: pd.DataFrame, groupless: Bools, groups: list[int]
+) -> Bools:
+    """The rows with a cell such as Total, unless people with groups have it too, as a name."""
+    said = np.zeros(len(cells), dtype=bool)
+    for position in range(cells.shape[1]):
+        if (own := found_in(cells[position], f"^{TOTAL}$")).any():
+            names = _text(block.iloc[~groupless, position].drop_duplicates())
+            said |= own & (~cells[position].isin(names).to_numpy() | (position in groups))
+    return said
+
+
+def _texts(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(dict(enumerate(_text(column) for _, column in table.items())))
 
 
 def _summaries(groups: "pd.Series[Any]") -> Bools:
@@ -105,7 +116,7 @@ def _group_columns(names: list[str], data: Data) -> list[int]:
 
 
 def _text(column: "pd.Series[Any]") -> "pd.Series[str]":
-    if column.dtype in (object, "category"):  # it may hold bytes that are no text
+    if column.dtype in (object, "category"):  # it may hold lists, or bytes that are no text
         column = column.map(as_text, na_action="ignore")
     texts = column.astype("str").fillna("").str.strip(INVISIBLE).str.strip()
     return texts.str.lower().reset_index(drop=True)
@@ -119,12 +130,14 @@ def _lacks_group(column: "pd.Series[Any]", name: str) -> Bools:
 
 def people_among(kinds: Any, rows: "pd.Index[int]") -> tuple[Bools, list[str]]:
     """Which rows are people, and a sentence for each kind that is not."""
-    is_person = kinds == RowKind.PERSON
+    is_person = kinds <= RowKind.PERSON
     end = len(kinds) - int(is_person[::-1].argmax()) if is_person.any() else 0
     is_person[:end] |= kinds[:end] >= RowKind.TOTAL_IF_LAST
     kinds = np.where(kinds == RowKind.TOTAL_IF_LAST, np.int8(RowKind.TOTAL), kinds)
     others, other_rows = kinds[~is_person], rows[~is_person].to_numpy()
     notes = [left_out(other_rows[others == kind], why) for kind, why in REASONS.items()]
+    if len(named := rows[kinds == RowKind.NAMED_TOTAL].to_numpy()):
+        notes.append(f"Kept although labelled as a total, being no sum: {_which(named)}.")
     return is_person, list(filter(None, notes))
 
 
@@ -147,8 +160,9 @@ def is_bare_total(table: pd.DataFrame, data: Data) -> bool:
 
 def left_out(rows: Ints | Sequence[int], why: str) -> str:
     """A sentence that accounts for these rows, if there are any."""
-    if not len(rows):
-        return ""
+    return f"Left out {_which(rows)}: {why}." if len(rows) else ""
+
+
+def _which(rows: Ints | Sequence[int]) -> str:
     first = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
-    which = f"row {first}" if len(rows) == 1 else f"{len(rows):,} rows ({first})"
-    return f"Left out {which}: {why}."
+    return f"row {first}" if len(rows) == 1 else f"{len(rows):,} rows ({first})"

@@ -19,6 +19,7 @@ from evenhand.model.errors import StudyError, listing, setting
 from evenhand.study.data import Data
 from evenhand.tables.numerals import Numerals, expects_points, read_numerals
 from evenhand.tables.spelling import as_text, in_order, label_key, tidy
+from evenhand.tables.unanswered import gives_no_answer
 
 ColumnKind = Literal["labels", "numbers", "either"]
 
@@ -87,16 +88,20 @@ class ColumnParser:
             return _finite(column, plain, key)
         cells = DistinctTexts.of(column)
         blank = cells.among(BLANKS) | self._declared_blank(cells, name)
+        unanswered = self._unanswered(cells, name) & ~blank
+        blank |= unanswered
         numerals = read_numerals(cells.texts.mask(blank, ""), self.data.decimal, self.separator)
         is_number = ~np.isnan(numerals.values)
         words = ~(blank | is_number)
         vague = cells.among(BLANK_CODES if kind == "labels" else BLANK_AMOUNTS)
         if (is_number.any() or kind == "numbers") and not (words & ~vague).any():
             blank, words = blank | vague, np.zeros_like(words)
-        for word in cells.texts[blank & (cells.texts != "")].unique():
+        for word in cells.texts[blank & ~unanswered & (cells.texts != "")].unique():
             self.blanks[word].append(name)
         if name in self.data.fill:
-            return self._filled(cells, blank, kind, key)
+            return self._filled(cells, blank & ~unanswered, kind, key)
+        if unanswered.any():
+            self._note_unanswered(name, cells.texts[unanswered])
         if kind != "labels" and not words.any():
             return _finite(column, self._numbers(cells, numerals)[cells.positions], key)
         if kind == "numbers":
@@ -106,6 +111,10 @@ class ColumnParser:
         if kind == "either" and is_number.any():
             self._refuse_words_among_numbers(cells, is_number, words & ~vague)
         return self._labels(cells, blank)
+
+    def as_written(self) -> "ColumnParser":
+        """A parser that leaves labels such as Unknown as they are, so that rows can be chosen."""
+        return ColumnParser(self.data.model_copy(update={"protected": {}}), self.separator)
 
     def account(self) -> list[str]:
         """The notes, as sentences for the report."""
@@ -131,13 +140,33 @@ class ColumnParser:
             return np.zeros(len(cells.texts), dtype=bool)
         return np.array([label_key(text) in declared for text in cells.texts.tolist()])
 
+    def _unanswered(self, cells: DistinctTexts, name: str) -> Bools:
+        """In a protected column, the labels such as Unknown, but for those that the study names."""
+        if not (rule := self.data.protected.get(name)):
+            return np.zeros(len(cells.texts), dtype=bool)
+        found = gives_no_answer(cells.texts, name)
+        named = (*rule.keep, rule.reference)
+        kept = {label_key(label) for label in named if label}
+        found[found] = [label_key(text) not in kept for text in cells.texts[found]]
+        return found
+
+    def _note_unanswered(self, name: str, texts: "pd.Series[str]") -> None:
+        note = f"Counted as unknown in {name!r}: {listing(sorted(set(texts)))}."
+        if not self.data.protected[name].cuts:
+            note += f" To keep one as a group, name it in {setting(f'data.protected.{name}.keep')}."
+        self.notes.append(note)
+
     def _filled(
         self, cells: DistinctTexts, blank: Bools, kind: ColumnKind, key: str
     ) -> "pd.Series[Any]":
         name = str(cells.column.name)
         value, rows = self.data.fill[name], int(blank[cells.positions].sum())
         texts = cells.texts.mask(blank, value).array.take(cells.positions)
-        parser = ColumnParser(self.data.model_copy(update={"fill": {}}), self.separator, self.notes)
+        protected = self.data.protected
+        if rule := protected.get(name):
+            protected = protected | {name: rule.model_copy(update={"keep": (*rule.keep, value)})}
+        data = self.data.model_copy(update={"fill": {}, "protected": protected})
+        parser = ColumnParser(data, self.separator, self.notes)
         self.notes.append(f"Blanks in {name!r} were read as {value!r}: {rows:,} rows.")
         return parser.typed(pd.Series(texts, cells.column.index, name=name), kind, key)
 

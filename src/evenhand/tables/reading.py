@@ -4,7 +4,7 @@ import csv
 import lzma
 import zipfile
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -18,7 +18,14 @@ from evenhand.model.errors import StudyError, setting
 from evenhand.study.data import Data
 from evenhand.tables.columns import check_columns
 from evenhand.tables.formats import RawTable, open_text, open_workbook
-from evenhand.tables.non_person_rows import REASONS, RowKind, classify, left_out, people_among
+from evenhand.tables.non_person_rows import (
+    REASONS,
+    RowKind,
+    classify,
+    classify_counts,
+    left_out,
+    people_among,
+)
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 PARQUET = (".parquet", ".pq")
@@ -42,6 +49,8 @@ class Source:
     notes: tuple[str, ...] = ()
     left_out: int = 0
     separator: str = ""
+    spreadsheet: bool = False
+    """Whether it is text or a workbook, in which people also write titles, totals and remarks."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Source | None":
@@ -91,8 +100,9 @@ def with_source(table: pd.DataFrame, data: Data) -> tuple[pd.DataFrame, Source]:
     if not len(table):
         raise StudyError("the table has no rows")
     table = table.set_axis(pd.RangeIndex(1, len(table) + 1))
-    kinds = classify(table, table.columns, data)
-    is_person, notes = people_among(kinds, table.index)
+    if not data.count:
+        return table, Source()
+    is_person, notes = people_among(classify_counts(table, table.columns, data), table.index)
     source = Source(tuple(notes), int((~is_person).sum()))
     return (table if is_person.all() else table[is_person]), source
 
@@ -152,7 +162,10 @@ def _read_grid(
     chosen = _positions(header.names, path, columns)
     parts: list[list[pa.Array]] = [[] for _ in chosen]
     kinds, rows = [], []
-    for block in grid.blocks:
+    blocks: Iterable[pd.DataFrame] = grid.blocks
+    if data.count and (blocks := list(blocks)):  # a margin may be far from the rows that it sums
+        blocks = [pd.concat(blocks)]
+    for block in blocks:
         rows.append(block.index.to_numpy())
         limits.ROWS.check(sum(map(len, rows)), str(path))
         kinds.append(classify(block, header.names, data))
@@ -168,7 +181,8 @@ def _read_grid(
         notes.insert(0, f"The table starts in row {header.start + 1}; the text above is left out.")
     if grid.footer:
         notes.append(left_out(grid.footer, REASONS[RowKind.REMARK_IF_LAST]))
-    source = Source(tuple(notes), int((~is_person).sum()) + len(grid.footer), grid.separator)
+    others = int((~is_person).sum()) + len(grid.footer)
+    source = Source(tuple(notes), others, grid.separator, spreadsheet=True)
     return (table if is_person.all() else table[is_person]), source
 
 
