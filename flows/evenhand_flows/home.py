@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from evenhand import Registry, StudyError, read_params
-from evenhand.host import Study, parse_study
+from evenhand import InputFile, Registry, StudyError, read_params
+from evenhand.host import Study, contents, parse_study
 from evenhand_flows.overrides import Changes, overridden
 
 if TYPE_CHECKING:
@@ -20,6 +20,10 @@ PLUGINS = "plugins"
 RESULTS = "results"
 WORK = ".evenhand"
 SETUP = (PIPELINE, ".dvcignore", ".gitignore", ".dvc/config", ".dvc/.gitignore")
+
+
+def input_files(study: Study) -> list[InputFile]:
+    return [file for _, plugin in study.plugins() for file in plugin.input_files()]
 
 
 @dataclass(frozen=True)
@@ -68,12 +72,17 @@ class Home:
     def registry(self) -> Registry:
         return Registry(self.folder / PLUGINS)
 
-    def plugin_files(self) -> dict[str, Path]:
-        return {
-            name: file
-            for file in sorted((self.folder / PLUGINS).rglob("*"))
-            if not re.search(r"/(\.|__pycache__/)", name := self.name_of(file)) and file.is_file()
-        }
+    def plugin_files(self, *studies: Study) -> dict[str, Path]:
+        """All of `plugins/`, and the files that plugins' options name: by default, the study's."""
+        named = (file.path for study in studies or [self.study()] for file in input_files(study))
+        paths = (Path(os.path.normpath(path)) for path in (self.folder / PLUGINS, *named))
+        files: dict[str, Path] = {}
+        for path in paths:
+            for file in contents(path):
+                name = Path(self.name_of(path), file.relative_to(path)).as_posix()
+                if files.setdefault(name, file) != file:
+                    raise StudyError(f"{files[name]} and {file} share a name. Rename one of them")
+        return files
 
     def name_of(self, file: Path) -> str:
         """A file's path within the study. A copy of the study keeps any other in `outside/`."""

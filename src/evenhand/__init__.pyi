@@ -30,6 +30,7 @@ from .plugins.context import Learner as Learner
 from .plugins.context import Scorer as Scorer
 from .plugins.hooks import Command as Command
 from .plugins.hooks import hookimpl as hookimpl
+from .plugins.input_file import InputFile as InputFile
 from .plugins.kinds import Check as Check
 from .plugins.kinds import Discovery as Discovery
 from .plugins.kinds import Estimator as Estimator

@@ -76,6 +76,21 @@ def test_what_needs_its_pickles_says_to_rerun(study):
         findings(load_results(study))
 
 
+def test_its_results_are_refused_once_a_later_run_has_begun(study):
+    assert main(["stage", "resolve"]) == 0
+    with pytest.raises(StudyError, match="out of date"):
+        load_results(study)
+    assert load_results(study, check=False).passed
+
+
+def test_new_results_replace_its_own(study):
+    results = audit(
+        pd.read_csv(study / "data/people.csv"), {"data": read_params("params.yaml")["data"]}
+    )
+    results.save(study / "results")
+    assert contents(study / "results") == results.files()
+
+
 def test_its_run_is_restored_and_reruns_under_dvc(study, runs, tmp_path):
     back = tmp_path / "back"
     runs("restore", "latest", back)

@@ -7,7 +7,8 @@ import shutil
 import pandas as pd
 import pytest
 
-from evenhand import audit, load_results, read_params
+from evenhand import Registry, StudyError, audit, load_policy, load_results, read_params
+from evenhand.host import code_fingerprint, parse_study
 from evenhand.testing import sample_study, sample_table
 from tests.support import make_study, run, write_params
 
@@ -15,16 +16,22 @@ pytestmark = pytest.mark.xdist_group("dvc")
 
 PLUGIN = """
 from pathlib import Path
-from evenhand import Model, hookimpl
+from evenhand import InputFile, Model, hookimpl
 
 class Flat(Model):
     name = "flat"
     meddle: bool = False
+    table: InputFile | None = None
 
     def fit(self, features, outcome, weight, rng):
         if self.meddle:
             Path("data.csv").write_text(Path("data.csv").read_text().replace(",no", ",yes", 9))
-        return lambda frame: [0.25] * len(frame)
+        if Path("during.py").exists():
+            exec(Path("during.py").read_text())
+        chance = 0.25 * float(Path(self.table or Path(__file__).with_name("scale.txt")).read_text())
+        if Path("after.py").exists():
+            exec(Path("after.py").read_text())
+        return lambda frame: [chance] * len(frame)
 
 @hookimpl
 def evenhand_models():
@@ -44,6 +51,7 @@ AFTER_A_DECISION = ["compose", "measure", "report", "gate"]
 def new_study(folder):
     (folder / "plugins").mkdir(parents=True)
     (folder / "plugins" / "flat.py").write_text(PLUGIN)
+    (folder / "plugins" / "scale.txt").write_text("1")
     return make_study(folder, sample_table(600), PARAMS)
 
 
@@ -105,11 +113,87 @@ def test_an_experiment_on_one_option_retrains_one_decision(study):
     assert "Path effects" in (study / "dvc_plots" / "index.html").read_text()
 
 
-def test_editing_a_plugin_reruns_what_uses_it(study):
+def flat_rate(study):
+    rates = load_results(study).measures.query("subject == 'flat' and measure == 'selection_rate'")
+    (rate,) = set(rates.estimate)
+    return rate
+
+
+def test_editing_a_plugin_or_a_file_that_it_names_reruns_what_uses_it(study):
     (study / "plugins" / "flat.py").write_text(PLUGIN.replace("0.25", "0.75"))
-    assert repro(study) == ["decide@flat", *AFTER_A_DECISION]
-    rates = measures(study).query("subject == 'flat' and measure == 'selection_rate'")
-    assert set(rates.estimate) == {0.75}
+    (study / "mine.txt").write_text("1")
+    edit(study, lambda params: params["decisions"]["flat"]["model"].update(table="mine.txt"))
+    assert repro(study) == ["decide@flat", *AFTER_A_DECISION] and flat_rate(study) == 0.75
+    (study / "mine.txt").write_text("0.5")
+    assert repro(study) == ["decide@flat", *AFTER_A_DECISION] and flat_rate(study) == 0.375
+
+
+@pytest.mark.parametrize(
+    "file", ["plugins/flat.py", "plugins/scale.txt", "plugins/new.txt", "mine"]
+)
+def test_each_file_of_a_plugin_outdates_its_results_policies_and_sweeps(study, file):
+    def fingerprint():
+        named = {"decisions": {"flat": {"model": {"use": "flat", "table": "mine"}}}, "gates": {}}
+        return code_fingerprint(parse_study(PARAMS | named, Registry(study / "plugins")))
+
+    with pytest.raises(StudyError, match=r"decisions\.flat\.model: there is no file 'mine'"):
+        fingerprint()
+    (study / "mine").touch()
+    before = fingerprint()
+    with (study / file).open("a") as text:
+        text.write("\n")
+    assert fingerprint() != before
+    if file != "mine":
+        for load in (load_results, lambda folder: load_policy("flat", folder)):
+            with pytest.raises(StudyError, match="out of date"):
+                load(study)
+        assert load_policy("plain", study) and load_results(study, check=False).passed
+
+
+def test_an_edit_that_is_undone_leaves_no_result_behind(study):
+    """First between `resolve` and the stage, and then within the stage."""
+    edit(study, lambda params: params["decisions"]["flat"].update(job="other"))
+    run("evenhand", "stage", "resolve", cwd=study)
+    (study / "plugins" / "flat.py").write_text(PLUGIN.replace("0.25", "0.75"))
+    output = run("dvc", "repro", "-s", "decide@flat", cwd=study, code=255)
+    assert "plugins/flat.py changed while the study was running" in output
+    (study / "plugins" / "flat.py").write_text(PLUGIN)
+
+    for name, scale in (("during.py", 2), ("after.py", 1)):
+        (study / name).write_text(f"Path('plugins/scale.txt').write_text('{scale}')")
+    output = run("evenhand", "stage", "decide", "flat", cwd=study, code=2)
+    assert "plugins changed while the study was running" in output
+    with pytest.raises(StudyError, match="Run `dvc repro`"):
+        load_policy("flat", study)
+    (study / "during.py").unlink()
+    (study / "after.py").unlink()
+    assert repro(study)[0] == "decide@flat" and flat_rate(study) == 0.25
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("decisions: {2024: {}}", "decisions: the name 2024 is not read as text"),
+        ("decisions: {true: {}}", "decisions: the name True is not read as text"),
+        ("data: {where: {day: [2026-01-01]}}", "data.where.day: DVC cannot read the date"),
+        ("gates: {1: {}, '1': {}}", "gates: 1 is given twice"),
+    ],
+)
+def test_what_dvc_would_read_differently_is_an_error(tmp_path, text, message):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(StudyError, match=message):
+        read_params(tmp_path / "params.yaml")
+
+
+def test_a_new_seed_is_never_put_over_old_measures(study):
+    edit(study, lambda params: params.update(seed=99))
+    run("evenhand", "stage", "resolve", cwd=study)
+    with pytest.raises(StudyError, match="the results are out of date"):
+        load_results(study)
+    assert "people.pkl is from other" in run("evenhand", "stage", "measure", cwd=study, code=2)
+    output = run("dvc", "repro", "-s", "report", cwd=study, code=255)
+    assert "measured.pkl is from other settings" in output
+    assert not (study / "results" / "provenance.json").exists()
 
 
 def test_removed_decisions_leave_the_results(study):
@@ -137,6 +221,7 @@ def test_a_failed_gate_stops_the_run_every_time_and_leaves_the_report(study):
         (lambda p: p["data"].update(holdot=0.2), "data.holdot: unknown key"),
         (lambda p: p["decisions"]["plain"]["model"].update(use="logit"), "unknown model 'logit'"),
         (lambda p: p["causal"]["tiers"].append(["huors"]), "unknown column 'huors'"),
+        (lambda p: p["decisions"].update({2024: p["decisions"]["plain"]}), "Put it in quotes"),
     ],
 )
 def test_a_slip_stops_the_first_stage_with_one_message(study, change, message):
@@ -145,6 +230,8 @@ def test_a_slip_stops_the_first_stage_with_one_message(study, change, message):
     assert output.count(message) == output.count("Running stage") == 1
     assert "Traceback" not in output
     assert (study / "results" / "report.html").exists()
+    with pytest.raises(StudyError, match="the results are out of date"):
+        load_results(study)
 
 
 def test_data_edited_during_a_run_is_never_reported_as_current(study):

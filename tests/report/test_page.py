@@ -12,9 +12,9 @@ from ruamel.yaml import YAML
 
 import evenhand
 from evenhand import Measure, Point
+from evenhand.pipeline.stamped import write_stamped
 from evenhand.report.charts.scale import Scale
 from evenhand.report.units import AMOUNT, PERCENT, POINTS, RATIO
-from evenhand.runtime.files import write_pickle
 from tests.report import made_up
 from tests.report.made_up import audit, changed, params, study, table, with_measured
 from tests.support import ROOT, run
@@ -130,7 +130,7 @@ def test_odd_numbers_break_nothing(base, values):
 
 
 def test_the_same_results_give_the_same_bytes_and_the_report_imports_nothing_heavy(tmp_path):
-    write_pickle(tmp_path / "results.pkl", study())
+    write_stamped(tmp_path / "results.pkl", "", study())
     script = (
         "import pickle, sys; results = pickle.load(open('results.pkl', 'rb'));"
         "before = set(sys.modules); print(results.report(), results);"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from evenhand import StudyError
 from evenhand_flows.home import PARAMS, PIPELINE, WORK, Home
+from evenhand_flows.overrides import Changes
 
 if TYPE_CHECKING:
     from evenhand_flows.dvc_internals import DvcStage
@@ -16,10 +17,12 @@ if TYPE_CHECKING:
 class RunInputs:
     """The parameters, the plugins, and whatever a stage reads that no stage writes."""
 
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, changes: Changes | None = None) -> None:
         self._home = home
         self._sources = [home.folder / PARAMS, home.folder / PIPELINE]
-        self.digests = self._hash()
+        settings = {PARAMS: digest(home.folder / PARAMS)}
+        self._study = home.study(changes)
+        self.digests = self._hash() | settings
 
     def add_sources_of(self, stages: Iterable["DvcStage"]) -> None:
         commands = [stage for stage in stages if stage.commands]
@@ -35,7 +38,8 @@ class RunInputs:
 
     def files(self) -> dict[str, Path]:
         sources = (file for source in self._sources for file in files_in(source))
-        return {self._home.name_of(file): file for file in sources} | self._home.plugin_files()
+        named = {self._home.name_of(file): file for file in sources}
+        return named | self._home.plugin_files(self._study)
 
     def check_unchanged(self) -> None:
         if edited := sorted(self._hash().items() ^ self.digests.items()):

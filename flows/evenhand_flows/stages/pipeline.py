@@ -18,6 +18,7 @@ from evenhand.host import BAD_INPUT, GATE_FAILED, thread_count
 from evenhand_flows.dvc_internals import DvcStage, dvc_errors, update_lock_file
 from evenhand_flows.errors import GateError, RunError, TransientError
 from evenhand_flows.home import PIPELINE, SETUP, Home
+from evenhand_flows.overrides import Changes
 from evenhand_flows.stages.inputs import RunInputs, files_in
 from evenhand_flows.stages.launcher import Launcher
 
@@ -29,10 +30,13 @@ Log = Callable[[str], object]
 class Pipeline:
     """The stages of one study, as DVC reads them."""
 
-    def __init__(self, home: Home, config: dict[str, Any] | None = None) -> None:
+    def __init__(
+        self, home: Home, config: dict[str, Any] | None = None, changes: Changes | None = None
+    ) -> None:
+        """With `changes`, the inputs include the files that those overrides name."""
         self.home = home
-        self.inputs = RunInputs(home)
         home.study()  # first, because DVC puts each decision's name into a command
+        self.inputs = RunInputs(home, changes)
         self.dvc = home.dvc(config)
         plan, graph = self.dvc.plan(home.folder / PIPELINE)
         self.inputs.add_sources_of(plan)

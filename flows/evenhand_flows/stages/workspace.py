@@ -4,11 +4,12 @@ import os
 import shutil
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from evenhand import StudyError
 from evenhand_flows.dvc_internals import dvc_errors
 from evenhand_flows.errors import TransientError
-from evenhand_flows.home import PARAMS, Home
+from evenhand_flows.home import PARAMS, Home, input_files
 from evenhand_flows.overrides import Changes, as_yaml, overridden
 from evenhand_flows.stages.pipeline import Pipeline
 
@@ -18,7 +19,7 @@ def copy_study(home: Home, changes: Changes) -> Pipeline:
 
     The copy uses the study's DVC cache, so what either has computed is not computed again.
     """
-    original = Pipeline(home)
+    original = Pipeline(home, changes=changes)
     copy = Home(home.scratch("workspace"))
     shutil.rmtree(copy.folder, ignore_errors=True)
     (copy.folder / ".dvc").mkdir(parents=True)
@@ -42,10 +43,20 @@ def copy_study(home: Home, changes: Changes) -> Pipeline:
 
 
 def _write_params(home: Home, copy: Home, changes: Changes) -> None:
+    """Apply the overrides, and point to the copies of files that are outside the study."""
     params = overridden(copy.params(), changes)
-    given = params["data"]["path"]
-    inside = home.name_of(Path(os.path.normpath(home.folder / given)))
-    if moved := os.path.normpath(given) != inside and (copy.folder / inside).exists():
-        params["data"]["path"] = inside
+    moved = {}
+    for given in (params["data"]["path"], *map(str, input_files(home.study(changes)))):
+        inside = home.name_of(Path(os.path.normpath(home.folder / given)))
+        if os.path.normpath(given) != inside and (copy.folder / inside).exists():
+            moved[given] = inside
     if changes or moved:
-        (copy.folder / PARAMS).write_text(as_yaml(params), encoding="utf-8")
+        (copy.folder / PARAMS).write_text(as_yaml(_replaced(params, moved)), encoding="utf-8")
+
+
+def _replaced(value: Any, paths: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _replaced(item, paths) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_replaced(item, paths) for item in value]
+    return paths.get(value, value)

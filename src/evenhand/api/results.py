@@ -11,7 +11,8 @@ from evenhand.discovery.export import graph_files
 from evenhand.model.errors import StudyError
 from evenhand.results.export import as_csv, as_metrics, plot_data
 from evenhand.results.record import StudyRecord
-from evenhand.runtime.files import write_atomically, write_json
+from evenhand.runtime.files import as_json
+from evenhand.runtime.outputs import with_provenance, write_results
 
 if TYPE_CHECKING:
     from evenhand.api.policy import FittedPolicy
@@ -64,19 +65,27 @@ class Results(StudyRecord):
 
         return render(self)
 
-    def save(self, folder: str | Path) -> None:
-        """Write the report and the tables, as a study does in `results/`."""
-        folder = Path(folder)
-        write_atomically(folder / "report.html", self.report())
-        write_atomically(folder / "measures.csv", as_csv(self.measures))
-        write_atomically(folder / "summary.txt", f"{self}\n")
-        write_json(folder / "metrics.json", as_metrics(self.measures))
-        write_json(folder / "gates.json", [asdict(verdict) for verdict in self.gates])
-        write_json(folder / "provenance.json", self.provenance)
-        for name, points in plot_data(self.measures).items():
-            write_json(folder / "plots" / f"{name}.json", points)
-        for name, text in graph_files(self.measured.graphs).items():
-            write_atomically(folder / "graphs" / name, text)
+    def files(self) -> dict[str, bytes]:
+        """The content of each file that `save` writes, by its path."""
+        plots, graphs = plot_data(self.measures), graph_files(self.measured.graphs)
+        files: dict[str, str | bytes] = {
+            "report.html": self.report(),
+            "measures.csv": as_csv(self.measures),
+            "summary.txt": f"{self}\n",
+            "metrics.json": as_json(as_metrics(self.measures)),
+            "gates.json": as_json([asdict(verdict) for verdict in self.gates]),
+            **{f"plots/{name}.json": as_json(points) for name, points in plots.items()},
+            **{f"graphs/{name}": text for name, text in graphs.items()},
+        }
+        return with_provenance(files, self.provenance)
+
+    def save(self, folder: str | Path, *, overwrite: bool = False) -> None:
+        """Write the report and the tables, as a study does in `results/`.
+
+        Earlier results there are replaced or deleted. Any other file in the way is an error,
+        unless `overwrite` is set.
+        """
+        write_results(Path(folder), self.files(), overwrite)
 
     def __repr__(self) -> str:
         from evenhand.report.terminal import summary

@@ -15,18 +15,9 @@ from evenhand.pipeline.layout import RESULTS
 from evenhand.plugins.registry import Registry
 from evenhand.results.export import COLUMNS, NUMBERS, from_text_cell
 from evenhand.results.gates import Verdict
-from evenhand.runtime.files import write_atomically
+from evenhand.runtime.outputs import ALWAYS_WRITTEN, listed_files
 from evenhand.study.loading import parse_sections
 from evenhand.study.study import Study
-
-FILES = (
-    "report.html",
-    "measures.csv",
-    "summary.txt",
-    "metrics.json",
-    "gates.json",
-    "provenance.json",
-)
 
 
 class ArchivedResults(Results):
@@ -37,7 +28,7 @@ class ArchivedResults(Results):
 
     def __init__(self, folder: Path) -> None:
         place = folder / RESULTS
-        paths = [*(place / n for n in FILES), *place.glob("plots/*"), *place.glob("graphs/*")]
+        paths = [place / name for name in dict.fromkeys([*ALWAYS_WRITTEN, *listed_files(place)])]
         if missing := [path for path in paths if not path.is_file()]:
             raise StudyError(f"{missing[0]} is missing. Run `dvc repro` in {folder.resolve()}")
         files = {str(path.relative_to(place)): path.read_bytes() for path in paths}
@@ -65,9 +56,8 @@ class ArchivedResults(Results):
     def report(self) -> str:
         return self._files["report.html"].decode()
 
-    def save(self, folder: str | Path) -> None:
-        for name, content in self._files.items():
-            write_atomically(Path(folder, name), content)
+    def files(self) -> dict[str, bytes]:
+        return self._files
 
     def __repr__(self) -> str:
         return self._files["summary.txt"].decode().removesuffix("\n")

@@ -1,4 +1,4 @@
-"""A fingerprint of the code behind a stage, found without importing that code."""
+"""A fingerprint of the code and the files behind a stage, found without importing that code."""
 
 import ast
 import sys
@@ -8,52 +8,124 @@ from functools import cache
 from hashlib import sha256
 from importlib import metadata
 from importlib.util import resolve_name
+from os import fsencode
 from pathlib import Path
 
+from evenhand.model.errors import StudyError
 from evenhand.plugins.kinds import Plugin
+from evenhand.runtime.files import sha256 as file_sha256
 from evenhand.study.study import Study
 
 CORE = Path(__file__).parent.parent
 PRESENTATION = ("report", "cli", "scaffold")
 """Parts of the core that cannot change a number."""
+CODE_SUFFIXES = (".py", ".pyi", ".pyc", ".so")
 CORE_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "lightgbm", "numba", "pyarrow", "highspy")
 
 
 def code_fingerprint(study: Study) -> str:
-    """A hash of all the code that can change one of this study's numbers."""
-    plugins = sorted({plugin_fingerprint(type(plugin)) for _, plugin in study.plugins()})
+    """A hash of all the code, and the plugins' files, that can change this study's numbers."""
+    plugins = sorted({choice_fingerprint(key, plugin) for key, plugin in study.plugins()})
     return _digest(part.encode() for part in (core_fingerprint(), *plugins))
+
+
+def fingerprinted_paths(study: Study) -> list[Path]:
+    """The files and folders that the study's fingerprints are made from."""
+    paths = _core_files(presentation=True)
+    for _, plugin in study.plugins():
+        paths += _modules(type(plugin))[0].values()
+        paths += _package_folders(type(plugin))
+        paths += (file.path for file in plugin.input_files())
+    return list(dict.fromkeys(paths))
 
 
 @cache
 def core_fingerprint(presentation: bool = False) -> str:
     """A hash of the core's source and of its numerical libraries' versions."""
-    files = [
+    sources = (file.read_bytes() for file in _core_files(presentation))
+    return _digest([*sources, *map(_version, CORE_LIBRARIES)])
+
+
+def choice_fingerprint(key: str, plugin: Plugin) -> str:
+    """A hash of a chosen plugin's code, and of the files that its options name."""
+    parts = [plugin_fingerprint(type(plugin))]
+    for file in plugin.input_files():
+        if not file.path.exists():
+            raise StudyError(f"there is no file {file.name!r}", key)
+        parts += [file.name, content_hash(file.path)]
+    return _digest(part.encode() for part in parts)
+
+
+def plugin_fingerprint(plugin: type[Plugin]) -> str:
+    """A hash of its module, what that imports from its own package, that package's data files,
+    and the versions of other libraries."""
+    data = (
+        _listing_hash(folder, [f for f in contents(folder) if f.suffix not in CODE_SUFFIXES])
+        for folder in _package_folders(plugin)
+    )
+    return _digest(part.encode() for part in (_source_fingerprint(plugin), *data))
+
+
+def contents(path: Path) -> list[Path]:
+    """A file itself, or the files under a folder that are neither hidden nor compiled."""
+    if not path.is_dir():
+        return [path] if path.is_file() else []
+    shown = (p for p in sorted(path.iterdir()) if p.name[0] != "." and p.name != "__pycache__")
+    return [file for entry in shown for file in contents(entry)]
+
+
+def content_hash(path: Path) -> str:
+    """The SHA-256 of a file, or a hash of a folder's contents."""
+    return file_sha256(path) if path.is_file() else _listing_hash(path, contents(path))
+
+
+def _listing_hash(folder: Path, files: Iterable[Path]) -> str:
+    return _digest(fsencode(f"{f.relative_to(folder)} {file_sha256(f)}") for f in files)
+
+
+def _core_files(presentation: bool) -> list[Path]:
+    return [
         file
         for file in sorted(CORE.rglob("*"))
         if file.suffix in (".py", ".html", ".css", ".svg", ".jinja")
         and (presentation or file.relative_to(CORE).parts[0] not in PRESENTATION)
     ]
-    return _digest([*(file.read_bytes() for file in files), *map(_version, CORE_LIBRARIES)])
 
 
 @cache
-def plugin_fingerprint(plugin: type[Plugin]) -> str:
-    """A hash of its module, what that imports from its own package, and libraries' versions."""
-    sources: dict[str, bytes] = {}
+def _source_fingerprint(plugin: type[Plugin]) -> str:
+    files, libraries = _modules(plugin)
+    return _digest([*(file.read_bytes() for file in files.values()), *map(_version, libraries)])
+
+
+@cache
+def _package_folders(plugin: type[Plugin]) -> list[Path]:
+    packages = (sys.modules.get(name) for name in _packages(plugin))
+    return [Path(folder) for package in packages for folder in getattr(package, "__path__", ())]
+
+
+def _packages(plugin: type[Plugin]) -> list[str]:
+    bases = (base for base in plugin.__mro__ if issubclass(base, Plugin))
+    return sorted({base.__module__.partition(".")[0] for base in bases} - {"evenhand"})
+
+
+@cache
+def _modules(plugin: type[Plugin]) -> tuple[dict[str, Path], list[str]]:
+    """The files of its own package that a plugin imports, and the other libraries that they do."""
+    files: dict[str, Path] = {}
+    libraries, own = set(), _packages(plugin)
     waiting = [base.__module__ for base in plugin.__mro__ if issubclass(base, Plugin)]
-    own = {name.partition(".")[0] for name in waiting}
     while waiting:
         name = waiting.pop()
         top = name.partition(".")[0]
-        if name in sources or top == "evenhand" or top in sys.stdlib_module_names:
+        if name in files or top == "evenhand" or top in sys.stdlib_module_names:
             continue
         if top not in own:
-            sources[top] = _version(top)
+            libraries.add(top)
         elif file := _source_file(name):
-            sources[name] = file.read_bytes()
+            files[name] = file
             waiting += _imports(name, file)
-    return _digest(sources[name] for name in sorted(sources))
+    return dict(sorted(files.items())), sorted(libraries)
 
 
 def _imports(module: str, file: Path) -> Iterator[str]:

@@ -8,6 +8,10 @@ WORK = Path(".evenhand")
 
 SPECS = WORK / "specs"
 INPUTS = SPECS / "inputs.json"
+SOURCES = WORK / "sources.json"
+"""The hashes of the files behind the specs' fingerprints."""
+REPORTED = WORK / "reported.json"
+"""The hashes of the files that `report` has written."""
 PEOPLE = WORK / "people.pkl"
 GRAPHS = WORK / "graphs.pkl"
 DECISIONS = WORK / "decisions"

@@ -1,11 +1,12 @@
 """The first stage: check the study before any work, and write each later stage its spec."""
 
-import json
 from pathlib import Path
 
 from evenhand.model.errors import StudyError
-from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SPECS, WORK
+from evenhand.pipeline.fingerprint import fingerprinted_paths
+from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SOURCES, SPECS, WORK
 from evenhand.pipeline.specs import stage_specs
+from evenhand.pipeline.watching import hashes, unchanged
 from evenhand.runtime.files import sha256, write_atomically, write_json
 from evenhand.study.loading import parse_study, read_params
 from evenhand.study.study import Study
@@ -14,18 +15,20 @@ CHECKED = WORK / "checked-columns.json"
 
 
 def resolve() -> None:
-    inputs = {str(PARAMS): sha256(PARAMS)} if PARAMS.is_file() else {}
+    inputs = hashes([PARAMS])
     params = read_params(PARAMS)
     study = parse_study(params)
     path = data_path(study)
     inputs[str(path)] = sha256(path)
-    specs = stage_specs(params, study, inputs[str(path)])
-    _check_columns(study, path, specs["prepare"])
+    sources = hashes(fingerprinted_paths(study))
+    with unchanged(inputs | sources):
+        specs = stage_specs(params, study, inputs[str(path)])
+        _check_columns(study, path, specs["prepare"])
     for stage, spec in specs.items():
         write_atomically(SPECS / f"{stage}.json", spec)
     write_json(INPUTS, inputs)
+    write_json(SOURCES, sources)
     _clear_leftovers(study)
-    check_inputs_unchanged()
 
 
 def data_path(study: Study, folder: Path = Path()) -> Path:
@@ -34,13 +37,6 @@ def data_path(study: Study, folder: Path = Path()) -> Path:
     if not (path := folder / study.data.path).is_file():
         raise StudyError(f"data.path: there is no file {study.data.path!r}")
     return path
-
-
-def check_inputs_unchanged() -> None:
-    """Stop if an input was edited: DVC would record the old results under its new hash."""
-    for name, digest in json.loads(INPUTS.read_bytes()).items():
-        if not Path(name).is_file() or sha256(Path(name)) != digest:
-            raise StudyError(f"{name} changed while the study was running. Run it again")
 
 
 def _check_columns(study: Study, path: Path, spec: str) -> None:

@@ -10,24 +10,28 @@ from evenhand.model.errors import StudyError
 from evenhand.pipeline import layout
 from evenhand.pipeline.archived import ArchivedResults
 from evenhand.pipeline.fingerprint import core_fingerprint
-from evenhand.pipeline.resolve import data_path
+from evenhand.pipeline.resolve import CHECKED, data_path
 from evenhand.pipeline.specs import stage_specs, stamp
-from evenhand.pipeline.stamped import read_stamped
+from evenhand.pipeline.stamped import read_stamp, read_stamped
+from evenhand.pipeline.watching import edited
 from evenhand.plugins.registry import Registry
 from evenhand.results.export import as_csv
-from evenhand.runtime.files import sha256
+from evenhand.runtime.files import read_pickle, sha256
 from evenhand.study.loading import parse_sections, parse_study, read_params
+from evenhand.study.study import Study
 from evenhand.systems.fitted import FittedSystems
 
 
-def load_results(folder: str | Path = ".") -> Results:
+def load_results(folder: str | Path = ".", *, check: bool = True) -> Results:
     """The results of a study, as its last `dvc repro` or `evenhand run` wrote them.
 
+    They are refused if that run failed, or if the settings, data or plugins have changed since.
     Results that another version wrote are read from the files in `results/`, exactly as they were.
 
     Parameters
     ----------
     folder : The study's folder, which holds `params.yaml`.
+    check : Whether to refuse results that are out of date.
 
     Examples
     --------
@@ -38,16 +42,47 @@ def load_results(folder: str | Path = ".") -> Results:
     folder = Path(folder)
     provenance = json.loads(_existing(folder, layout.RESULTS / "provenance.json").read_bytes())
     table = _existing(folder, layout.RESULTS / "measures.csv").read_bytes()
-    measured = None
-    if (folder / layout.WORK).exists():
-        measured = read_stamped(_existing(folder, layout.MEASURED), core_fingerprint())
-    if measured is None:
-        return ArchivedResults(folder)
-    study = parse_sections(provenance["parameters"], Registry(folder / "plugins"))
-    results = Results(study, measured, provenance["data_sha256"])
-    if as_csv(results.measures).encode() != table:
-        raise StudyError(f"the last run did not finish. Run `dvc repro` in {folder.resolve()}")
+    work = (folder / layout.WORK).exists()
+    made_by = read_stamp(_existing(folder, layout.MEASURED)) if work else ""
+    results: Results
+    if made_by.startswith(core_fingerprint()):
+        study = parse_sections(provenance["parameters"], Registry(folder / "plugins"))
+        results = Results(study, read_pickle(folder / layout.MEASURED), provenance["data_sha256"])
+        if as_csv(results.measures).encode() != table:
+            raise StudyError(f"the last run did not finish. Run `dvc repro` in {folder.resolve()}")
+        stale = check and not _is_current(results, made_by, folder)
+    else:
+        results, stale = ArchivedResults(folder), check and _is_overtaken(folder)
+    if stale:
+        raise StudyError(
+            "the results are out of date: the last run failed, or the settings, data or plugins "
+            f"have changed since. Run `dvc repro` in {folder.resolve()}, or give check=False"
+        )
     return results
+
+
+def _is_current(results: Results, made_by: str, folder: Path) -> bool:
+    try:
+        study, specs = _present_specs(folder)
+    except StudyError:
+        return False
+    same_gates = study.gates == results.study.gates  # the one key that `measure` does not read
+    return same_gates and made_by == stamp("measure", study, specs)
+
+
+def _is_overtaken(folder: Path) -> bool:
+    """Whether, since another version's results, a run has begun here or an input has changed."""
+    inputs, spec = folder / layout.INPUTS, folder / layout.SPECS / "report.json"
+    if not inputs.is_file():  # DVC removes it as a run begins; a clone has never had one
+        return (folder / CHECKED).is_file()
+    begun = json.loads(spec.read_bytes())["code"]["evenhand"] == core_fingerprint()
+    return begun or bool(edited(json.loads(inputs.read_bytes()), folder))
+
+
+def _present_specs(folder: Path) -> tuple[Study, dict[str, str]]:
+    params = read_params(folder / layout.PARAMS)
+    study = parse_study(params, Registry(folder / "plugins"))
+    return study, stage_specs(params, study, sha256(data_path(study, folder)))
 
 
 def load_policy(subject: str, folder: str | Path = ".") -> FittedPolicy:
@@ -67,10 +102,8 @@ def load_policy(subject: str, folder: str | Path = ".") -> FittedPolicy:
     ['probability', 'selected']
     """
     folder = Path(folder)
-    params = read_params(folder / layout.PARAMS)
-    study = parse_study(params, Registry(folder / "plugins"))
+    study, specs = _present_specs(folder)
     check_applicable(subject, study)
-    specs = stage_specs(params, study, sha256(data_path(study, folder)))
 
     def current(stage: str, file: Path) -> Any:
         if (value := read_stamped(_existing(folder, file), stamp(stage, study, specs))) is None:

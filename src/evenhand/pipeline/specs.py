@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import Any, NoReturn
 
-from evenhand.pipeline.fingerprint import core_fingerprint, plugin_fingerprint
+from evenhand.pipeline.fingerprint import choice_fingerprint, core_fingerprint
 from evenhand.pipeline.layout import SPECS
 from evenhand.plugins.registry import Registry
 from evenhand.study.decisions import Decision
@@ -45,6 +45,7 @@ def stage_specs(params: Mapping[str, Any], study: Study, data_hash: str) -> dict
         "report": {"report_code": core_fingerprint(presentation=True), "data_sha256": data_hash},
     }
     specs = {}
+    plugins = [(key, plugin, choice_fingerprint(key, plugin)) for key, plugin in study.plugins()]
     for stage, withheld in withheld_keys(study):
         settings = json.loads(json.dumps(params, default=str))
         if "causal" in withheld:  # the features may come from its tiers
@@ -53,11 +54,11 @@ def stage_specs(params: Mapping[str, Any], study: Study, data_hash: str) -> dict
         absent = (*withheld, *(f"decisions.{n}" for n in study.decisions if own and n != own))
         for section, _, key in (dotted.rpartition(".") for dotted in absent):
             ((settings.get(section) or {}) if section else settings).pop(key, None)
-        code = {"evenhand": core_fingerprint()} | {
-            f"{plugin.kind} {plugin.name}": plugin_fingerprint(type(plugin))
-            for key, plugin in study.plugins()
-            if not any(f"{key}.".startswith(f"{dotted}.") for dotted in absent)
-        }
+        code = {"evenhand": core_fingerprint()}
+        for key, plugin, fingerprint in plugins:
+            if not any(f"{key}.".startswith(f"{dotted}.") for dotted in absent):
+                name = f"{plugin.kind} {plugin.name}"  # each choice of it may read other files
+                code[name] = code.get(name, "") + fingerprint
         spec = {"study": settings, "withheld": withheld, "code": code, **extras.get(stage, {})}
         specs[stage] = json.dumps(spec, indent=1) + "\n"
     return specs
@@ -76,11 +77,18 @@ def read_spec(stage: str) -> tuple[Study, Spec]:
 
 
 def stamp(stage: str, study: Study, specs: Mapping[str, str] | None = None) -> str:
-    """A hash of the specs that a decision or system is fitted from: by default, those on disk."""
-    decisions = (f"decide-{name}" for name in study.decisions) if stage == "compose" else ()
-    names = ("prepare", *decisions, stage)
-    parts = (specs[name] if specs else (SPECS / f"{name}.json").read_text() for name in names)
-    return sha256("".join(parts).encode()).hexdigest()
+    """The core's fingerprint, then a hash of the specs that a stage's result is made from.
+
+    By default they are the specs on disk.
+    """
+    names = ["prepare", stage]
+    if stage in ("compose", "measure"):
+        names += (f"decide-{name}" for name in study.decisions)
+    if stage == "measure":
+        names += ["discover", "compose"]
+    parts = [specs[name] if specs else (SPECS / f"{name}.json").read_text() for name in names]
+    core: str = json.loads(parts[0])["code"]["evenhand"]
+    return core + sha256("".join(parts).encode()).hexdigest()
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,24 @@
-"""The stages after `resolve`. Each is its own process, so each imports only what it uses."""
+"""The stages after `resolve`. Each is its own process, so each imports only what it uses.
+
+A stage saves its result only once it has left `as_resolved`, and reads only what the present specs
+made.
+"""
 
 from __future__ import annotations
 
 import json
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from evenhand.model.errors import StudyError
 from evenhand.pipeline import layout
-from evenhand.pipeline.resolve import check_inputs_unchanged, data_path
+from evenhand.pipeline.layout import INPUTS, SOURCES
+from evenhand.pipeline.resolve import data_path
 from evenhand.pipeline.specs import read_spec, stamp
 from evenhand.pipeline.stamped import read_stamped, write_stamped
-from evenhand.runtime.files import read_pickle, write_pickle
+from evenhand.pipeline.watching import as_resolved
+from evenhand.runtime.files import write_json
+from evenhand.runtime.outputs import listed_files, remove_unedited, write_results
 
 if TYPE_CHECKING:
     from evenhand.model.subject import Subject
@@ -17,73 +26,98 @@ if TYPE_CHECKING:
 
 
 def prepare() -> None:
-    from evenhand.people.prepare import prepare
-    from evenhand.tables.reading import read_table
+    with as_resolved(SOURCES, INPUTS):
+        from evenhand.people.prepare import prepare
+        from evenhand.tables.reading import read_table
 
-    study, spec = read_spec("prepare")
-    check_inputs_unchanged()
-    table = read_table(data_path(study), study.data, spec["columns"])
-    write_pickle(layout.PEOPLE, prepare(table, study, spec["columns"]))
-    check_inputs_unchanged()
+        study, spec = read_spec("prepare")
+        table = read_table(data_path(study), study.data, spec["columns"])
+        prepared = prepare(table, study, spec["columns"])
+    _save(layout.PEOPLE, "prepare", study, prepared)
 
 
 def discover() -> None:
-    study, _ = read_spec("discover")
-    if not study.causal:
-        return write_pickle(layout.GRAPHS, [])
-    from evenhand.discovery.discover import discover
+    with as_resolved(SOURCES):
+        study, _ = read_spec("discover")
+        graphs = []
+        if study.causal:
+            from evenhand.discovery.discover import discover
 
-    return write_pickle(layout.GRAPHS, discover(read_pickle(layout.PEOPLE).people, study))
+            graphs = discover(_load(layout.PEOPLE, "prepare", study).people, study)
+    _save(layout.GRAPHS, "discover", study, graphs)
 
 
 def decide(name: str) -> None:
-    from evenhand.decisions.decide import decide
+    with as_resolved(SOURCES):
+        from evenhand.decisions.decide import decide
 
-    study, _ = read_spec(f"decide-{name}")
-    subject, fitted = decide(read_pickle(layout.PEOPLE), study, name)
-    write_stamped(layout.POLICIES / f"{name}.pkl", stamp(f"decide-{name}", study), fitted)
-    write_pickle(layout.DECISIONS / f"{name}.pkl", subject)
+        study, _ = read_spec(f"decide-{name}")
+        subject, fitted = decide(_load(layout.PEOPLE, "prepare", study), study, name)
+    _save(layout.POLICIES / f"{name}.pkl", f"decide-{name}", study, fitted)
+    _save(layout.DECISIONS / f"{name}.pkl", f"decide-{name}", study, subject)
 
 
 def compose() -> None:
-    from evenhand.systems.compose import compose
+    with as_resolved(SOURCES):
+        from evenhand.systems.compose import compose
 
-    study, _ = read_spec("compose")
-    prepared = read_pickle(layout.PEOPLE)
-    composed = compose(
-        prepared,
-        study,
-        _decisions(study),
-        lambda name: read_stamped(layout.POLICIES / f"{name}.pkl").policy,
-    )
-    write_stamped(layout.SYSTEMS, stamp("compose", study), composed)
+        study, _ = read_spec("compose")
+        composed = compose(
+            _load(layout.PEOPLE, "prepare", study),
+            study,
+            _decisions(study),
+            lambda name: _load(layout.POLICIES / f"{name}.pkl", f"decide-{name}", study).policy,
+        )
+    _save(layout.SYSTEMS, "compose", study, composed)
 
 
 def measure() -> None:
-    from evenhand.results.measuring import measure
+    with as_resolved(SOURCES):
+        from evenhand.results.measuring import measure
 
-    study, spec = read_spec("measure")
-    prepared, graphs = read_pickle(layout.PEOPLE), read_pickle(layout.GRAPHS)
-    decisions, composed = _decisions(study), read_stamped(layout.SYSTEMS)
-    measured = measure(prepared, study, graphs, decisions, composed)
-    write_stamped(layout.MEASURED, spec["code"]["evenhand"], measured)
+        study, _ = read_spec("measure")
+        prepared = _load(layout.PEOPLE, "prepare", study)
+        graphs = _load(layout.GRAPHS, "discover", study)
+        decisions, composed = _decisions(study), _load(layout.SYSTEMS, "compose", study)
+        measured = measure(prepared, study, graphs, decisions, composed)
+    _save(layout.MEASURED, "measure", study, measured)
 
 
 def report() -> None:
-    from evenhand.api.results import Results
+    with as_resolved(SOURCES, INPUTS):
+        from evenhand.api.results import Results
 
-    study, spec = read_spec("report")
-    check_inputs_unchanged()
-    Results(study, read_stamped(layout.MEASURED), spec["data_sha256"]).save(layout.RESULTS)
+        study, spec = read_spec("report")
+        measured = _load(layout.MEASURED, "measure", study)
+        files = Results(study, measured, spec["data_sha256"]).files()
+    write_results(layout.RESULTS, files, overwrite=True)
+    write_json(layout.REPORTED, _ever_reported() | listed_files(layout.RESULTS))
 
 
 def gate() -> bool:
     """Print the summary, and say whether every gate lets the study pass."""
+    # DVC clears and restores only the files that dvc.yaml lists, so others may be an earlier run's.
+    earlier = _ever_reported().items() - listed_files(layout.RESULTS).items()
+    remove_unedited(layout.RESULTS, dict(earlier))
     print((layout.RESULTS / "summary.txt").read_text(encoding="utf-8"))
     print(f"Report: {layout.RESULTS / 'report.html'}")
     verdicts = json.loads((layout.RESULTS / "gates.json").read_bytes())
     return all(verdict["passed"] for verdict in verdicts)
 
 
+def _ever_reported() -> dict[str, str]:
+    return json.loads(layout.REPORTED.read_bytes()) if layout.REPORTED.is_file() else {}
+
+
 def _decisions(study: Study) -> dict[str, Subject]:
-    return {name: read_pickle(layout.DECISIONS / f"{name}.pkl") for name in study.decisions}
+    return {n: _load(layout.DECISIONS / f"{n}.pkl", f"decide-{n}", study) for n in study.decisions}
+
+
+def _save(file: Path, stage: str, study: Study, value: object) -> None:
+    write_stamped(file, stamp(stage, study), value)
+
+
+def _load(file: Path, stage: str, study: Study) -> Any:
+    if (value := read_stamped(file, stamp(stage, study))) is None:
+        raise StudyError(f"{file} is from other settings, data or code. Run all of `dvc repro`")
+    return value

@@ -1,20 +1,26 @@
-"""Pickles that begin with a stamp of what made them, so that a stale one is never unpickled."""
+"""Pickles that end with a stamp of what made them, so that a stale one is never unpickled."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
-from evenhand.runtime.files import write_atomically
+from evenhand.runtime.files import read_pickle, write_atomically
+
+LENGTH = 80
 
 
 def write_stamped(path: Path, stamp: str, value: object) -> None:
-    write_atomically(path, f"{stamp}\n".encode() + cloudpickle.dumps(value))
+    """Save any value, including the closures that plugins return."""
+    write_atomically(path, cloudpickle.dumps(value) + stamp.encode())
 
 
-def read_stamped(path: Path, stamp: str | None = None) -> Any:
-    """The value, or None if a stamp is given and the file has another."""
+def read_stamp(path: Path) -> str:
     with path.open("rb") as file:
-        found = file.readline()
-        return pickle.load(file) if stamp is None or found == f"{stamp}\n".encode() else None
+        file.seek(max(0, path.stat().st_size - LENGTH))
+        return file.read().decode("latin-1")
+
+
+def read_stamped(path: Path, stamp: str) -> Any:
+    """The value, or None if the file has another stamp."""
+    return read_pickle(path) if read_stamp(path) == stamp else None

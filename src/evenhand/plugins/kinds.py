@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 from pydantic import Field
 
 from evenhand.model.settings import Settings
+from evenhand.plugins.input_file import InputFile
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -58,6 +59,12 @@ class Plugin(Settings):
     def columns(self) -> Iterable[str]:
         """The columns that the options name, so that the study checks and loads them."""
         return ()
+
+    def input_files(self) -> Iterable[InputFile]:
+        """The files that it reads: by default, each option that is one, or a list of them."""
+        for _, option in self:
+            values = option if isinstance(option, list | tuple) else [option]
+            yield from (value for value in values if isinstance(value, InputFile))
 
     @classmethod
     def indefinite(cls) -> str:

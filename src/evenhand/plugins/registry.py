@@ -42,6 +42,7 @@ class Registry:
     """
 
     def __init__(self, folder: Path | None = None) -> None:
+        self.study_folder = folder.parent if folder else Path()
         self.broken: dict[str, str] = {}
         self._offers: dict[str, list[Offer]] = {}
         self._manager = pluggy.PluginManager(hooks.GROUP)

@@ -15,15 +15,12 @@ def write_atomically(path: Path, content: str | bytes) -> None:
     draft.replace(path)
 
 
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=1, allow_nan=False) + "\n"
+
+
 def write_json(path: Path, value: object) -> None:
-    write_atomically(path, json.dumps(value, indent=1, allow_nan=False) + "\n")
-
-
-def write_pickle(path: Path, value: object) -> None:
-    """Save any value, including the closures that plugins return."""
-    import cloudpickle
-
-    write_atomically(path, cloudpickle.dumps(value))
+    write_atomically(path, as_json(value))
 
 
 def read_pickle(path: Path) -> Any:

@@ -1,5 +1,6 @@
 """Turn `params.yaml`, or a mapping of the same shape, into a checked study."""
 
+import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from evenhand.plugins.registry import Registry
 from evenhand.study.consistency import check_study
 from evenhand.study.study import Study
 
+PLAIN = str | int | float | None
 PLAIN_WORDS = {
     "tuple_type": "it should be a list",
     "dict_type": "it should be a mapping",
@@ -41,7 +43,28 @@ def read_params(path: str | Path) -> dict[str, Any]:
         raise StudyError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(params, dict):
         raise StudyError(f"{path} should hold keys such as `data` and `decisions`")
+    _refuse_what_dvc_reads_otherwise(params)
     return params
+
+
+def _refuse_what_dvc_reads_otherwise(value: Any, *steps: str) -> None:
+    """DVC drops a key that is not text, so that decision gets no stage, and it fails on a date."""
+    key = ".".join(steps)
+    if isinstance(value, dict):
+        spelt = [name if isinstance(name, str) else json.dumps(name, default=str) for name in value]
+        for name, text in zip(value, spelt, strict=True):
+            if not isinstance(name, str) and (key == "decisions" or not isinstance(name, PLAIN)):
+                raise StudyError(f"the name {name} is not read as text. Put it in quotes", key)
+            if spelt.count(text) > 1:
+                raise StudyError(f"{text} is given twice, with and without quotes", key)
+            _refuse_what_dvc_reads_otherwise(value[name], *steps, text)
+    elif isinstance(value, list):
+        for item in value:
+            _refuse_what_dvc_reads_otherwise(item, *steps)
+    elif not isinstance(value, PLAIN):
+        raise StudyError(
+            f"DVC cannot read the {type(value).__name__} {value}. Put it in quotes", key
+        )
 
 
 def parse_study(params: Mapping[str, Any], registry: Registry | None = None) -> Study:
