@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from evenhand.decisions.decide import decide, on_measured_people
+from evenhand.decisions.decide import decide
 from evenhand.systems.compose import compose
 from tests.support import prepared
 
@@ -30,9 +30,9 @@ class Composition:
     def __init__(self, frame, given):
         study, ready = prepared(frame, given)
         fitted = {name: decide(ready, study, name) for name in study.decisions}
-        policies = {name: getattr(f, "policy", f) for name, (_, f) in fitted.items()}
-        decisions = {n: on_measured_people(s, ready, study) for n, (s, _) in fitted.items()}
-        self.composed = compose(ready, study, decisions, policies.__getitem__)
+        self.fitted = {name: own for name, (_, own) in fitted.items()}
+        decisions = {name: subject for name, (subject, _) in fitted.items()}
+        self.composed = compose(ready, study, decisions, self.fitted.__getitem__)
         self.prepared, self.people = ready, ready.measured(study)
         subjects = (*decisions.values(), *self.composed.subjects)
         self.chances = {subject.name: subject.values for subject in subjects}
@@ -41,8 +41,7 @@ class Composition:
 
     def draw(self, subject, seed=0):
         fitted = self.composed.systems
-        chances = {name: self.chances[name] for name in fitted.decisions_of(subject)}
-        probability, selected = fitted.apply(subject, self.people, chances, seed)
+        probability, selected = fitted.apply(subject, self.people, self.fitted, seed)
         np.testing.assert_array_equal(probability, self.chances[subject])
         return selected
 

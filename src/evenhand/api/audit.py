@@ -47,7 +47,7 @@ def audit(
         graphs = discover(prepared.people, study)
         fitted = {name: decide(prepared, study, name) for name in study.decisions}
         decisions = {name: subject for name, (subject, _) in fitted.items()}
-        composed = compose(prepared, study, decisions, lambda name: fitted[name][1].policy)
+        composed = compose(prepared, study, decisions, lambda name: fitted[name][1])
         measured = measure(prepared, study, graphs, decisions, composed)
     people = prepared.people
     digest = sha256(pd.util.hash_pandas_object(people.frame).to_numpy().tobytes())

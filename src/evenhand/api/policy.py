@@ -46,6 +46,8 @@ class FittedPolicy:
     def columns(self) -> list[str]:
         """The columns that a new table must have."""
         own = {column for decision in self.decisions.values() for column in decision.columns}
+        for name in self.systems.ranked_by(self.subject):
+            own.update(self.decisions[name].ranks_by)
         return sorted(own.union(self.systems.columns_of(self.subject)))
 
     def predict_proba(self, table: pd.DataFrame) -> Floats:
@@ -70,11 +72,8 @@ class FittedPolicy:
         if table.empty:
             raise StudyError("the table has no rows")
         people = self._people(table)
-        chances = {
-            n: own.chances(people, f"decisions.{n}.top") for n, own in self.decisions.items()
-        }
         seed = self.seed if seed is None else seed
-        probability, selected = self.systems.apply(self.subject, people, chances, seed)
+        probability, selected = self.systems.apply(self.subject, people, self.decisions, seed)
         result = pd.DataFrame({"probability": probability, "selected": selected}, table.index)
         result["selected"] = result["selected"].astype("Int64").mask(np.isnan(probability))
         return result

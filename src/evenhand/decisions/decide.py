@@ -38,11 +38,14 @@ class FittedDecision:
     top: float | None = None
     """The count or share of a batch that it selects."""
     scorer: Scorer | None = None
-    """With no mitigation, the scores by which `top` ranks a batch."""
+    """The model's or the recorded score, before any threshold or mitigation. Higher is favoured."""
+    ranks_by: tuple[str, ...] = ()
+    """The columns that the scorer reads."""
+    mitigated: bool = False
 
     def chances(self, people: People, key: str) -> Floats:
         """The chances of a new batch, of which a count is taken whatever its size."""
-        if self.top and self.scorer:
+        if self.top and self.scorer and not self.mitigated:
             scores = self.scorer(people)
             share = share_of(self.top, int((~np.isnan(scores)).sum()) or 1, key)
             return top_chances(scores, people.weight, share)
@@ -70,7 +73,7 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
         subject = Subject(name, "decision", chances, scores=scores, notes=recorded.notes)
         read = (recorded.column,)
         return subject, FittedDecision(
-            recorded, prepared.profile, read, (), decision.top, recorded.values
+            recorded, prepared.profile, read, (), decision.top, recorded.values, read
         )
 
     top, notes = decision.top, tuple[str, ...]()
@@ -112,8 +115,11 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     )
     columns = tuple(sorted({*reads, *columns_needed(policy, held_out)}))
     attributes = (*reads, decision.attribute) if reads and decision.attribute else reads
-    ranking = (decision.top, None) if mitigation else (top, scorer)
-    return subject, FittedDecision(policy, prepared.profile, columns, attributes, *ranking)
+    ranking = (recorded.values, (recorded.column,)) if recorded else (scorer, learner.features)
+    top = decision.top if mitigation else top
+    return subject, FittedDecision(
+        policy, prepared.profile, columns, attributes, top, *ranking, bool(mitigation)
+    )
 
 
 def on_measured_people(subject: Subject, prepared: Prepared, study: Study) -> Subject:

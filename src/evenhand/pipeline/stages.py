@@ -66,7 +66,7 @@ def compose() -> None:
             _load(layout.PEOPLE, "prepare", study),
             study,
             _decisions(study),
-            lambda name: _load(layout.POLICIES / f"{name}.pkl", f"decide-{name}", study).policy,
+            lambda name: _load(layout.POLICIES / f"{name}.pkl", f"decide-{name}", study),
         )
     _save(layout.SYSTEMS, "compose", study, composed)
 

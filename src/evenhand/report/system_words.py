@@ -18,7 +18,7 @@ RULES = {
     "weighted-sampling": "Each possible cohort is drawn in proportion to its total chance.",
     "optimal": "Every chance is shifted by one constant, so that they sum to the seats.",
     "lottery": "The seats go by lot.",
-    "top": "The highest chances take the seats; ties go by lot.",
+    "top": "The highest chances take the seats, and among equal chances the highest scores.",
     "first-come": "People are classified in order of arrival until it is full.",
     "thin": "They are thinned by lot to a chance of {0:.1%} each.",
 }

@@ -41,6 +41,11 @@ class SystemGraph:
         needed = self._systems.get(self.owner.get(subject, ""), frozenset())
         return [name for name in self.order if name in needed]
 
+    def is_fitted(self, subject: str, decisions: Mapping[str, Decision]) -> bool:
+        """Whether it rests on a learned decision or a tuned system."""
+        tuned = any(self.systems[name].is_tuned for name in self.systems_of(subject))
+        return tuned or any(decisions[name].is_learned for name in self.decisions_of(subject))
+
     def own_parts(self, subject: str) -> tuple[str, ...]:
         """The parts whose unfairness a system's subject can inherit: for a task, just its own."""
         system = self.systems[self.owner[subject]]

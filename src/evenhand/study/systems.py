@@ -192,6 +192,11 @@ class System(Settings):
         """Whether it works on its parts' yes or no, and does not toss its own coins for them."""
         return self.kind != "cohort" and self.chosen_rule not in ("shared", "cap")
 
+    @property
+    def is_tuned(self) -> bool:
+        """Whether its weights or caps are optimised on the training people."""
+        return "optimal" in (self.weights, self.caps)
+
     def named_columns(self) -> Iterator[tuple[str, str]]:
         """Each column that this system names, with the key that names it."""
         yield from (("weights", share) for share in self.shares if isinstance(share, str))

@@ -1,19 +1,21 @@
 """Compose a study's systems, and check every subject that has a similarity."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
-from evenhand.decisions.decide import on_measured_people
+from evenhand.decisions.decide import FittedDecision
 from evenhand.individual.checker import IndividualChecker, check_measures
+from evenhand.individual.details import CheckDetails
 from evenhand.individual.similarities import fit_similarities
+from evenhand.model.arrays import Floats
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared
-from evenhand.plugins.kinds import Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.study import Study
 from evenhand.study.system_graph import SystemGraph
@@ -43,64 +45,105 @@ def compose(
     prepared: Prepared,
     study: Study,
     decisions: Mapping[str, Subject],
-    policy_of: Callable[[str], Policy],
+    fitted: Callable[[str], FittedDecision],
 ) -> Composed:
-    """The decisions' policies give the chances of the training people."""
+    """What is learned or tuned is measured on the held-out people, and the rest on everyone."""
     graph = SystemGraph(study.systems)
-    decisions = {name: on_measured_people(own, prepared, study) for name, own in decisions.items()}
-    named = {s: graph.similarity(s, study.decisions) for s in (*decisions, *graph.owner)}
-    similarities = {subject: name for subject, name in named.items() if name}
-    if not similarities and not study.systems:
-        return Composed()
-    people, trained = prepared.measured(study).without_outcome(), prepared.training(study)
-    metrics = fit_similarities(trained, study, dict.fromkeys(similarities.values()))
-
+    subjects = (*decisions, *graph.owner)
+    held_out = [s for s in subjects if study.learns and graph.is_fitted(s, study.decisions)]
+    recorded = [s for s in subjects if s not in held_out]
     mechanisms: dict[str, Mechanism] = {}
-    run = training = SystemRun(graph, mechanisms, people, lambda name: decisions[name].values)
-    if study.learns:
-        rows = np.sort(stream(study.seed, "tuning").permutation(len(trained))[:TUNED_ON])
-        sample = trained.take(rows).without_outcome()
-        training = SystemRun(graph, mechanisms, sample, lambda d: policy_of(d)(sample), len(people))
-    for name in graph.order:
-        metric = metrics.get(similarities.get(name, ""))
-        mechanisms[name] = _fit(name, study.systems[name], training, prepared.people, metric)
 
-    checker = IndividualChecker(people, metrics, study.seed)
-    checked = {
-        subject: checker.describe(subject, run.chances(subject), similarity)
-        for subject, similarity in similarities.items()
-        if not np.isnan(run.chances(subject)).all()
-    }
-    diagnoses = {}
-    for name, system in study.systems.items():
-        own = {s: similarities[s] for s in system.subjects(name) if s in checked}
-        diagnoses[name] = Diagnosis(mechanisms[name], run, training, checker, own)
-    systems = {name: diagnosis.details for name, diagnosis in diagnoses.items()}
+    def values(names: Sequence[str]) -> dict[str, Floats]:
+        return {name: decisions[name].values for name in names if name in decisions}
 
-    def measures(subject: str) -> Iterator[Measure]:
-        if subject in checked:
-            yield from check_measures(checked[subject])
-        elif subject in similarities:
-            why = Fact("no_one_to_compare")
-            yield from (Measure(m, reason=why) for m in ("max_excess", "people_in_violation"))
-        if name := graph.owner.get(subject):
-            yield from diagnoses[name].measures(subject)
+    everyone = prepared.people.without_outcome()
+    whole = SystemRun(graph, mechanisms, everyone, fitted, known=values(recorded))
+    samples = [_Sample(study, recorded, whole, whole, prepared.people, held_out=False)]
+    mechanisms.update(samples[0].fit(prepared.people))
+    if held_out:
+        run = whole.among(np.flatnonzero(prepared.held_out), recorded)
+        run.known.update(values(held_out))
+        rows = stream(study.seed, "tuning").permutation(np.flatnonzero(~prepared.held_out))
+        training = whole.among(np.sort(rows[:TUNED_ON]), recorded)
+        training.measured_count = len(run.people)
+        samples += [_Sample(study, held_out, run, training, prepared.training(study), True)]
+        mechanisms.update(samples[1].fit(prepared.people))
 
+    sample_of = {subject: sample for sample in samples for subject in sample.subjects}
+    checked = {s: own for s in subjects if (own := sample_of[s].checked.get(s))}
+    systems = {name: sample_of[s].diagnoses[name].details for s, name in graph.owner.items()}
     return Composed(
-        tuple(
-            Subject(
-                subject,
-                "system",
-                run.chances(subject),
-                held_out=study.learns,
-                notes=systems[name].notes,
-            )
-            for subject, name in graph.owner.items()
-        ),
-        tuple(row._replace(subject=subject) for subject in named for row in measures(subject)),
+        tuple(sample_of[s].subject(s) for s in graph.owner),
+        tuple(row._replace(subject=s) for s in subjects for row in sample_of[s].measures(s)),
         CompositionDetails(checked, systems),
         FittedSystems(mechanisms),
     )
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """The subjects that are measured on the same people."""
+
+    study: Study
+    subjects: Sequence[str]
+    run: SystemRun
+    training: SystemRun
+    trained: People
+    """Whom the similarities learn from."""
+    held_out: bool
+
+    @cached_property
+    def similarities(self) -> dict[str, str]:
+        named = {s: self.run.graph.similarity(s, self.study.decisions) for s in self.subjects}
+        return {subject: name for subject, name in named.items() if name}
+
+    @cached_property
+    def systems(self) -> dict[str, System]:
+        """Each comes after its parts."""
+        own = set(map(self.run.graph.owner.get, self.subjects))
+        return {name: self.study.systems[name] for name in self.run.graph.order if name in own}
+
+    @cached_property
+    def checker(self) -> IndividualChecker:
+        names = dict.fromkeys(self.similarities.values())
+        metrics = fit_similarities(self.trained, self.study, names)
+        return IndividualChecker(self.run.people, metrics, self.study.seed)
+
+    def fit(self, universe: People) -> Iterator[tuple[str, Mechanism]]:
+        """One at a time, since tuning a system runs those below it."""
+        for name, system in self.systems.items():
+            metric = self.checker.metrics.get(self.similarities.get(name, ""))
+            yield name, _fit(name, system, self.training, universe, metric)
+
+    @cached_property
+    def checked(self) -> dict[str, CheckDetails]:
+        return {
+            subject: self.checker.describe(subject, self.run.chances(subject), similarity)
+            for subject, similarity in self.similarities.items()
+            if not np.isnan(self.run.chances(subject)).all()
+        }
+
+    @cached_property
+    def diagnoses(self) -> dict[str, Diagnosis]:
+        def diagnosis(mechanism: Mechanism) -> Diagnosis:
+            own = {s: self.similarities[s] for s in mechanism.subjects if s in self.checked}
+            return Diagnosis(mechanism, self.run, self.training, self.checker, own)
+
+        return {name: diagnosis(self.run.mechanisms[name]) for name in self.systems}
+
+    def subject(self, name: str) -> Subject:
+        notes = self.diagnoses[self.run.graph.owner[name]].details.notes
+        return Subject(name, "system", self.run.chances(name), held_out=self.held_out, notes=notes)
+
+    def measures(self, subject: str) -> Iterator[Measure]:
+        if subject in self.checked:
+            yield from check_measures(self.checked[subject])
+        elif subject in self.similarities:
+            why = Fact("no_one_to_compare")
+            yield from (Measure(m, reason=why) for m in ("max_excess", "people_in_violation"))
+        if name := self.run.graph.owner.get(subject):
+            yield from self.diagnoses[name].measures(subject)
 
 
 def _fit(

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from evenhand.model.arrays import Bools, Floats
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import StudyError
 from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
 from evenhand.study.system_graph import SystemGraph
 
 if TYPE_CHECKING:
+    from evenhand.decisions.decide import FittedDecision
     from evenhand.systems.mechanisms.base import Mechanism
     from evenhand.systems.quota import FairQuota
 
@@ -37,16 +39,23 @@ class FittedSystems:
         needed = (self.mechanisms[name] for name in self.graph.systems_of(subject))
         return tuple(sorted({column for mechanism in needed for column in mechanism.columns()}))
 
+    def ranked_by(self, subject: str) -> set[str]:
+        """The decisions whose scores its systems rank by."""
+        systems = (self.mechanisms[name].system for name in self.graph.systems_of(subject))
+        ranked = {system.parts[0] for system in systems if system.rule == "top"}
+        return ranked.intersection(self.decisions_of(subject))
+
     def apply(
-        self, subject: str, people: People, chances: Mapping[str, Floats], seed: int
+        self, subject: str, people: People, decisions: Mapping[str, FittedDecision], seed: int
     ) -> tuple[Floats, Bools]:
         """Each person's exact chance, and a draw. One seed gives one joint draw of every subject.
 
-        `chances` holds those of the subject's decisions. A cohort is chosen from these people.
+        A cohort is chosen from these people.
         """
-        run = SystemRun(self.graph, self.mechanisms, people, chances.__getitem__)
+        known = {n: decisions[n].chances(people, f"decisions.{n}.top") for n in decisions}
+        run = SystemRun(self.graph, self.mechanisms, people, decisions.__getitem__, known=known)
         answers = {
-            name: stream(seed, "draw", name).random(len(people)) < chances[name]
+            name: stream(seed, "draw", name).random(len(people)) < run.chances(name)
             for name in self.decisions_of(subject)
         }
         for name in self.graph.systems_of(subject):
@@ -64,21 +73,38 @@ class SystemRun:
     graph: SystemGraph
     mechanisms: Mapping[str, Mechanism]
     people: People
-    decide: Callable[[str], Floats]
+    decision: Callable[[str], FittedDecision]
     measured_count: int | None = None
     """For training people, how many measured people there are: a cohort takes the same share."""
     quotas: dict[str, FairQuota] = field(default_factory=dict)
-    _known: dict[str, Floats] = field(default_factory=dict)
+    known: dict[str, Floats] = field(default_factory=dict)
+    """The chances that were given, or have been worked out."""
+    _ranks: dict[str, Floats] = field(default_factory=dict)
 
     def chances(self, subject: str) -> Floats:
         """A subject's chances; NaN where a record is blank."""
-        if subject not in self._known:
+        if subject not in self.known:
             if name := self.graph.owner.get(subject):
                 mechanism = self.mechanisms[name]
-                self._known.update(zip(mechanism.subjects, mechanism.chances(self), strict=True))
+                self.known.update(zip(mechanism.subjects, mechanism.chances(self), strict=True))
             else:
-                self._known[subject] = self.decide(subject)
-        return self._known[subject]
+                self.known[subject] = self.decision(subject).policy(self.people)
+        return self.known[subject]
+
+    def ranks(self, subject: str) -> Floats:
+        """Each person's place, in [0, 1): by chance, and among equal chances by the score."""
+        if subject not in self._ranks:
+            scorer = None if subject in self.graph.owner else self.decision(subject).scorer
+            keys = [self.chances(subject), *([scorer(self.people)] if scorer else [])]
+            places, place = distinct_rows(keys, len(self.people))
+            self._ranks[subject] = place / len(places)
+        return self._ranks[subject]
+
+    def among(self, rows: Ints, subjects: Iterable[str]) -> SystemRun:
+        """A run on some of the people, in which these subjects keep the chances they have here."""
+        known = {subject: self.chances(subject)[rows] for subject in subjects}
+        people, quotas = self.people.take(rows), dict(self.quotas)
+        return SystemRun(self.graph, self.mechanisms, people, self.decision, None, quotas, known)
 
     def as_part(self, subject: str, rows: slice = slice(None)) -> Floats:
         """A subject's chances as the input of a system, where a blank counts as 0."""

@@ -32,11 +32,11 @@ class Cohort(Mechanism):
         return cast(CohortRule, self.system.chosen_rule)
 
     def chances(self, run: SystemRun) -> Floats:
-        pool, p, size = self._candidates(run)
+        pool, p, size = self._ranked(run)
         return _of_everyone(run, pool, cohort_chances(p, size, self.rule), np.nan)
 
     def draw(self, run: SystemRun, answers: Bools, rng: Generator) -> Bools:
-        pool, p, size = self._candidates(run)
+        pool, p, size = self._ranked(run)
         return _of_everyone(run, pool, draw_cohort(p, size, self.rule, rng), 0) > 0
 
     def certificate(self, run: SystemRun, subject: str) -> Fact | None:
@@ -58,6 +58,17 @@ class Cohort(Mechanism):
     def notes(self, run: SystemRun) -> Iterator[str]:
         if blank := len(run.people) - len(self._candidates(run)[0]):
             yield f"{self.system.cohort!r} is blank for {blank:,} of the people, who are left out."
+        chances = run.chances(self.name)
+        if self.rule == "top" and (tied := (chances > 0) & (chances < 1)).any():
+            yield (
+                f"{self.system.cohort!r} ties {tied.sum():,} people at the cut, so "
+                f"{chances[tied].sum():,.0f} of the seats go by lot."
+            )
+
+    def _ranked(self, run: SystemRun) -> tuple[Ints, Floats, int]:
+        """As `_candidates`, with their ranks in place of their chances under `top`."""
+        pool, p, size = self._candidates(run)
+        return pool, run.ranks(self.system.parts[0])[pool] if self.rule == "top" else p, size
 
     def _candidates(self, run: SystemRun) -> tuple[Ints, Floats, int]:
         """The candidates' positions in order of arrival, their chances, and the seats."""
@@ -72,8 +83,8 @@ class Cohort(Mechanism):
         if size > len(pool):
             raise StudyError(
                 f"systems.{self.name}.size: a cohort of {size:,} cannot be chosen from "
-                f"{len(pool):,} people. (In a study that learns a decision, only the held-out "
-                "people are measured. New people must be given all at once.)"
+                f"{len(pool):,} people. (A cohort of a learned decision is chosen from the "
+                "held-out people. New people must be given all at once.)"
             )
         return pool, p[pool], size
 

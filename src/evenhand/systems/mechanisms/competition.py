@@ -29,7 +29,7 @@ class Competition(Mechanism):
     @classmethod
     def fit(cls, name: str, system: System, training: SystemRun) -> "Competition":
         shares, slots = system.shares, system.slots or 1
-        if "optimal" in (system.weights, system.caps):
+        if system.is_tuned:
             p = np.array([training.as_part(part) for part in system.parts])
             rule = cast(CompeteRule, system.rule)
             shares = compete.optimal_shares(p, training.people.weight, rule, slots).tolist()
