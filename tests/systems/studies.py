@@ -11,7 +11,7 @@ from tests.support import prepared
 def params(decisions, systems=None, weights=None, **sections):
     """Every decision is a recorded chance in the column of its name, under one similarity."""
     return {
-        "data": {"protected": {"group": {}}},
+        "data": {"protected": {"group": {}}, "min_group": 1},
         "similarities": {"alike": {"use": "weighted", "weights": weights or {"x": 1}}},
         "decisions": {name: {"probability": name, "similarity": "alike"} for name in decisions},
         "systems": systems or {},
