@@ -41,7 +41,9 @@ def reject_option(bench, adult):
     split = Split.of(adult, DATA["Adult"], {"use": "reject-option"})
     people, options = split.training, split.study.decisions["tried"].mitigation
     scores, men = split.scores(people), in_reference(people)
-    ours = timed(lambda: search(options, people, scores, men.astype(np.intp), 2)[0], repeat=5)
+    ours = timed(
+        lambda: search(options, people, scores, men.astype(np.intp), (True, True))[0], repeat=5
+    )
     theirs = timed(lambda: rivals.aif360_reject_option(scores, people.labels, men))
     agree = np.allclose(ours.value, theirs.value)
     bench.compare("reject option, Adult", ours, "aif360", theirs, target=1000, agree=agree)
@@ -52,7 +54,8 @@ def optimized_preprocessing(bench, adult):
     mitigation = {"use": "optimized-preprocessing", "bins": 7}
     split = Split.of(adult, DATA["Adult"], mitigation)
     people, options = split.training, split.study.decisions["tried"].mitigation
-    eligible, features = EligibleGroups("sex", ("Male", "Female")), ["age", "education"]
+    eligible = EligibleGroups("sex", ("Male", "Female"), (True, True))
+    features = ["age", "education"]
 
     def solved():
         cells = FeatureGrid.fit(people, features, eligible.codes(people), options.bins)

@@ -76,6 +76,19 @@ def test_a_policy_that_tells_nobody_apart_says_so(mitigation):
     assert "decides the same for nearly everyone" in trial.notes[-1]
 
 
+@each([*POST, {"use": "target", "measure": "impact_ratio"}, TRAINING[1]])
+@pytest.mark.parametrize("tiny", ["best off", "least predictable"])
+def test_a_tiny_group_never_sets_the_standard(mitigation, tiny):
+    frame = table(10_000, (0, -1, 1.5 * (tiny == "best off")), shares=(0.5, 0.49, 0.01))
+    if tiny == "least predictable":
+        own = frame.group == "g2"
+        frame.loc[own, "outcome"] = np.arange(own.sum()) % 2
+    unknown = frame.assign(group=frame.group.replace("g2", None))
+    first, second = (fit(own, mitigation) for own in (frame, unknown))
+    assert first.rates(first.new)[:2] == pytest.approx(second.rates(second.new), abs=0.02)
+    assert first.accuracy(first.new) == pytest.approx(second.accuracy(second.new), abs=0.01)
+
+
 @each(POST)
 def test_a_vendors_scale_does_not_matter(mitigation):
     frame = table()

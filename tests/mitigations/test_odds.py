@@ -38,7 +38,7 @@ def test_the_chances_are_aif360s_on_the_same_people():
 @pytest.mark.parametrize("seed", range(5))
 def test_two_groups_decide_the_optimum_for_all(seed):
     own = np.random.default_rng(seed).uniform(0.02, 0.98, (5, 2))  # some worse than chance
-    if_refused, if_selected = chances_by_decision(own, np.ones((5, 2)))[:, :5, None]
+    if_refused, if_selected = chances_by_decision(own, np.ones((5, 2)), [True] * 5)[0][:, :5, None]
     reached = own * if_selected + (1 - own) * if_refused
     equalities = np.zeros((10, 12))  # the unknowns: two chances a group, then the shared point
     for group, outcome in np.ndindex(5, 2):

@@ -31,7 +31,9 @@ def limits(chances):
 def test_it_reaches_aif360s_objective(shifts, chances, costs, promotion):
     people = fit(table(2000, shifts), {"use": "reweighing"}).training
     options = OptimizedPreprocessing(limits=limits(chances), costs=costs, promotion=promotion)
-    eligible = EligibleGroups("group", people.groups["group"].labels)
+    eligible = EligibleGroups(
+        "group", labels := people.groups["group"].labels, (True,) * len(labels)
+    )
     cells = FeatureGrid.fit(people, ["skill", "town"], codes_of(people), options.bins)
     moves = best_moves(options, people, eligible, cells)
 
@@ -45,7 +47,7 @@ def test_it_reaches_aif360s_objective(shifts, chances, costs, promotion):
     theirs = aif360_optimized_preprocessing(binned, distortion, chances, options.bound)
     assert theirs > 0.005
     assert total_variation(moves) == pytest.approx(theirs, abs=1e-5)
-    assert moves.gap(len(shifts)) <= options.bound + 1e-6
+    assert moves.gap([True] * len(shifts)) <= options.bound + 1e-6
 
 
 @pytest.fixture(scope="module")

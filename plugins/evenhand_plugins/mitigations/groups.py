@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from evenhand import Context, Floats, People, Policy
-from evenhand.kit import Ints, listing
+from evenhand import Context, Floats, Groups, People, Policy
+from evenhand.kit import Bools, Ints, listing, possible_comparators
 
 FEWEST_PEOPLE = 30
 FEWEST_WITH_OUTCOME = 10
@@ -32,28 +32,28 @@ class EligibleGroups:
 
     attribute: str
     labels: tuple[str, ...]
+    comparators: tuple[bool, ...]
+    """Whether each may set the standard for the others. A tiny group is only held to it."""
 
     @classmethod
     def find(cls, people: People, context: Context, outcomes: tuple[int, ...] = ()) -> Self:
         """Empty if fewer than two groups qualify. Each needs people with each of `outcomes`."""
         groups = people.groups[context.attribute]
-
-        def count(codes: Ints) -> Ints:
-            return np.bincount(codes + 1, minlength=len(groups.labels) + 1)[1:]
-
-        sizes = count(groups.codes)
+        sizes = group_sizes(groups)
         enough = sizes >= FEWEST_PEOPLE
         need = f"{FEWEST_PEOPLE} training people"
         for outcome in outcomes:
-            enough &= count(groups.codes[people.labels == outcome]) >= FEWEST_WITH_OUTCOME
+            enough &= group_sizes(groups, people.labels == outcome) >= FEWEST_WITH_OUTCOME
             need += f", {FEWEST_WITH_OUTCOME} with the {'' if outcome else 'un'}favourable outcome"
         if enough.sum() < 2:
             context.note(f"Nothing is evened out, since that takes two groups with {need}.")
-            return cls(context.attribute, ())
+            return cls(context.attribute, (), ())
         if small := [label for label, ok in zip(groups.labels, enough, strict=True) if not ok]:
             context.note(f"Not evened out, since a group needs {need}: {listing(small)}.")
         order = sorted(np.flatnonzero(enough), key=lambda g: (g != groups.reference, -sizes[g]))
-        return cls(context.attribute, tuple(groups.labels[code] for code in order))
+        large = comparators_of(groups, context)[order]
+        labels = tuple(groups.labels[code] for code in order)
+        return cls(context.attribute, labels, tuple((large | (large.sum() < 2)).tolist()))
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -69,6 +69,16 @@ class EligibleGroups:
         cells = 2 * self.codes(people) + people.labels.astype(np.intp)
         sums = np.bincount(cells, people.weight * values, minlength=2 * len(self) + 2)
         return sums.reshape(-1, 2)[:-1].astype(np.float64)
+
+
+def group_sizes(groups: Groups, among: Bools | slice = slice(None)) -> Ints:
+    return np.bincount(groups.codes[among] + 1, minlength=len(groups.labels) + 1)[1:]
+
+
+def comparators_of(groups: Groups, context: Context) -> Bools:
+    """The groups that may set the standard, by the rule that the study's impact ratios follow."""
+    sizes = group_sizes(groups)
+    return sizes > 0 if context.comparator == "highest" else possible_comparators(sizes * 1.0)
 
 
 def note_if_uniform(people: People, chances: Floats, context: Context) -> None:

@@ -190,6 +190,7 @@ def context_for(
         study.data.holdout,
         study.causal.explaining if study.causal else (),
         decision.similarity,
+        comparator=study.data.comparator,
     )
     if context.attribute not in attributes:
         raise StudyError(unknown("attribute", context.attribute, attributes), f"{key}.attribute")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -92,6 +93,7 @@ class Context:
     similarity : The name of the decision's own similarity, if it has one.
     find_graph, fit_similarities : What computes `graph` and `similarities`, when first read.
     notes : The sentences that `note` has been given.
+    comparator : The study's `data.comparator`: whether a tiny group may set the standard.
 
     Examples
     --------
@@ -109,6 +111,7 @@ class Context:
     find_graph: Callable[[], DiscoveredGraph] | None = None
     fit_similarities: Callable[[], Mapping[str, Metric]] | None = None
     notes: list[str] = field(default_factory=list)
+    comparator: Literal["sizeable", "highest"] = "sizeable"
 
     def note(self, sentence: str) -> None:
         """Tell the reader of the results something, such as that a bound could not be met."""

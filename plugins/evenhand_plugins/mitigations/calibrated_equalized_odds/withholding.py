@@ -1,5 +1,7 @@
 """How often to withhold each group's scores."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 from sklearn.isotonic import IsotonicRegression
@@ -27,7 +29,7 @@ def fit_policy(
         curve = IsotonicRegression(out_of_bounds="clip").fit(scores, people.labels, people.weight)
         scores, threshold = curve.predict(scores), curve.predict([threshold])[0]
     totals = eligible.totals(people)
-    wanted = mix_rates(cost, eligible.totals(people, scores) / totals, totals)
+    wanted = mix_rates(cost, eligible.totals(people, scores) / totals, totals, eligible.comparators)
     if short := [eligible.labels[code] for code in np.flatnonzero((wanted < 0) | (wanted > 1))]:
         context.note(f"No share of withheld scores equalises the cost for {listing(short)}.")
     base = np.append(totals[:, 1] / totals.sum(axis=1), 0)
@@ -43,8 +45,10 @@ def fit_policy(
     return lambda new: withheld(new, decide(new))
 
 
-def mix_rates(cost: str, mean_scores: Floats, totals: Floats) -> Floats:
-    """Each group's share to withhold, to match the group of the highest cost.
+def mix_rates(
+    cost: str, mean_scores: Floats, totals: Floats, comparators: Sequence[bool]
+) -> Floats:
+    """Each group's share to withhold, to match the comparator of the highest cost.
 
     The costs are linear in the scores, so a mean score for each group and outcome is all that
     aif360 needs. It takes two groups, and withholds nothing from the one of higher cost.
@@ -60,7 +64,7 @@ def mix_rates(cost: str, mean_scores: Floats, totals: Floats) -> Floats:
             peer.fit(table, outcomes, sample_weight=weight)
         return float(np.nan_to_num(peer.mix_rates_[0], posinf=2, neginf=-1))
 
-    costliest = 0
-    for code in range(1, len(totals)):
+    costliest, *others = (code for code, large in enumerate(comparators) if large)
+    for code in others:
         costliest = code if against(costliest, code) else costliest
     return np.array([against(code, costliest) for code in range(len(totals))])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from evenhand import Mitigation
+from evenhand.kit import listing
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -26,8 +28,13 @@ class EqualizedOdds(Mitigation):
             return model.decide(model.fit(people))
         tuning = TuningScores.fit(people, model, rng)
         decide, decisions = model.decide(tuning.scorer), tuning.decisions(model)
-        totals = eligible.totals(people)
-        if_refused, if_selected = chances_by_decision(eligible.totals(people, decisions), totals)
+        weights = eligible.totals(people, decisions), eligible.totals(people)
+        (if_refused, if_selected), left = chances_by_decision(*weights, eligible.comparators)
+        if left.any():
+            context.note(
+                "Not evened out, since no lottery gives these small groups the others' error "
+                f"rates: {listing(compress(eligible.labels, left))}."
+            )
 
         def overturned(people: People, decisions: Floats) -> Floats:
             codes = eligible.codes(people)

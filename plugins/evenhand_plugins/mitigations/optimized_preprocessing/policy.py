@@ -51,7 +51,7 @@ def fit_policy(
         )
 
     moves = best_moves(options, people, eligible, cells)
-    if (gap := moves.gap(len(eligible))) > options.bound + 1e-6:
+    if (gap := moves.gap(eligible.comparators)) > options.bound + 1e-6:
         context.note(
             f"The limits on distortion leave a gap of {gap:.3f} between the groups' favourable "
             f"rates, above the bound of {options.bound:g}."
@@ -78,7 +78,9 @@ def best_moves(
     shape = len(eligible) + 1, 2 * len(cells)
     weights = np.bincount(_kinds(people, eligible, cells), people.weight, shape[0] * shape[1])
     joint = weights.reshape(shape) / people.weight.sum()
-    return solve(joint, _distortion(options, cells), options.limits, options.bound)
+    return solve(
+        joint, _distortion(options, cells), options.limits, options.bound, eligible.comparators
+    )
 
 
 def _kinds(people: People, eligible: EligibleGroups, cells: FeatureGrid) -> Ints:

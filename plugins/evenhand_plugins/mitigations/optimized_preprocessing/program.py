@@ -31,19 +31,25 @@ class Moves:
     target: Ints
     share: Floats
 
-    def gap(self, groups: int) -> float:
-        """The widest gap in favourable rates among the first groups, after the moves."""
-        favourable = np.bincount(self.group, self.share * (self.target % 2))[:groups]
-        return float(np.ptp(favourable / np.bincount(self.group, self.share)[:groups]))
+    def gap(self, comparators: Sequence[bool]) -> float:
+        """How far the lowest favourable rate is below the highest comparator's, after the moves."""
+        favourable = np.bincount(self.group, self.share * (self.target % 2))[: len(comparators)]
+        rates = favourable / np.bincount(self.group, self.share)[: len(comparators)]
+        return float(rates[np.array(comparators)].max() - rates.min())
 
 
 def solve(
-    joint: Floats, distortion: Floats, limits: Sequence[DistortionLimit], bound: float
+    joint: Floats,
+    distortion: Floats,
+    limits: Sequence[DistortionLimit],
+    bound: float,
+    comparators: Sequence[bool],
 ) -> Moves:
     """Choose P(x̂, ŷ | group, x, y) so that P(x̂, ŷ) is nearest to P(x, y) in total variation.
 
     It is subject to P(distortion ≥ cost | x, y) ≤ chance for each limit, and to a gap of at most
     `bound` between any two groups' P(ŷ = 1). `joint` is P(group, state); its last group stays put.
+    A group that is no comparator is lifted as far as the limits allow, and never moves the others.
     Many maps are optimal, so ties go to the least distortion and the least surprising outcomes.
     """
     groups, states = len(joint) - 1, joint.shape[1]
@@ -56,8 +62,8 @@ def solve(
         return sparse.csr_array(entries, shape=(height, len(rows)))
 
     # The unknowns: the share that makes each move; each state's excess over its old share; the
-    # lowest rate; and the gap beyond the bound. Shares are scaled to suit the solver's tolerances.
-    scale = float(joint.size)
+    # lowest rate; and each group's gap beyond the bound. Shares are scaled to suit the solver.
+    scale, large = float(joint.size), np.flatnonzero(comparators)
     rate = scale * joint[:groups, 1::2].sum(axis=1) / sizes[:groups]
     rise, ones = by(group, groups, promoted / sizes[group]), np.ones((groups, 1))
     rows = [
@@ -66,8 +72,8 @@ def solve(
             [by(target, states) - by(origin, states), -sparse.eye_array(states), None, None],
             np.zeros(states),
         ),
-        ([-rise, None, ones, None], rate),
-        ([rise, None, -ones, -ones], scale * bound - rate),
+        ([-rise, None, ones, -sparse.eye_array(groups)], rate),
+        ([rise[large], None, -ones[large], None], scale * bound - rate[large]),
         *(
             (
                 [by(origin, states, cost >= limit.cost), None, None, None],
@@ -79,7 +85,8 @@ def solve(
     matrix = sparse.block_array([blocks for blocks, _ in rows], format="csr")
     surprise = 1 - marginal[target] / (marginal[target] + marginal[target ^ 1])
     ties = TIE_BREAK * (0.1 + cost / (1 + cost) + surprise * np.abs(promoted))
-    objective = np.concatenate([ties, np.ones(states), [0, SHORTFALL]])
+    shortfall = np.where(comparators, SHORTFALL, 2 * sizes[:groups])
+    objective = np.concatenate([ties, np.ones(states), [0], shortfall])
     ceilings = np.concatenate([ceiling for _, ceiling in rows])
     share = minimise(objective, matrix, ceilings)[: len(cost)] / scale
 

@@ -41,7 +41,7 @@ class RejectOption(Mitigation):
             scorer = ranked(scorer, scores)
             scores = scorer(people)
         codes = eligible.codes(people)
-        cuts, gap = search(self, people, scores, codes, len(eligible))
+        cuts, gap = search(self, people, scores, codes, eligible.comparators)
         if gap > self.bound:
             context.note(
                 f"No threshold and margin bring {self.measure} within {self.bound:g}. "

@@ -1,5 +1,6 @@
 """aif360's grid of thresholds and margins, searched by sorting once and then counting."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,14 +40,16 @@ class Ranking:
 
 
 def search(
-    options: RejectOption, people: People, scores: Floats, codes: Ints, groups: int
+    options: RejectOption, people: People, scores: Floats, codes: Ints, comparators: Sequence[bool]
 ) -> tuple[Floats, float]:
     """The cut for each group and then for the rest, and the widest gap that the cuts leave.
 
     The best-off group's cut is threshold + margin and the worst-off's is threshold − margin, as in
     aif360. Each group between takes its best cut that keeps every pair within the bound. Of the
-    grid points within the bound, or else nearest to it, the best balanced accuracy wins.
+    grid points within the bound, or else nearest to it, the best balanced accuracy wins. Only
+    comparators can be the extremes or count in the gap: a tiny group follows them.
     """
+    groups = len(comparators)
     masks = (codes == code for code in range(groups + 1))
     rankings = [Ranking.of(scores[m], people.labels[m], people.weight[m]) for m in masks]
     worth = np.array([-1, 1]) / sum(ranking.above[:, 0] for ranking in rankings)
@@ -61,20 +64,22 @@ def search(
     threshold = thresholds.repeat(options.margins)
 
     common = thresholds[[np.sum([gain(g, thresholds) for g in range(groups + 1)], axis=0).argmax()]]
-    standing = [-ranking.rate(common, options.measure)[0] for ranking in rankings[:groups]]
-    best_off, *between, worst_off = map(int, np.argsort(standing, kind="stable"))
+    large = [code for code in range(groups) if comparators[code]]
+    best_off, *_, worst_off = sorted(
+        large, key=lambda g: -rankings[g].rate(common, options.measure)[0]
+    )
     cuts = np.tile(threshold, (groups + 1, 1))
     cuts[best_off] += margin
     cuts[worst_off] -= margin
     top = np.maximum(*(rankings[g].rate(cuts[g], options.measure) for g in (best_off, worst_off)))
-    for code in between:
+    for code in sorted({*range(groups)} - {best_off, worst_off}):
         ranked = rankings[code].scores
         spaced = np.linspace(0, len(ranked) - 1, CANDIDATES).astype(np.intp)
         candidates = np.append(np.unique(ranked[spaced])[::-1], -1.0)
         rates = rankings[code].rate(candidates, options.measure)
         cuts[code] = candidates[_best_within(rates, gain(code, candidates), top, options.bound)]
 
-    gap = np.ptp([rankings[g].rate(cuts[g], options.measure) for g in range(groups)], axis=0)
+    gap = np.ptp([rankings[g].rate(cuts[g], options.measure) for g in large], axis=0)
     total = np.sum([gain(code, cuts[code]) for code in range(groups + 1)], axis=0)
     best = np.where(gap <= max(options.bound, gap.min()), total, -np.inf).argmax()
     return cuts[:, best], float(gap[best])

@@ -1,7 +1,8 @@
-"""The most accurate policy that keeps stated bounds on new people."""
+"""Thresholds for each group that keep stated bounds on new people."""
 
 from __future__ import annotations
 
+from math import inf
 from typing import TYPE_CHECKING, Literal, Self, get_args
 
 from pydantic import Field, model_validator
@@ -32,8 +33,13 @@ class Bound(Settings):
         return self.measure in get_args(Ratio)
 
     @property
-    def limits(self) -> tuple[float | None, float | None]:
-        return (0.8, None) if self.min is None and self.max is None else (self.min, self.max)
+    def limits(self) -> tuple[float, float]:
+        most = inf if self.max is None else self.max
+        if self.measure == "equalized_odds_difference":
+            return -most, most
+        if self.min is None:
+            return (0.8 if self.max is None else -inf), most
+        return self.min, most
 
     @model_validator(mode="after")
     def _admits_parity(self) -> Self:
@@ -52,8 +58,13 @@ class Bound(Settings):
         return self
 
 
+class ErrorCosts(Settings):
+    false_positive: float = Field(1, gt=0, description="Selecting someone whose outcome is bad.")
+    false_negative: float = Field(1, gt=0, description="Refusing someone whose outcome is good.")
+
+
 class Target(Bound, Mitigation):
-    """The most accurate thresholds for each group that keep stated bounds on new people."""
+    """Move each group's threshold as little as keeps stated bounds on new people."""
 
     name = "target"
     bounds: tuple[Bound, ...] = Field(
@@ -68,9 +79,22 @@ class Target(Bound, Mitigation):
     batch: int | None = Field(
         None, ge=1, description="How many new people are measured; by default, as many as held out."
     )
-    objective: Literal["accuracy", "balanced_accuracy"] = Field(
-        "accuracy", description="What to maximise."
+    objective: Literal["accuracy", "balanced_accuracy"] | None = Field(
+        None, description="What to maximise, in place of keeping the decision's own threshold."
     )
+    costs: ErrorCosts | None = Field(
+        None, description="The cost of each error, in place of the decision's own threshold."
+    )
+
+    @model_validator(mode="after")
+    def _has_one_aim(self) -> Self:
+        if self.objective and self.costs:
+            raise ValueError("give objective or costs, not both")
+        return self
+
+    @property
+    def keeps_decision(self) -> bool:
+        return not (self.objective or self.costs)
 
     @property
     def all_bounds(self) -> tuple[Bound, ...]:

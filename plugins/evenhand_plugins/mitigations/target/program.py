@@ -1,7 +1,7 @@
 """The chance-constrained program: a lottery over each group's cuts that keeps every bound."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations
+from math import inf, sqrt
 from statistics import NormalDist
 from typing import Any, NamedTuple
 
@@ -15,6 +15,8 @@ from evenhand_plugins.mitigations.target import Bound
 from evenhand_plugins.mitigations.target.thresholds import GivenOutcome, ThresholdGrid
 
 ROUNDS = 25
+SPARE = 1.005
+"""Each round asks for this much more room than is needed, so that the rounds end."""
 SHORTFALL = 1000.0
 """The penalty on a bound's violation, which keeps every round's linear program feasible."""
 LEAST_RATE = 0.005
@@ -22,89 +24,120 @@ LEAST_RATE = 0.005
 
 
 class Inequality(NamedTuple):
-    """factor · (the rate of `upper`) − (the rate of `lower`) ≤ slack."""
+    """The rate of `lower`, over or minus the rate of `upper`, is at least `floor`."""
 
     upper: int
     lower: int
-    among: GivenOutcome = None
-    factor: float = 1.0
-    slack: float = 0.0
+    among: GivenOutcome
+    is_ratio: bool
+    floor: float
+    middle: float
+    """Room is never made by raising the floor past this, where it would break the other side."""
 
 
-def inequalities(bound: Bound, groups: int) -> Iterator[Inequality]:
+def inequalities(bound: Bound, comparators: Sequence[bool]) -> Iterator[Inequality]:
     """A bound as inequalities between pairs of groups. The reference is group 0."""
     least, most = bound.limits
+    groups = range(len(comparators))
     if bound.measure == "impact_ratio":
-        pairs = permutations(range(groups), 2)
-        yield from (Inequality(a, b, factor=least) for a, b in pairs if least and least > 0)
-        return
-    if bound.measure == "equalized_odds_difference":
-        least = None if most is None else -most
-    for group in range(1, groups):
-        for among in GIVEN_OUTCOMES[bound.measure] or (None,):
-            if least is not None:
-                yield Inequality(0, group, among, *((least, 0) if bound.is_ratio else (1, -least)))
-            if most is not None:
-                yield Inequality(group, 0, among, *((1 / most, 0) if bound.is_ratio else (1, most)))
+        pairs = ((a, b) for a in groups for b in groups if a != b and comparators[a])
+        yield from (Inequality(a, b, None, True, least, 1) for a, b in pairs if least > 0)
+    elif bound.is_ratio:
+        for group in groups[1:]:
+            # As in a gate, a lower bound protects the reference too, except from a tiny group.
+            top = min(most, 1 / least) if least > 0 and comparators[group] else most
+            middle = sqrt(least * top) if least > 0 and top < inf else 1
+            if least > 0:
+                yield Inequality(0, group, None, True, least, middle)
+            if top < inf:
+                yield Inequality(group, 0, None, True, 1 / top, 1 / middle)
+    else:
+        for group in groups[1:]:
+            for among in GIVEN_OUTCOMES[bound.measure] or (None,):
+                if least > -inf:
+                    yield Inequality(0, group, among, False, least, (least + most) / 2)
+                if most < inf:
+                    yield Inequality(group, 0, among, False, -most, -(least + most) / 2)
 
 
-def solve(
-    cuts: Sequence[ThresholdGrid],
-    gains: Sequence[Floats],
-    bounds: Sequence[Bound],
-    confidence: float,
-    inflation: float,
-) -> tuple[list[Floats], bool]:
-    """Each group's chance of each cut, and whether the bounds are kept with that confidence.
+class Program:
+    """Each inequality must hold by z standard errors, with z for all at once (Bonferroni).
 
-    Each inequality must hold by z standard errors, with z for all at once (Bonferroni). The
-    variance V is `inflation` times that of the training people, and is at most linear in the
-    lottery. So √V ≤ (V + s²) / 2s gives a linear program that errs on the safe side, and is
-    tight at s = √V. It is solved again until s settles.
+    A variance is `inflation` times that of the training people. The unknown is each group's chance
+    of each of its cuts, end to end.
     """
-    starts = np.cumsum([0, *map(len, gains)])
-    cost = -np.concatenate(gains)
 
-    def stacked(rows: Iterable[dict[int, Floats]]) -> Any:
+    def __init__(
+        self,
+        grids: Sequence[ThresholdGrid],
+        rules: Sequence[Inequality],
+        confidence: float,
+        inflation: float,
+    ) -> None:
+        self.grids, self.rules = grids, rules
+        self.starts = np.cumsum([0, *(len(grid.values) for grid in grids)])
+        self.z = NormalDist().inv_cdf(1 - (1 - confidence) / max(len(rules), 1))
+        self.is_ratio = np.array([rule.is_ratio for rule in rules], dtype=bool)
+        self.floor = np.array([rule.floor for rule in rules])
+        self.upper = self._rows({r.upper: grids[r.upper].rates[r.among]} for r in rules)
+        self.lower = self._rows({r.lower: grids[r.lower].rates[r.among]} for r in rules)
+        self.variance = inflation * self._rows(
+            {
+                r.upper: (r.floor**2 if r.is_ratio else 1) * grids[r.upper].variances[r.among],
+                r.lower: grids[r.lower].variances[r.among],
+            }
+            for r in rules
+        )
+
+    def by_group(self, lottery: Floats) -> list[Floats]:
+        return np.split(lottery, self.starts[1:-1])
+
+    def in_doubt(self, lottery: Floats) -> list[int]:
+        """The groups of the inequalities that do not hold with room."""
+        upper, lower = self.upper @ lottery, self.lower @ lottery
+        value = np.where(self.is_ratio, lower / upper.clip(1e-12), lower - upper)
+        short = np.flatnonzero(value < self._with_room(lottery) - 1e-6)
+        return sorted({g for k in short for g in self.rules[k][:2]})
+
+    def solve(self, start: Floats, same_rate: bool) -> Floats:
+        """The lottery of greatest gain. With `same_rate` it selects as many as `start` does.
+
+        The floors are raised by the errors of the last lottery, until they settle. So room comes
+        from bringing the groups together, and never from selecting everyone or drawing lots,
+        which would only shrink the errors.
+        """
+        grids, count = self.grids, len(self.rules)
+        sums = self._rows({g: np.ones(len(grid.values))} for g, grid in enumerate(grids))
+        selected = self._rows([{g: grid.share * grid.rates[None] for g, grid in enumerate(grids)}])
+        equal = sparse.vstack([sums, selected]) if same_rate else sums
+        fixed = sparse.vstack([equal, self._rows([{0: -grids[0].rates[None]}])])
+        limits = np.append(equal @ start, -LEAST_RATE * self.is_ratio.any())
+        prices = np.concatenate([*(-grid.gain for grid in grids), np.full(count, SHORTFALL)])
+        middle = np.array([rule.middle for rule in self.rules])
+        lottery, floor = start, self.floor
+        for _ in range(ROUNDS):
+            gap = sparse.diags_array(np.where(self.is_ratio, floor, 1)) @ self.upper - self.lower
+            matrix = sparse.block_array([[fixed, None], [gap, -sparse.eye_array(count)]])
+            ceilings = np.append(limits, np.where(self.is_ratio, 0, -floor))
+            lottery = minimise(prices, matrix.tocsr(), ceilings, equal.shape[0])[: len(start)]
+            room = self._with_room(lottery) - self.floor
+            floor, last = np.minimum(self.floor + SPARE * room, middle), floor
+            if (np.abs(floor - last) <= (SPARE - 1) * room).all():
+                break
+        return lottery
+
+    def _with_room(self, lottery: Floats) -> Floats:
+        """What each ratio or difference must reach on the training people."""
+        scale = np.where(self.is_ratio, self.upper @ lottery, 1).clip(1e-12)
+        needed: Floats = self.floor + self.z * np.sqrt(self.variance @ lottery) / scale
+        return needed
+
+    def _rows(self, rows: Iterable[dict[int, Floats]]) -> Any:
         """A matrix from rows that each give the entries of a few groups."""
-        parts = [(i, starts[g], values) for i, row in enumerate(rows) for g, values in row.items()]
-        row = np.concatenate([np.full(len(values), i) for i, _, values in parts])
-        column = np.concatenate([start + np.arange(len(values)) for _, start, values in parts])
-        entries = np.concatenate([values for *_, values in parts])
-        return sparse.csr_array((entries, (row, column)), shape=(row[-1] + 1, len(cost)))
-
-    lottery = np.concatenate([np.arange(len(gain)) == gain.argmax() for gain in gains]) * 1.0
-    if not (rules := [rule for bound in bounds for rule in inequalities(bound, len(cuts))]):
-        return np.split(lottery, starts[1:-1]), True
-    gap = stacked(
-        {r.upper: r.factor * cuts[r.upper].rates[r.among], r.lower: -cuts[r.lower].rates[r.among]}
-        for r in rules
-    )
-    variance = inflation * stacked(
-        {
-            r.upper: r.factor**2 * cuts[r.upper].variances[r.among],
-            r.lower: cuts[r.lower].variances[r.among],
-        }
-        for r in rules
-    )
-    slack = np.array([rule.slack for rule in rules])
-    z = NormalDist().inv_cdf(1 - (1 - confidence) / len(rules))
-    ones = [{g: np.ones(len(gain))} for g, gain in enumerate(gains)]
-    fixed = stacked([*ones, {0: -cuts[0].rates[None]}])
-    limits = np.append(np.ones(len(cuts)), -LEAST_RATE * any(bound.is_ratio for bound in bounds))
-
-    # Start from the largest errors: with a tangent near zero, the rounds stay at a single cut.
-    error, best = np.sqrt(variance.max(axis=1).toarray()).clip(1e-7), np.inf
-    for _ in range(ROUNDS):
-        tangent = gap + sparse.diags_array(z / (2 * error)) @ variance
-        blocks = [[fixed, None], [tangent, -sparse.eye_array(len(rules))]]
-        prices = np.append(cost, np.full(len(rules), SHORTFALL))
-        ceilings = np.append(limits, slack - z * error / 2)
-        found = minimise(prices, sparse.block_array(blocks, format="csr"), ceilings, len(cuts))
-        lottery = found[: len(cost)]
-        error = np.sqrt(variance @ lottery).clip(1e-7)
-        best, last = float(prices @ found), best
-        if last - best < 1e-6:
-            break
-    kept = (gap @ lottery + z * np.sqrt(variance @ lottery) <= slack + 1e-6).all()
-    return np.split(lottery, starts[1:-1]), bool(kept)
+        blocks = [sparse.csr_array((0, self.starts[-1]))]
+        for row in rows:
+            entries = np.zeros((1, self.starts[-1]))
+            for group, values in row.items():
+                entries[0, self.starts[group] : self.starts[group + 1]] = values
+            blocks.append(sparse.csr_array(entries))
+        return sparse.vstack(blocks, format="csr")

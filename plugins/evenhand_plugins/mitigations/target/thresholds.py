@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,24 +24,50 @@ class ThresholdGrid:
     rates: Mapping[GivenOutcome, Floats]
     variances: Mapping[GivenOutcome, Floats]
     """The sampling variance of each rate, on the training people."""
-    favourable: Floats
-    unfavourable: Floats
-    """The weight that each cut is expected to select, of people with each outcome."""
+    share: float
+    """The group's weight."""
+    gain: Floats
+    """The weighted worth of the people whom each cut selects."""
 
     @classmethod
-    def fit(cls, scores: Floats, outcome: Floats, weight: Floats) -> ThresholdGrid:
+    def fit(
+        cls, scores: Floats, outcome: Floats, weight: Floats, worth: Floats, threshold: float | None
+    ) -> ThresholdGrid:
         values = _between_scores(scores)
-        band = np.searchsorted(-values, -scores, side="right") - 1
+        if threshold is not None and scores.min() < threshold <= scores.max():
+            # The decision's own cut takes the place of any that divides these people alike.
+            below, above = scores[scores < threshold].max(), scores[scores >= threshold].min()
+            others = values[(values < below) | (values >= above)]
+            values = np.sort(np.append(others, np.nextafter(threshold, -1)))[::-1]
+        band = _band(values, scores)
         rates: dict[GivenOutcome, Floats] = {}
         variances: dict[GivenOutcome, Floats] = {}
         for among, own in {None: weight, 0: weight * (1 - outcome), 1: weight * outcome}.items():
             if own.any():
                 rates[among], variances[among] = _rate(band, own, len(values) - 1)
-        mass = np.bincount(band, weight)
-        level, share = (np.bincount(band, weight * v) / mass for v in (scores, outcome))
-        likely = _smoothed(level, share, mass / weight.mean())
-        favourable, unfavourable = _cumulative(mass * likely), _cumulative(mass * (1 - likely))
-        return cls(values, rates, variances, favourable, unfavourable)
+        gain = _cumulative(np.bincount(band, weight * worth))
+        return cls(values, rates, variances, float(weight.sum()), gain)
+
+    def lottery_of(self, scores: Floats, chances: Floats, weight: Floats) -> Floats:
+        """The chance of each cut that gives these chances, which rise with the score."""
+        band = _band(self.values, scores)
+        by_band = np.bincount(band, weight * chances) / np.bincount(band, weight)
+        return -np.diff(by_band, prepend=1, append=0).clip(max=0)
+
+
+def calibration(scores: Floats, outcome: Floats, weight: Floats) -> Callable[[Floats], Floats]:
+    """P(favourable outcome | score), smoothed. It rises strictly, so that no two cuts tie."""
+    band = _band(_between_scores(scores), scores)
+    mass = np.bincount(band, weight)
+    level, share = (np.bincount(band, weight * v) / mass for v in (scores, outcome))
+    likely = _smoothed(level, share, mass / weight.mean())[::-1]
+    rising = (np.maximum.accumulate(likely) + np.minimum.accumulate(likely[::-1])[::-1]) / 2
+    return lambda at: np.interp(at, level[::-1], rising) + 1e-3 * at
+
+
+def _band(cuts: Floats, scores: Floats) -> Ints:
+    """Each score's position between descending cuts."""
+    return np.searchsorted(-cuts, -scores, side="right") - 1
 
 
 def _between_scores(scores: Floats) -> Floats:
