@@ -64,6 +64,14 @@ def test_a_randomized_decision_keeps_its_selection_rate():
     assert trial.policy(people).mean() == pytest.approx(trial.plain(people).mean())
 
 
+@pytest.mark.parametrize("options", [{}, {"objective": "accuracy"}])
+def test_under_top_it_fills_exactly_the_seats_of_each_batch(options):
+    trial = fit(table(10_000), USE | options, {"score": "score", "top": 0.25})
+    assert holds(trial)
+    assert trial.policy(trial.new).mean() == pytest.approx(0.25, abs=0.5 / len(trial.new))
+    assert trial.policy(trial.new.take(np.arange(40))).sum() == pytest.approx(10)
+
+
 def test_costs_set_the_chance_at_which_selecting_pays():
     costs = {"false_positive": 3, "false_negative": 1}
     trial = fit(table(20_000, (0, 0)), USE | {"costs": costs}, VENDOR)

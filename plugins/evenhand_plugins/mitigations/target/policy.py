@@ -1,5 +1,7 @@
 """Fit a randomised threshold for each group, and apply it."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from evenhand import Context, Floats, Learner, People, Policy
@@ -31,13 +33,13 @@ def fit_policy(
     start = np.concatenate(
         [g.lottery_of(scores[m], plain[m], share[m]) for g, m in zip(grids, members, strict=True)]
     )
-    decide = model.decide(scorer)
     if options.keeps_decision and not program.in_doubt(start):
         context.note("The bounds already hold with room, so nothing is changed.")
         note_if_uniform(people, plain, context)
-        return decide
+        return model.decide(scorer)
 
-    lottery = program.solve(start, same_rate=options.keeps_decision and model.threshold is None)
+    same_rate = model.top is not None or (options.keeps_decision and model.threshold is None)
+    lottery = program.solve(start, same_rate)
     if doubted := program.in_doubt(lottery):
         context.note(
             f"The data cannot promise the bounds with {options.confidence:.0%} confidence, for "
@@ -47,20 +49,36 @@ def fit_policy(
     lotteries = program.by_group(lottery)
     values = [grid.values for grid in grids]
 
-    def chances(scores: Floats, codes: Ints, plain: Floats) -> Floats:
+    threshold, top = model.threshold, model.top
+
+    def by_cuts(scores: Floats, codes: Ints) -> Floats:
         """The chance that the group's cut is below the score; for the rest, the plain decision."""
-        result = plain.copy()
+        result = scores.copy() if threshold is None else (scores >= threshold).astype(np.float64)
         for code, (cut, lottery) in enumerate(zip(values, lotteries, strict=True)):
             own, from_here_down = codes == code, lottery[::-1].cumsum()[::-1] / lottery.sum()
             result[own] = from_here_down[np.searchsorted(-cut, -scores[own], side="right")]
         return result.round(12)
 
-    def policy(new: People) -> Floats:
-        scores = scorer(new)
-        return chances(scores, eligible.codes(new), model.decide(lambda _: scores)(new))
+    def chances(scores: Floats, batch: People) -> Floats:
+        codes = eligible.codes(batch)
+        if top is None:
+            return by_cuts(scores, codes)
+        return _filling(lambda shift: by_cuts(scores + shift, codes), batch.weight, top)
 
-    note_if_uniform(people, chances(scores, codes, plain), context)
-    return policy
+    note_if_uniform(people, chances(scores, people), context)
+    return lambda new: chances(scorer(new), new)
+
+
+def _filling(shifted: Callable[[float], Floats], weight: Floats, share: float) -> Floats:
+    """The chances when all the cuts move together, until this share of the batch is selected."""
+    seats, low, high = round(share * len(weight)) * weight.mean(), -1.0, 1.0
+    for _ in range(40):
+        middle = (low + high) / 2
+        low, high = (middle, high) if weight @ shifted(middle) < seats else (low, middle)
+    fewer, more = shifted(low), shifted(high)
+    part = (seats - weight @ fewer) / max(weight @ (more - fewer), 1e-300)
+    chances: Floats = fewer + np.clip(part, 0, 1) * (more - fewer)
+    return chances.round(12)
 
 
 def _worth(options: Target, tuning: TuningScores, members: list[Bools], model: Learner) -> Floats:
