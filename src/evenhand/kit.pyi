@@ -13,6 +13,7 @@ from .model.glm import dense_if_full as dense_if_full
 from .model.glm import fit_glm as fit_glm
 from .model.glm import sigmoid as sigmoid
 from .model.settings import Settings as Settings
+from .model.top import top_chances as top_chances
 from .results.notes import note_of as note_of
 from .runtime.compiling import compiled as compiled
 from .runtime.threads import in_parallel as in_parallel

@@ -1,7 +1,10 @@
 """The `causal` mitigation, against the true effects of its policy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.special import ndtri
 
 import evenhand
 from benchmarks.bench_causal import REMOVED, adult_study, estimates, true_effects
@@ -9,6 +12,7 @@ from benchmarks.worlds import WORLDS
 from evenhand import StudyError
 from evenhand.testing import sample_study, sample_table
 from tests.effects.studies import by_measure, with_causal
+from tests.support import row
 
 CAUSAL = {"model": {"use": "logistic"}, "mitigation": {"use": "causal"}}
 
@@ -20,6 +24,24 @@ def test_it_removes_the_true_unfair_effects_and_keeps_the_explained(randomized):
     assert truth.loc["causal", REMOVED].abs().max() < 0.01
     assert truth.explained_effect.causal < -0.05
     assert truth.proxy_effect.dropped < -0.01  # the proxy also acts through hours
+
+
+def test_among_few_people_it_leaves_under_a_fifth_of_a_continuous_proxys_effect():
+    world = replace(
+        WORLDS["confounded"], home=lambda a, c, u: 0.3 * c["skill"] - 0.8 * a + ndtri(u)
+    )
+    runs = [true_effects(world, 3000, seed, 10_000).proxy_effect for seed in range(3)]
+    mean = sum(runs) / len(runs)
+    assert abs(mean.causal) < -mean.unmitigated / 5
+
+
+def test_under_top_it_keeps_the_share():
+    world = WORLDS["confounded"]
+    params = world.study() | {"decisions": {"fair": CAUSAL | {"top": 0.3}}}
+    measures = evenhand.audit(world.table(np.random.default_rng(0), 6000), params).measures
+    assert row(measures, "fair", "selection_rate").estimate == pytest.approx(0.3, abs=1e-3)
+    proxy = row(measures, "fair", "proxy_effect", "f")
+    assert proxy.low < 0 < proxy.high
 
 
 def test_a_tolerance_leaves_that_much():

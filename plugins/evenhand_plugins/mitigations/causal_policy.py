@@ -5,7 +5,8 @@ each group is linear in its chances, E[h · chance] with h a function of the fea
 Lagrange the best one that cancels them selects where score − Σ λ·h reaches the threshold.
 
 h is estimated, so it gives only the direction of the change. λ is adjusted until the doubly robust
-estimate of the remaining effect, whose models are fitted apart from h, is within the tolerance.
+estimate of the remaining effect is within the tolerance. For that, h is cross-fitted: on the people
+it was learnt from it knows who is in which group, and too small a λ would seem to be enough.
 """
 
 from __future__ import annotations
@@ -16,13 +17,14 @@ from math import isnan
 
 import numpy as np
 import pandas as pd
+from lightgbm import Booster
 from scipy.special import expit, logit
 
 from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
-from evenhand.kit import is_nominal, listing, note_of
+from evenhand.kit import Ints, in_parallel, is_nominal, listing, note_of, top_chances
 from evenhand_plugins.estimators.robust import Robust
 from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
-from evenhand_plugins.mitigations.tuning import TuningScores
+from evenhand_plugins.mitigations.tuning import FOLDS, TuningScores, folds_of
 from evenhand_plugins.models.trees import Trees, grow
 
 EFFECT = "proxy_effect"
@@ -57,15 +59,18 @@ def without_unfair_paths(
     left = np.array([gauge.measure(plain, group).estimate for group in compared])
     if not model.features or (np.abs(left) <= tolerance).all():
         return model.decide(tuning.scorer)
-    directions = [_direction(people, model.features, gauge.weights(g), rng) for g in compared]
-    policy = TiltedPolicy(tuning.scorer, model.threshold, directions, np.zeros(len(compared)))
-    h, share = policy.along(people), people.weight / people.weight.sum()
+    fold = folds_of(people, FOLDS, rng)
+    fits = [_direction(people, model.features, gauge.weights(g), fold, rng) for g in compared]
+    directions, h = [trees for trees, _ in fits], np.array([unseen for _, unseen in fits])
+    policy = TiltedPolicy(tuning.scorer, model.threshold, model.top, directions, np.zeros(len(h)))
+    share = people.weight / people.weight.sum()
     goal, wanted = left.clip(-tolerance, tolerance), h @ (share * plain)
     tried = [(np.abs(left - goal).max(), 0, policy, left)]
     for attempt in range(1, ROUNDS + 1):
         wanted -= left - goal
-        policy = replace(policy, tilt=_solve(policy.margin(tuning.scores), h, share, wanted))
-        chances = policy.chances(tuning.scores, h)
+        tilt = _solve(policy.margin(tuning.scores), h, share, wanted, model.top)
+        policy = replace(policy, tilt=tilt)
+        chances = policy.chances(tuning.scores, h, people.weight)
         left = np.array([gauge.measure(chances, group).estimate for group in compared])
         tried.append((np.abs(left - goal).max(), attempt, policy, left))
         if tried[-1][0] <= CLOSE:
@@ -74,17 +79,30 @@ def without_unfair_paths(
     for group, effect in zip(compared, left, strict=True):
         if abs(effect) > tolerance + 10 * CLOSE:
             context.note(f"A proxy effect of {effect:+.3f} is left in {group!r}, even in training.")
-    note_if_uniform(people, policy.chances(tuning.scores, h), context)
+    note_if_uniform(people, policy.chances(tuning.scores, h, people.weight), context)
     return policy
 
 
 def _direction(
-    people: People, features: Sequence[str], pull: Floats, rng: np.random.Generator
-) -> Trees:
-    """h: how much selecting someone with these features adds to one group's proxy effect."""
+    people: People, features: Sequence[str], pull: Floats, fold: Ints, rng: np.random.Generator
+) -> tuple[Trees, Floats]:
+    """h: how much selecting someone with these features adds to one group's proxy effect.
+
+    It is the mean of one fit without each fold. Each person's out-of-fold h comes with it.
+    """
     frame, target = people.frame[list(features)], pull * people.weight.sum() / people.weight
     encoder, settings = Encoder.fit(frame), TREES | {"min_data_in_leaf": round(len(people) ** 0.5)}
-    return Trees(encoder, [grow(encoder, frame, target, people.weight, settings, rng)])
+    streams, unseen = rng.spawn(FOLDS), np.empty(len(people))
+
+    def without(k: int) -> Booster:
+        seen = fold != k
+        booster = grow(
+            encoder, frame[seen], target[seen], people.weight[seen], settings, streams[k]
+        )
+        unseen[~seen] = Trees(encoder, [booster])(frame[~seen])
+        return booster
+
+    return Trees(encoder, in_parallel(without, range(FOLDS)), [1] * FOLDS), unseen
 
 
 @dataclass(frozen=True)
@@ -93,12 +111,13 @@ class TiltedPolicy:
 
     scorer: Scorer
     threshold: float | None
+    top: float | None
     directions: Sequence[Trees]
     tilt: Floats
     """λ, for each group."""
 
     def __call__(self, people: People) -> Floats:
-        return self.chances(self.scorer(people), self.along(people))
+        return self.chances(self.scorer(people), self.along(people), people.weight)
 
     def along(self, people: People) -> Floats:
         return np.array([direction(people.frame) for direction in self.directions])
@@ -109,13 +128,19 @@ class TiltedPolicy:
             return np.asarray(logit(scores.clip(1e-9, 1 - 1e-9)))
         return (scores - self.threshold) / SOFTNESS
 
-    def chances(self, scores: Floats, h: Floats) -> Floats:
+    def chances(self, scores: Floats, h: Floats, weight: Floats) -> Floats:
         margin = self.margin(scores) - (self.tilt[:, None] * h).sum(axis=0)
+        if self.top is not None:
+            return top_chances(margin, weight, self.top)
         return np.asarray(expit(margin) if self.threshold is None else margin >= 0, np.float64)
 
 
-def _solve(margin: Floats, h: Floats, share: Floats, wanted: Floats) -> Floats:
+def _solve(margin: Floats, h: Floats, share: Floats, wanted: Floats, top: float | None) -> Floats:
     """The λ for which E[h · expit(margin − λ·h)] is as wanted: the minimum of the convex dual."""
+    if top is not None:  # one more constraint, on E[chance]
+        return _solve(
+            margin, np.vstack([h, np.ones(len(share))]), share, np.append(wanted, top), None
+        )[:-1]
     ridge = 1e-6  # it keeps λ finite if no policy gives what is wanted
 
     def dual(tilt: Floats) -> float:

@@ -78,7 +78,9 @@ def group_sizes(groups: Groups, among: Bools | slice = slice(None)) -> Ints:
 def comparators_of(groups: Groups, context: Context) -> Bools:
     """The groups that may set the standard, by the rule that the study's impact ratios follow."""
     sizes = group_sizes(groups)
-    return sizes > 0 if context.comparator == "highest" else possible_comparators(sizes * 1.0)
+    return (
+        sizes > 0 if context.comparator == "highest" else possible_comparators(sizes.astype(float))
+    )
 
 
 def note_if_uniform(people: People, chances: Floats, context: Context) -> None:

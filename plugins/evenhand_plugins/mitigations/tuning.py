@@ -5,11 +5,23 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from evenhand import Floats, Learner, People, Scorer
-from evenhand.kit import in_parallel
+from evenhand.kit import Ints, in_parallel
 
 FOLDS = 5
 OVERFIT = 1.01
 """A model overfits if its squared error is this many times larger out of fold."""
+
+
+def folds_of(people: People, folds: int, rng: np.random.Generator) -> Ints:
+    """Each row's fold. The rows of one person share theirs.
+
+    Stratified by outcome, so that every fit sees both outcomes where that is possible.
+    """
+    ids = np.arange(len(people)) if people.ids is None else people.ids
+    _, first, person = np.unique(ids, return_index=True, return_inverse=True)
+    fold = np.empty(len(first), dtype=np.intp)
+    fold[np.lexsort((rng.random(len(first)), people.labels[first]))] = np.arange(len(first)) % folds
+    return fold[person]
 
 
 class TuningScores(NamedTuple):
@@ -25,9 +37,7 @@ class TuningScores(NamedTuple):
         scores = scorer(people)
         if not model.features:
             return cls(scorer, people, scores)
-        # Stratified by outcome, so that every fit sees both outcomes where that is possible.
-        fold = np.empty(len(people), dtype=np.intp)
-        fold[np.lexsort((rng.random(len(people)), people.labels))] = np.arange(len(people)) % FOLDS
+        fold = folds_of(people, FOLDS, rng)
 
         def out_of_fold(k: int) -> Floats:
             return model.fit(people.take(fold != k))(people.take(fold == k))

@@ -97,7 +97,7 @@ class Program:
         upper, lower = self.upper @ lottery, self.lower @ lottery
         value = np.where(self.is_ratio, lower / upper.clip(1e-12), lower - upper)
         short = np.flatnonzero(value < self._with_room(lottery) - 1e-6)
-        return sorted({g for k in short for g in self.rules[k][:2]})
+        return sorted({g for k in short.tolist() for g in self.rules[k][:2]})
 
     def solve(self, start: Floats, same_rate: bool) -> Floats:
         """The lottery of greatest gain. With `same_rate` it selects as many as `start` does.
