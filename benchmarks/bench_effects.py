@@ -17,6 +17,7 @@ ADULT_STUDY = {
     "data": {
         "outcome": {"column": "income", "favorable": ">50K"},
         "protected": {"sex": {"reference": "Male"}},
+        "fill": {"workclass": "Unknown"},
     },
     "causal": {
         "tiers": [["age", "sex"], ["education", "marital-status"], ["workclass", "hours-per-week"]],

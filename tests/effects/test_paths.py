@@ -52,8 +52,11 @@ def test_covariates_and_blocks(graph, expected):
         (["e1 e2"], set()),
         (["x y"], set()),
         (["e1 p"], {"explained", "proxy", "via:e1+e2", "via:p"}),
-        (["late y"], {"direct", "indirect", "proxy", "interaction", "via:late"}),
-        (["late x", "x y"], {"direct", "indirect", "proxy", "interaction", "via:late"}),
+        (["late y"], {"total_direct", "direct", "indirect", "proxy", "interaction", "via:late"}),
+        (
+            ["late x", "x y"],
+            {"total_direct", "direct", "indirect", "proxy", "interaction", "via:late"},
+        ),
     ],
 )
 def test_a_hidden_cause_marks_just_the_effects_that_need_it_absent(edges, biased):

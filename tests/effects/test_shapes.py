@@ -41,8 +41,8 @@ def test_the_parts_sum_to_the_gap_for_every_subject_attribute_and_group(messy, u
     np.testing.assert_allclose(
         estimates[PARTS].sum(axis=1, skipna=False), estimates.parity_difference, atol=1e-10
     )
-    change = estimates.direct_effect["outcome"] - estimates.direct_effect["rule"]
-    np.testing.assert_allclose(estimates["change:direct_effect"]["rule"], change, atol=1e-10)
+    halves = estimates.direct_effect + estimates.interaction_effect
+    np.testing.assert_allclose(estimates.total_direct_effect, halves, atol=1e-10)
     assert table.note.direct_effect["rule", "origin", "isle"].startswith("too few people: isle has")
 
 

@@ -57,8 +57,13 @@ def test_an_equal_opportunity_gap(high, claimed):
 
 
 def split(gap=-0.2, **parts):
-    names = ("direct", "explained", "proxy", "interaction", "spurious")
-    rows = [("outcome", f"{n}_effect", "F", *parts.get(n, around(0))) for n in names]
+    names = {
+        "direct": "total_direct",
+        "explained": "explained",
+        "proxy": "proxy",
+        "spurious": "spurious",
+    }
+    rows = [("outcome", f"{m}_effect", "F", *parts.get(n, around(0))) for n, m in names.items()]
     return with_paths(changed(study(), ("outcome", "parity_difference", "F", *around(gap)), *rows))
 
 
@@ -70,10 +75,16 @@ def split(gap=-0.2, **parts):
         ({"direct": around(-0.19)}, "Most of the gap for sex = F is direct", "bad"),
         ({"explained": around(-0.19)}, "runs through accepted reasons: degree", "plain"),
         ({"spurious": around(-0.19)}, "is spurious: it comes from age", "unsure"),
-        ({"explained": around(-0.27), "direct": around(0.07)}, "accepted reasons", "plain"),
+        (
+            {"explained": around(-0.27), "direct": around(0.07)},
+            "7.0 points lower for sex = M than for sex = F. Most of",
+            "bad",
+        ),
         ({"direct": around(-0.1), "proxy": around(-0.095)}, "direct and proxy effects are", "bad"),
         ({"proxy": (-0.2, -0.41, 0.001)}, "No direct, explained or proxy effect is", "unsure"),
-        ({"proxy": around(-0.19), "direct": ("no",)}, "The direct part of the gap", "unsure"),
+        ({"proxy": around(-0.19), "direct": ("no",)}, "a proxy effect is shown", "bad"),
+        ({"explained": around(-0.19), "direct": ("no",)}, "The direct part of the gap", "unsure"),
+        ({"explained": around(-0.27), "proxy": around(0.07)}, "accepted reasons", "plain"),
     ],
 )
 def test_where_a_gap_comes_from(parts, headline, tone):
@@ -109,16 +120,10 @@ def test_a_hidden_cause_and_poor_overlap_are_named():
     assert "overlap too little on town" in said(refused, "paths")
 
 
-@pytest.mark.parametrize(("high", "claimed"), [(-0.001, True), (0.001, False)])
-def test_a_direct_effect_comes_with_its_interaction(high, claimed):
-    text = said(split(direct=around(0.07), interaction=(-0.06, -0.12, high)), "paths")
-    assert ("that group F has, it comes to about +1.0 points" in text) == claimed
-
-
 def test_the_parts_that_are_drawn_beside_a_finding_add_up_to_the_gap():
-    results = split(direct=around(0.07), explained=around(-0.2), interaction=around(-0.07))
+    results = split(direct=around(0.07), explained=around(-0.2), spurious=around(-0.07))
     gap, *parts = about(results, "paths")[0].evidence.rows
-    assert [name.text for name, _ in parts] == ["direct", "explained", "proxy", "interaction"]
+    assert [name.text for name, _ in parts] == ["direct", "explained", "proxy", "spurious"]
     assert sum(c.mark.estimate[0] for _, c in parts) == pytest.approx(gap[1].mark.estimate[0])
 
 
@@ -187,10 +192,9 @@ def test_the_best_decision_s_gap_in_opportunity_says_whom_it_favours(gap, way):
 
 def mitigation(**given):
     calm = {
-        "direct_effect": around(0),
+        "total_direct_effect": around(0),
         "explained_effect": around(0),
         "proxy_effect": around(-0.1),
-        "interaction_effect": around(0),
         "change:proxy_effect": around(0),
         "improvement:disparate_impact": around(0.3),
     }
@@ -202,10 +206,13 @@ def mitigation(**given):
 @pytest.mark.parametrize(
     ("given", "named"),
     [
-        ({"direct_effect": (0.1, 0.05, 0.2)}, True),
-        ({"direct_effect": (0.1, 0.019, 0.2)}, False),
-        ({"direct_effect": around(-0.1)}, False),
-        ({"direct_effect": around(0.1), "improvement:disparate_impact": (0.1, -0.01, 0.2)}, False),
+        ({"total_direct_effect": (0.1, 0.05, 0.2)}, True),
+        ({"total_direct_effect": (0.1, 0.019, 0.2)}, False),
+        ({"total_direct_effect": around(-0.1)}, False),
+        (
+            {"total_direct_effect": around(0.1), "improvement:disparate_impact": (0.1, -0.01, 0.2)},
+            False,
+        ),
     ],
 )
 def test_offsetting_effects(given, named):

@@ -77,7 +77,7 @@ def test_berkeley_s_waterfall_holds_the_exact_effects_and_ends_at_the_gap():
     page = evenhand.audit(pd.read_csv(ROOT / "data/berkeley.csv"), settings).report()
     waterfall = page[page.index("From the gap to its parts") :].partition("</table>")[0]
     values = [re.search(r"[−+]?\d+\.\d", line)[0] for line in lines(waterfall)[1:]]
-    assert values == ["−14.2", "+7.1", "−14.3", "0.0", "−7.0", "0.0"]
+    assert values == ["−14.2", "+0.1", "−14.3", "0.0", "0.0"]
     whole, *parts = re.findall(r'x1="(\S+)" y1="50%" x2="(\S+)" [^>]*width="14"', waterfall)
     assert [start for start, _ in parts] == [whole[0], *(end for _, end in parts[:-1])]
     assert parts[-1][1] == whole[1]
@@ -104,7 +104,7 @@ def test_the_waterfall_says_why_a_part_is_nothing_and_what_is_spurious():
 
 
 def test_a_missing_estimate_shows_its_reason():
-    page = changed(study(), ("outcome", "direct_effect", "F", "too little overlap")).report()
+    page = changed(study(), ("outcome", "total_direct_effect", "F", "too little overlap")).report()
     assert "Direct through no mediator no estimate [1]" in lines(page)
     assert "[1] too little overlap" in page
     assert "do not add up to the gap" in page

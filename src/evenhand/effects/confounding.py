@@ -51,17 +51,15 @@ def _joined(column: str, paths: Paths, found: DiscoveredGraph) -> set[str]:
     return reached
 
 
-def robustness(effect: Interval, error: float, people: float) -> Interval:
-    """The robustness value of Cinelli and Hazlett (2020), with the scores in place of a regression.
+def robustness(effect: Interval, leeway: float) -> Interval:
+    """The robustness value of Cinelli and Hazlett (2020).
 
     A confounder that explains a share r of what is left unexplained at both ends of a link biases
-    an estimate by about error · √people · r / √(1 − r). Solve for the r that erases the effect.
-    A path has two links, and its error holds both, so its r is less than either link's alone.
+    an estimate by up to leeway · r / √(1 − r). Solve for the r that erases the effect.
     """
 
     def share(size: float) -> float:
-        f = size / (error * sqrt(people))
-        return (sqrt(f**4 + 4 * f**2) - f**2) / 2
+        return 2 * size / (size + sqrt(size**2 + 4 * leeway**2)) if size else 0.0
 
     nearest, farthest = max(effect.low, -effect.high, 0), max(effect.high, -effect.low)
     return Interval(share(abs(effect.estimate)), share(nearest), share(farthest))

@@ -13,7 +13,7 @@ Contrast = Mapping[Theta, int]
 
 
 def contrasts(paths: Paths, inputs: Collection[str] | None = None) -> dict[str, Contrast]:
-    """Every effect, by name. The gap is spurious + direct + explained + proxy + interaction.
+    """Every effect, by name. The gap is spurious + total direct + explained + proxy.
 
     `inputs` are columns that alone fix the subject, if any are known to. Once they are all held
     at a, b has nothing left to change: θ(b, a) = θ(a, a), with nothing more to estimate. If they
@@ -38,6 +38,7 @@ def contrasts(paths: Paths, inputs: Collection[str] | None = None) -> dict[str, 
     indirect = plus(*via.values())
     return {
         "total_effect": total,
+        "total_direct_effect": minus(total, indirect),
         "direct_effect": direct,
         "indirect_effect": indirect,
         "explained_effect": plus(*(v for block, v in via.items() if block.role == "explaining")),

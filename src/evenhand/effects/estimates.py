@@ -1,15 +1,16 @@
 """An estimate with each person's influence on it, from which its interval follows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from math import sqrt
+from math import hypot, sqrt
 
 import numpy as np
 
 from evenhand.model.arrays import Floats
-from evenhand.model.intervals import LEVEL, Interval
+from evenhand.model.intervals import LEVEL, Interval, Z
 
-ROUNDING = 1e-13
+ROUNDING = 1e-7
+"""An effect and an error that are both under this share of the subject's size are an exact 0."""
 
 
 @dataclass(frozen=True)
@@ -17,27 +18,63 @@ class EffectEstimate:
     value: float
     influence: Floats
     """Each person's weight times their centred score. The squares sum to the variance."""
+    size: float = 1.0
+    """The root mean square of the subject's values, which rounding errors grow with."""
     allowance: float = 0.0
     """More variance for a 0/1 subject, as in Wilson's interval."""
+    shift: float = 0.0
+    """How far the interval's centre lies from the estimate, as in Wilson's interval."""
+
+    def __add__(self, other: "EffectEstimate") -> "EffectEstimate":
+        """Paired: the same people are behind both."""
+        return EffectEstimate(
+            self.value + other.value,
+            self.influence + other.influence,
+            max(self.size, other.size),
+            max(self.allowance, other.allowance),
+        )
+
+    def __mul__(self, factor: float) -> "EffectEstimate":
+        value, influence = self.value * factor, self.influence * factor
+        return EffectEstimate(value, influence, self.size, self.allowance * factor**2)
 
     def __sub__(self, other: "EffectEstimate") -> "EffectEstimate":
-        """The paired difference: the same people are behind both."""
-        allowance = max(self.allowance, other.allowance)
-        return EffectEstimate(self.value - other.value, self.influence - other.influence, allowance)
+        return self + other * -1
+
+    def for_rate(self, rate: float, weights: Floats) -> "EffectEstimate":
+        """Wilson's terms for Σ weights · values, where the values are 0 or 1 at about this rate.
+
+        A few people who all had one result must not look certain. And the variance of a rare
+        result grows with its rate, so the interval reaches farther that way.
+        """
+        if not (squares := weights**2).any():
+            return self
+        inverse_sizes = np.bincount(weights > 0, squares)
+        allowance = float((Z / 2) ** 2 * inverse_sizes @ inverse_sizes)
+        shift = Z**2 / 2 * (1 - 2 * rate) * (squares @ weights) / squares.sum()
+        most = Z * sqrt(allowance)
+        return replace(self, allowance=allowance, shift=float(np.clip(shift, -most, most)))
 
     @cached_property
     def error(self) -> float:
         return sqrt(self.influence @ self.influence + self.allowance)
 
-    def interval(self) -> Interval:
-        """Student's, with Satterthwaite's degrees of freedom: few, if a few people carry it."""
-        from scipy.special import stdtrit
-
-        value = self.value if abs(self.value) > ROUNDING else 0.0
-        if self.error < ROUNDING:
-            return Interval(value, value, value)
+    @cached_property
+    def freedom(self) -> float:
+        """Satterthwaite's degrees of freedom: few, if a few people carry the estimate."""
         shares = np.square(self.influence / self.error)
         unevenness = shares @ shares - shares.sum() ** 2 / len(shares)
-        freedom = min(2 / max(unevenness, 1e-12), len(shares))
-        half = float(stdtrit(freedom, (1 + LEVEL) / 2)) * self.error
-        return Interval(value, value - half, value + half)
+        return float(min(2 / max(unevenness, 1e-12), len(shares)))
+
+    def interval(self) -> Interval:
+        """Student's."""
+        from scipy.special import stdtrit
+
+        noise = ROUNDING * self.size
+        if hypot(self.value, self.error) <= noise:
+            return Interval(0.0, 0.0, 0.0)
+        value = self.value if abs(self.value) > noise * ROUNDING else 0.0
+        if self.error <= noise * ROUNDING:
+            return Interval(value, value, value)
+        half = float(stdtrit(self.freedom, (1 + LEVEL) / 2)) * self.error
+        return Interval(value, value + self.shift - half, value + self.shift + half)

@@ -1,13 +1,14 @@
 """Split each subject's gaps into the paths that carry them."""
 
 import logging
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from evenhand.effects.comparison import GroupPair
+from evenhand.effects.comparison import overlaps
 from evenhand.effects.confounding import hidden_causes
 from evenhand.effects.details import Attribute, Comparison, Explained
-from evenhand.effects.inputs import inputs_by_subject
+from evenhand.effects.inputs import Inputs, inputs_by_subject
+from evenhand.effects.pair import GroupPair
 from evenhand.effects.paths import paths_of
 from evenhand.effects.tabulate import Effects
 from evenhand.model.graph import DiscoveredGraph
@@ -15,6 +16,7 @@ from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
 from evenhand.plugins.boundary import calling
+from evenhand.plugins.kinds import Estimator
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.causal import Causal
 from evenhand.study.study import Study
@@ -28,7 +30,10 @@ SLOW = 200_000
 def explain(
     people: People, subjects: Sequence[Subject], graphs: Sequence[DiscoveredGraph], study: Study
 ) -> Explained:
-    """The causal measures of every subject, and their changes against the outcome."""
+    """The causal measures of every subject, and their changes against the outcome.
+
+    Each subject has a value for everyone: NaN for the people whom it is not measured on.
+    """
     if not (causal := study.causal):
         return Explained()
     rows: list[Measure] = []
@@ -37,8 +42,8 @@ def explain(
     for name in (column for column in study.data.protected if column in causal.columns):
         attribute, comparisons = _attribute(name, graphs, causal, study), []
         for code in people.groups[name].compared:
-            pair = GroupPair(people, people.groups[name], code, study.seed, causal.estimator)
-            comparison, own = _compare(pair, attribute, subjects, inputs)
+            pair = GroupPair(people, people.groups[name], code, study.seed)
+            comparison, own = _compare(pair, attribute, subjects, inputs, causal.estimator)
             comparisons.append(comparison)
             rows += own
         attributes.append(replace(attribute, comparisons=tuple(comparisons)))
@@ -59,14 +64,15 @@ def _compare(
     pair: GroupPair,
     attribute: Attribute,
     subjects: Sequence[Subject],
-    inputs: Mapping[str, Collection[str] | None],
+    inputs: Mapping[str, Inputs],
+    estimator: Estimator,
 ) -> tuple[Comparison, list[Measure]]:
     reference, group = pair.labels
     if len(pair.rows) * len(subjects) >= SLOW:
         logging.getLogger("evenhand").info("Path effects: %s against %s", group, reference)
 
     def effects(subject: Subject) -> Effects:
-        return Effects(pair, attribute, subject, inputs[subject.name])
+        return Effects(pair, attribute, subject, inputs[subject.name], estimator)
 
     # The first subject fits what all of them share, with its folds side by side.
     first = effects(subjects[0])
@@ -76,7 +82,7 @@ def _compare(
         attribute.name,
         group,
         reference,
-        tuple(pair.overlap(attribute.paths, subjects[0])),
+        tuple(overlaps(pair, first.among, attribute.paths)),
         tuple(found for table in tables for found in table.ranges),
         tuple(found for table in tables for found in table.under_graphs),
         tuple(found for table in tables for found in table.sensitivity),

@@ -1,6 +1,7 @@
 """The columns that alone fix a subject's chances, where the study says which they are."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,9 +11,24 @@ from evenhand.model.subject import Subject
 from evenhand.study.study import Study
 
 
+class Inputs(NamedTuple):
+    fixing: frozenset[str] | None
+    """None if the subject may depend on anything else."""
+    given: frozenset[str]
+    """The columns that a model was given, so that a blank there is a level like any other."""
+
+
+def given_columns(name: str, study: Study) -> frozenset[str]:
+    """The columns whose blanks the subject itself saw. A record's may have been lost since."""
+    if system := study.systems.get(name.partition("/")[0]):
+        parts = [given_columns(part, study) for part in system.parts]
+        return frozenset[str]().union(*parts) if all(parts) else frozenset()
+    return frozenset(study.features_of(study.decisions[name]) if name in study.decisions else ())
+
+
 def inputs_by_subject(
     subjects: Sequence[Subject], people: People, study: Study
-) -> dict[str, frozenset[str] | None]:
+) -> dict[str, Inputs]:
     """Subjects with the same chances share their fewest inputs, and so get the same effects."""
     by_name = {subject.name: subject for subject in subjects}
     tiered = set(study.causal.columns if study.causal else ())
@@ -23,7 +39,7 @@ def inputs_by_subject(
         known = filter(None, (own[twin.name] for twin in twins))
         return min(known, key=lambda c: (len(c - tiered), len(c)), default=own[subject.name])
 
-    return {subject.name: shared(subject) for subject in subjects}
+    return {s.name: Inputs(shared(s), given_columns(s.name, study)) for s in subjects}
 
 
 def _inputs(
@@ -34,9 +50,9 @@ def _inputs(
     if columns is None or columns.issuperset(study.data.protected):
         return None
     # A plugin may read more than it declares. People who are alike in the columns would show it.
-    first, row = distinct_rows((people.frame[name] for name in sorted(columns)), len(people))
-    alike = np.allclose(subject.values, subject.values[first][row], 0, 1e-9, equal_nan=True)
-    return columns if alike else None
+    values = subject.values[known := ~np.isnan(subject.values)]
+    first, row = distinct_rows((people.frame[name][known] for name in sorted(columns)), len(values))
+    return columns if np.allclose(values, values[first][row], 0, 1e-9) else None
 
 
 def _declared(name: str, subjects: Mapping[str, Subject], study: Study) -> frozenset[str] | None:

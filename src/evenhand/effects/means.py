@@ -1,18 +1,18 @@
 """One subject's counterfactual means in one comparison, and the effects made of them."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby
+from math import sqrt
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from evenhand.effects.contrasts import Contrast
 from evenhand.effects.estimates import EffectEstimate
+from evenhand.effects.pair import GroupPair, is_binary
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.intervals import Z
-from evenhand.model.subject import ValueScale
+from evenhand.model.subject import Subject, ValueScale
 from evenhand.model.theta import Theta
 from evenhand.nuisance.sample import Sample
 from evenhand.plugins.boundary import calling, checked_scores
@@ -25,35 +25,30 @@ if TYPE_CHECKING:
 LINKS: dict[ValueScale, "LinkFunction"] = {"chance": "logit", "amount": "identity"}
 
 
-@dataclass(frozen=True)
 class CounterfactualMeans:
-    sample: Sample
-    known: Bools
-    """Which people of the comparison are in the sample: those for whom the subject is not blank."""
-    is_binary: bool
-    scores: dict[Theta, Floats]
+    """Fitted on creation, to the chosen rows of a pair."""
 
-    @classmethod
-    def fit(
-        cls,
-        sample: Sample,
-        values: Floats,
-        scale: ValueScale,
+    def __init__(
+        self,
+        pair: GroupPair,
+        among: Bools,
+        subject: Subject,
         thetas: Collection[Theta],
         estimator: Estimator,
-    ) -> "CounterfactualMeans":
-        known = ~np.isnan(values)
-        values, scores = values[known], dict[Theta, Floats]()
+    ) -> None:
+        self.pair, self.among, self.link = pair, among, LINKS[subject.scale]
+        self.sample = sample = pair.sample(among)
+        self.observed = values = subject.values[pair.rows[among]]
+        self.is_binary, self.scores = is_binary(subject, values), dict[Theta, Floats]()
         ordered = sorted(thetas, key=lambda theta: (theta.columns, theta))
         for columns, same in groupby(ordered, lambda t: t.columns):
             if columns and values.min() < values.max():
                 together, rng = list(same), stream(sample.seed, "estimator")
                 with calling(estimator):
-                    given = list(estimator.scores(sample, values, LINKS[scale], together, rng))
-                scores |= checked_scores(estimator, given, together, len(values))
+                    given = list(estimator.scores(sample, values, self.link, together, rng))
+                self.scores |= checked_scores(estimator, given, together, len(values))
             else:
-                scores |= {theta: _group_mean(sample, values, theta.b) for theta in same}
-        return cls(sample, known, scale == "chance" and bool((values % 1 == 0).all()), scores)
+                self.scores |= {theta: _group_mean(sample, values, theta.b) for theta in same}
 
     @cached_property
     def values(self) -> dict[Theta, float]:
@@ -64,20 +59,18 @@ class CounterfactualMeans:
         for theta, sign in sorted(contrast.items()):
             score += sign * self.scores[theta]
         value = float(weight @ score)
-        influence = np.zeros(len(self.known))
-        influence[self.known] = weight * (score - value)
-        allowance = self._wilson_variance(contrast) if self.is_binary else 0.0
-        return EffectEstimate(value, influence, allowance)
+        estimate = self.pair.estimate(self.among, value, weight * (score - value), self.observed)
+        if not self.is_binary:
+            return estimate
+        weights = self.pair.by_person(self.among, linear_weights(self.sample, contrast))
+        return estimate.for_rate(float(weight @ self.observed), weights)
 
-    def _wilson_variance(self, contrast: Contrast) -> float:
-        """As in Wilson's interval, a few people who all had one result must not look certain."""
-        sample = self.sample
-
-        def variance() -> float:
-            inverse_sizes = np.bincount(sample.group, linear_weights(sample, contrast) ** 2)
-            return float((Z / 2) ** 2 * inverse_sizes @ inverse_sizes)
-
-        return sample.once(frozenset(contrast.items()), variance)
+    def leeway(self, contrast: Contrast) -> float:
+        """√(E[residual²] · E[weight²]), which scales the bias that a confounder can give an effect
+        (Chernozhukov and others 2022). In a linear model it is the classical error times √n."""
+        sample, columns = self.sample, max((theta.columns for theta in contrast), key=len)
+        residual = sample.cross_fit(columns).residual_variance(self.observed, self.link)
+        return sqrt(residual * (linear_weights(sample, contrast) ** 2 @ (1 / sample.weight)))
 
 
 def linear_weights(sample: Sample, contrast: Contrast) -> Floats:

@@ -36,6 +36,10 @@ class Paths:
         return tuple(column for block in self.blocks for column in block.columns)
 
     @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(self.covariates + self.mediators)
+
+    @property
     def mixed_tiers(self) -> list[int]:
         """The tiers that hold both roles, so that their order matters."""
         tiers = [block.tier for block in self.blocks]

@@ -4,9 +4,10 @@ from typing import cast
 
 import numpy as np
 
-from evenhand.effects.comparison import GroupPair
+from evenhand.effects.comparison import analyse
 from evenhand.effects.contrasts import contrasts
 from evenhand.effects.means import linear_weights
+from evenhand.effects.pair import GroupPair
 from evenhand.effects.paths import paths_of
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing
@@ -60,21 +61,24 @@ class EffectGauge:
         self.paths = paths_of(attribute, context.explaining, context.graph)
         self._effect, self._contrast = effect, contrasts(self.paths, inputs)[effect]
         groups, self._people = people.groups[attribute], len(people)
-        estimator = estimator or cast(Estimator, Registry().find(Estimator, "robust")())
+        self._unread = self.paths.columns.difference(inputs)
+        self._estimator = estimator or cast(Estimator, Registry().find(Estimator, "robust")())
         self._pairs = {
-            groups.labels[code]: GroupPair(people, groups, code, context.seed, estimator)
+            groups.labels[code]: GroupPair(people, groups, code, context.seed)
             for code in groups.compared
         }
 
     def measure(self, chances: Floats, group: str) -> Measure:
         """The effect in one group, with its interval; or NaN, with its `reason`."""
-        pair = self._pairs[group]
-        analysis = pair.analyse(Subject("", "decision", chances), [self._contrast])
+        pair, subject = self._pairs[group], Subject("", "decision", chances)
+        among, _ = pair.complete(subject, self._unread)
+        analysis = analyse(pair, among, subject, [self._contrast], self._estimator)
         return pair.row(self._effect, analysis.estimate(self._contrast))
 
     def weights(self, group: str) -> Floats:
         """The α for which the effect of any chances is about the sum of α times the chances."""
         pair, weights = self._pairs[group], np.zeros(self._people)
-        if sample := pair.sample(np.ones(len(pair.rows), dtype=bool)):
-            weights[pair.rows] = linear_weights(sample, self._contrast)
+        among, _ = pair.complete(Subject("", "decision", weights), self._unread)
+        if not pair.too_few(among):
+            weights[pair.rows[among]] = linear_weights(pair.sample(among), self._contrast)
         return weights

@@ -35,6 +35,7 @@ def _effect(name: str, label: str, headline: bool = False) -> Definition:
 
 _EFFECTS = (
     _effect("total_effect", "total"),
+    _effect("total_direct_effect", "total direct", headline=True),
     _effect("direct_effect", "direct", headline=True),
     _effect("indirect_effect", "indirect"),
     _effect("explained_effect", "explained", headline=True),
@@ -90,6 +91,7 @@ _DEFINITIONS = (
     Definition("reads_protected", "reads a protected column", "count", "high"),
 
     *_PATHS,
+    Definition("people_in_effects", "people behind the effects", "count", "low", ("causal",)),
     *(e._replace(name=f"change:{e.name}", bad=None, headline=False) for e in _PATHS),
     *(Definition(f"robustness:{e.name}", "robustness value", "rate", None, e.needs, e.versus)
       for e in _PATHS),
@@ -113,7 +115,7 @@ ACCUSING = (
     "parity_difference",
     "equal_opportunity_difference",
     "pooled_gap",
-    "direct_effect",
+    "total_direct_effect",
     "proxy_effect",
     "improvement:disparate_impact",
 )

@@ -1,6 +1,7 @@
 """People merged into cells of equal bins, and cross-fitted regressions on them."""
 
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,16 +29,26 @@ class CrossFit:
     """
 
     def __init__(
-        self, columns: Sequence[BinnedColumn], group: Bools, weight: Floats, folds: Ints, seed: int
+        self,
+        columns: Sequence[BinnedColumn],
+        group: Bools,
+        weight: Floats,
+        person: Ints,
+        folds: Ints,
+        seed: int,
     ) -> None:
         self.columns, self.group, self.weight = columns, group, weight
-        self.folds, self.seed = folds, seed
+        self.person, self.folds, self.seed = person, folds, seed
         self.first, self.cell = distinct_rows((column.codes for column in columns), len(group))
         self.count = len(self.first)
         self.in_fold = np.zeros((folds.max() + 1, self.count), dtype=bool)
         self.in_fold[folds, self.cell] = True
         self._learners: dict[bool, NuisanceLearner] = {}
-        sizes = np.bincount(2 * self.cell + group, minlength=2 * self.count).reshape(-1, 2)
+        self._residual_variances: dict[bytes, float] = {}
+        sides = 2 * self.cell + group
+        if person.max() + 1 < len(person):
+            sides = sides[distinct_rows((person, sides), len(person))[0]]
+        sizes = np.bincount(sides, minlength=2 * self.count).reshape(-1, 2)
         self.exact = bool(
             all(column.nominal for column in columns)
             and sizes.min() >= 2
@@ -55,7 +66,16 @@ class CrossFit:
 
     def regress_by_group(self, values: Floats, link: "LinkFunction") -> list[Floats]:
         """E[values | group, columns] for everyone: as if in the reference, then the other."""
-        return self._fit(values, self.weight, link, by_group=True)
+        means = self._fit(values, self.weight, link, by_group=True)
+        residuals = values - np.where(self.group, means[1], means[0])
+        self._residual_variances[_digest(values)] = float(self.weight @ residuals**2)
+        return means
+
+    def residual_variance(self, values: Floats, link: "LinkFunction") -> float:
+        """The mean squared residual of `regress_by_group`, which is not fitted again."""
+        if (key := _digest(values)) not in self._residual_variances:
+            self.regress_by_group(values, link)
+        return self._residual_variances[key]
 
     def _fit(
         self, values: Floats, weight: Floats, link: "LinkFunction", by_group: bool
@@ -74,7 +94,8 @@ class CrossFit:
         centre, scale = (0.0, 1.0) if logistic else (seen.mean(), seen.std())
         values = (values - centre) / scale
         is_binary = logistic and bool(((seen == 0) | (seen == 1)).all())
-        weight = weight * (weight.sum() / (weight @ weight))  # they sum to Kish's effective size
+        by_person = np.bincount(self.person, weight)
+        weight = weight * (weight.sum() / (by_person @ by_person))  # they sum to Kish's size
         learner, (folds, _) = self._learner(by_group), self.in_fold.shape
         mass, total = (
             np.bincount(self.folds * size + row, terms, folds * size).reshape(folds, size)
@@ -114,3 +135,7 @@ class CrossFit:
                 codes.append(np.tile(np.arange(2), self.count))
             self._learners[by_group] = NuisanceLearner(columns, codes, stream(self.seed, "trees"))
         return self._learners[by_group]
+
+
+def _digest(values: Floats) -> bytes:
+    return blake2b(values.tobytes()).digest()

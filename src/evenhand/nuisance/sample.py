@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from evenhand.model.arrays import Bools, Floats
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.encoding import distinct_rows
 from evenhand.model.theta import Theta
 from evenhand.nuisance.bins import BinnedColumn
 from evenhand.nuisance.cross_fit import CrossFit
@@ -50,6 +51,7 @@ class Sample(Cache):
     group : True in the compared group, and False in the reference.
     weight : Survey weights. They are scaled to sum to 1.
     seed : It deals the people into `folds`.
+    ids : Which person each row is about, if one may have several. Their rows share a fold.
 
     Examples
     --------
@@ -63,15 +65,21 @@ class Sample(Cache):
     group: Bools
     weight: Floats
     seed: int = 0
+    ids: Ints | None = None
 
     def __post_init__(self) -> None:
         super().__init__()
-        group, self.weight = self.group, self.weight / self.weight.sum()
+        self.weight = self.weight / self.weight.sum()
+        first = self.person = np.arange(len(self.group))
+        if self.ids is not None:
+            first, self.person = distinct_rows([self.ids], len(self.ids))
+        group = self.group[first]
         # Each group is dealt evenly over the folds.
         shuffled = stream(self.seed, "folds").permutation(len(group))
-        self.folds = np.empty(len(group), dtype=np.intp)
+        folds = np.empty(len(group), dtype=np.intp)
         dealt = shuffled[np.argsort(group[shuffled], kind="stable")]
-        self.folds[dealt] = np.arange(len(group)) % (3 if len(group) > MANY else FOLDS)
+        folds[dealt] = np.arange(len(group)) % (3 if len(group) > MANY else FOLDS)
+        self.folds = folds[self.person]
 
     def binned(self, column: str) -> BinnedColumn:
         return self.once(("binned", column), lambda: BinnedColumn.of(self.frame[column]))
@@ -79,7 +87,7 @@ class Sample(Cache):
     def cross_fit(self, columns: tuple[str, ...]) -> CrossFit:
         def merge() -> CrossFit:
             binned = [self.binned(column) for column in columns]
-            return CrossFit(binned, self.group, self.weight, self.folds, self.seed)
+            return CrossFit(binned, self.group, self.weight, self.person, self.folds, self.seed)
 
         return self.once(("cells", columns), merge)
 

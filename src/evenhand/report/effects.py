@@ -6,7 +6,7 @@ from typing import NamedTuple
 from evenhand.model.measure import Measure
 from evenhand.report.charts.svg import ROLES, SLATE
 from evenhand.report.charts.tracks import Mark
-from evenhand.report.claims import at_least, at_most, direction
+from evenhand.report.claims import at_least, at_most, direction, seen_from
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
@@ -20,16 +20,16 @@ class Effect(NamedTuple):
     meaning: str
 
 
+DIRECT = "total_direct_effect"
 PARTS = {
-    "direct_effect": Effect("direct", ROLES["direct"], "through no mediator"),
+    DIRECT: Effect("direct", ROLES["direct"], "through no mediator"),
     "explained_effect": Effect("explained", ROLES["explaining"], "through accepted reasons"),
     "proxy_effect": Effect("proxy", ROLES["proxy"], "through other mediators"),
-    "interaction_effect": Effect("interaction", ROLES["other"], "direct and mediated, jointly"),
     "spurious_effect": Effect("spurious", ROLES["other"], "from the covariates; not caused"),
 }
 """They add up to the gap."""
 TOTAL = "the gap less its spurious part"
-MAIN, CAUSED = tuple(PARTS)[:3], tuple(PARTS)[:4]
+MAIN = tuple(PARTS)[:3]
 
 
 def marks(rows: Iterable[Measure]) -> list[Mark]:
@@ -38,16 +38,34 @@ def marks(rows: Iterable[Measure]) -> list[Mark]:
     return [Mark(row.interval, colours.get(row.measure, SLATE), start=0) for row in rows]
 
 
+def harm_words(view: View, subject: str, group: str) -> str:
+    """What the sign of a group's effect means."""
+    return {
+        "higher": f"Negative means that {group} is worse off.",
+        "lower": f"Lower is better, so positive means that {group} is worse off.",
+        None: f"Negative means that it is lower for {group}.",
+    }[view.subjects[subject].better]
+
+
+def worse_off_first(view: View, row: Measure) -> str:
+    """A gap from the side that it harms, as `3 points lower for Female than for Male`."""
+    seen = seen_from(row.versus if view.harm(row) < 0 else row.group, row)
+    size, way = (
+        view.difference(row.subject).size(seen.estimate),
+        "lower" if seen.estimate < 0 else "higher",
+    )
+    return f"{size} {way} for {view.name(row, seen.group)} than for {view.name(row, seen.versus)}"
+
+
 def offsetting(view: View, gap: Measure) -> tuple[Measure, Measure] | None:
     """The largest effects each way, if a mitigation narrows a gap and they cancel within it."""
     if direction(view.firm(view.beside(gap, "improvement:disparate_impact"))) <= 0:
         return None
-    caused = [view.firm(view.beside(gap, measure)) for measure in CAUSED]
-    # On each side a path is named before the interaction, which is harder to act on.
+    caused = [view.firm(view.beside(gap, measure)) for measure in MAIN]
     up, down = (
-        min(
+        max(
             (row for row in caused if direction(row) == way and at_least(row) >= MATERIAL),
-            key=lambda row: (row.measure not in MAIN, -at_least(row)),
+            key=at_least,
             default=None,
         )
         for way in (1, -1)

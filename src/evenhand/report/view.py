@@ -43,6 +43,11 @@ class View:
             if subject.unmitigated is not None or (subject.kind == "system" and subject.held_out)
         ]
         """With the systems of learned decisions: the subjects that are trials, not the record."""
+        self.audited = sorted(
+            (name for name in self.subjects if name not in self.mitigated),
+            key=lambda name: (name != self.lead, name == OUTCOME),
+        )
+        """The other subjects, in the order of their findings."""
         self._rows: dict[tuple[str, ...], dict[str, Measure]] = defaultdict(dict)
         for row in self.measured.rows:
             self._rows[row.subject, row.measure, row.attribute, row.segment][row.group] = row

@@ -95,7 +95,7 @@ def plot_data(frame: pd.DataFrame) -> dict[str, list[dict[str, Any]]]:
     effects = [
         {"effect": f"{_name(row)}, {row['measure']}", "estimate": row["estimate"]}
         for row in rows
-        if row["measure"] in ("direct_effect", "explained_effect", "proxy_effect")
+        if row["measure"] in ("total_direct_effect", "explained_effect", "proxy_effect")
     ]
     return {
         "tradeoff": tradeoff or [{"disparate_impact": None, "accuracy": None}],

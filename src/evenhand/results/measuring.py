@@ -1,13 +1,12 @@
 """Measure every subject of a study, on all the people whom it was not fitted to."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
 from numbers import Real
 
 import numpy as np
 
-from evenhand.decisions.decide import on_measured_people
 from evenhand.effects.explain import Explained, explain
 from evenhand.groups.improvement import improvements
 from evenhand.groups.rows import group_measures
@@ -56,8 +55,8 @@ def measure(
         values = prepared.people.labels
         subjects.insert(0, Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction))
     people = prepared.measured(study)
-    shared = [on_measured_people(subject, prepared, study) for subject in subjects]
-    effects = explain(people, shared, graphs, study) if study.causal else Explained()
+    whole = [on_everyone(subject, prepared) for subject in subjects]
+    effects = explain(prepared.people, whole, graphs, study)
     rows = [
         row._replace(subject=subject.name)
         for subject in subjects
@@ -89,6 +88,15 @@ def measure(
         effects,
         composed.details,
     )
+
+
+def on_everyone(subject: Subject, prepared: Prepared) -> Subject:
+    """A subject's values for all the people: blank for those whom it was fitted to."""
+    if not subject.held_out:
+        return subject
+    values = np.full(len(prepared.people), np.nan)
+    values[prepared.held_out] = subject.values
+    return replace(subject, values=values, scores=None, unmitigated=None)
 
 
 def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Measure]:

@@ -58,6 +58,9 @@ WORDS: dict[str, Callable[..., str]] = {
     "reads": lambda columns: " ".join(f"It reads {name} when it decides." for name in columns),
     # Path effects
     "too_few_to_compare": "too few people: {group} has {people}, and it takes {needed}".format,
+    "complete_rows": lambda columns, people, of: (
+        f"rests on the {people:,} of {of:,} people with no blank in {listing(columns)}"
+    ),
     "no_overlap": lambda columns, share: (
         f"too little overlap: given {listing(columns)}, {UNMATCHED.format(share=share)}"
     ),

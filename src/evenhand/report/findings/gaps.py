@@ -18,8 +18,7 @@ TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
 
 
 def gap_findings(view: View) -> Iterator[Finding]:
-    audited = [name for name in view.subjects if name not in view.mitigated]
-    for subject in sorted(audited, key=lambda name: (name != view.lead, name == OUTCOME)):
+    for subject in view.audited:
         yield from (_gap(Standing(view, subject, attribute)) for attribute in view.protected)
         yield from _intersections(view, subject)
         for attribute in view.references:

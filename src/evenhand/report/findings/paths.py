@@ -1,93 +1,181 @@
 """Where does the gap come from?"""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from math import inf
 
 from evenhand.effects.details import Attribute, Comparison
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import NOISE, Tone, at_least, at_most, direction, known
-from evenhand.report.effects import MAIN, PARTS, marks
+from evenhand.report.effects import DIRECT, MAIN, PARTS, harm_words, marks, worse_off_first
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import named, series
-from evenhand.report.view import View, who
+from evenhand.report.findings.gaps import rate_of
+from evenhand.report.units import named, sentence, series
+from evenhand.report.view import View
+from evenhand.results.notes import in_words
+from evenhand.study.study import OUTCOME
 
 ASSUMED = "This assumes the study's order of causes, and no hidden common cause."
+UNACCEPTED = (DIRECT, "proxy_effect")
+
+
+@dataclass(frozen=True)
+class Split:
+    """One subject's gap for one group, and which of its parts are shown."""
+
+    view: View
+    attribute: Attribute
+    comparison: Comparison
+    subject: str
+
+    @cached_property
+    def gap(self) -> Measure:
+        group = self.comparison.group
+        return self.view.row(self.subject, "parity_difference", self.attribute.name, group)
+
+    @cached_property
+    def parts(self) -> dict[str, Measure]:
+        return {measure: self.view.beside(self.gap, measure) for measure in PARTS}
+
+    @cached_property
+    def firm(self) -> dict[str, Measure]:
+        rows = self.parts.items()
+        return {name: self.view.firm(_whichever(row, self.comparison)) for name, row in rows}
+
+    @cached_property
+    def shown(self) -> list[str]:
+        return [measure for measure in MAIN if direction(self.firm[measure])]
+
+    @property
+    def unaccepted(self) -> list[str]:
+        return [measure for measure in self.shown if measure in UNACCEPTED]
+
+    @property
+    def harms(self) -> list[str]:
+        """The direct and proxy effects that are shown to leave the group worse off."""
+        return [m for m in self.unaccepted if self.view.harm(self.parts[m]) > 0]
+
+    @property
+    def missing(self) -> list[str]:
+        return [measure for measure in MAIN if not known(self.parts[measure])]
+
+    @property
+    def is_confounded(self) -> bool:
+        return any(self.subject == OUTCOME or not c.outcome_only for c in self.attribute.hidden)
+
+    @property
+    def tone(self) -> Tone:
+        """A proxy effect that favours the group and narrows its gap is no Concern."""
+        narrows = -direction(self.view.firm(self.gap))
+        widens = any(direction(self.firm[measure]) != narrows for measure in self.unaccepted)
+        if not self.is_confounded and (self.harms or widens or DIRECT in self.shown):
+            return "bad"
+        return "unsure" if self.missing or self.is_confounded or not self.shown else "plain"
 
 
 def path_findings(view: View) -> Iterator[Finding]:
+    """Each audited subject's clearest gap, and every group with a direct or proxy effect."""
     for attribute in view.measured.effects.attributes:
-        gap = view.main_gap(attribute.name)
-        for comparison in attribute.comparisons:
-            if comparison.group == gap.group and known(gap):
-                yield _source(view, attribute, comparison, gap)
+        splits = {
+            subject: [Split(view, attribute, own, subject) for own in attribute.comparisons]
+            for subject in view.subjects
+        }
+        for subject in view.audited:
+            own = sorted((split for split in splits[subject] if known(split.gap)), key=_rank)
+            yield from map(_source, own[:1] + [split for split in own[1:] if split.unaccepted])
+        yield from _mitigated([split for name in view.mitigated for split in splits[name]])
 
 
-def _source(view: View, attribute: Attribute, comparison: Comparison, gap: Measure) -> Finding:
-    unit = view.difference(gap.subject)
-    parts = {measure: view.beside(gap, measure) for measure in PARTS}
-    firm = {measure: view.firm(_whichever(row, comparison)) for measure, row in parts.items()}
-    shown = [measure for measure in MAIN if direction(firm[measure])]
+def _rank(split: Split) -> tuple[bool, bool, bool, float]:
+    """The groups that are worse off come first: by an unaccepted effect, or else by their gap."""
+    view, gap = split.view, split.gap
+    is_behind = view.is_significant(gap) and view.harm(gap) > 0
+    size = max(at_least(split.firm[measure]) for measure in split.harms) if split.harms else 0
+    return not split.harms, not is_behind, not split.unaccepted, -(size or at_least(gap))
+
+
+def _source(split: Split) -> Finding:
+    view, gap, parts, shown = split.view, split.gap, split.parts, split.shown
+    unit, comparison = view.difference(gap.subject), split.comparison
     doubtful = [m for m in MAIN if known(parts[m]) and m not in shown and at_most(parts[m])]
     fragile = [measure for measure in doubtful if direction(view.firm(parts[measure]))]
-    missing = [PARTS[measure].name for measure in MAIN if not known(parts[measure])]
     blamed = series(dict.fromkeys(c for overlap in comparison.overlap for c in overlap.blamed))
-    is_outcome = view.subjects[gap.subject].kind == "outcome"
-    hidden = any(is_outcome or not cause.outcome_only for cause in attribute.hidden)
-
-    if missing:
-        headline = f"The {series(missing)} part{'s' * (len(missing) > 1)} of the gap "
-        headline += f"for {who(gap)} could not be estimated."
-    elif main := _main_part(view.firm(gap), firm):
-        headline = f"{main[0]} of the gap for {who(gap)} {_route(main[1], attribute)}."
-    elif shown:
-        headline = f"For {who(gap)}, {_effects(shown)} {'are' if shown[1:] else 'is'} shown."
-    else:
-        headline = f"No direct, explained or proxy effect is shown for {who(gap)}."
+    blanks = (in_words(flag) for flag in parts[DIRECT].flags if flag.kind == "complete_rows")
 
     def stated(opening: str, measures: Sequence[str]) -> str:
         clauses = (f"the {PARTS[m].name} effect is {unit.phrase(parts[m])}" for m in measures)
         return f"{opening} {series(clauses)}." if measures else ""
 
-    count = len(attribute.comparisons)
+    count = len(split.attribute.comparisons)
     allowing = f", allowing for {count} comparisons" * (count > 1)
     detail = prose(
-        stated(f"Against {named(comparison.reference)},", shown),
+        stated(f"For {view.name(gap)} against {view.name(gap, gap.versus)},", shown),
         stated(f"Not told apart from zero{allowing}:", [m for m in doubtful if m not in fragile]),
         stated("Not shown under every graph and order of the mediators:", fragile),
-        f"Negative means that {named(gap.group)} is worse off." * bool(shown),
-        _interaction(view, parts, attribute, comparison) if "direct_effect" in shown else "",
-        f"The groups overlap too little on {blamed}." if blamed and missing else "",
-        "A graph shows a hidden common cause, which these figures assume absent." * hidden,
-        ASSUMED if shown and not hidden else "",
+        harm_words(view, gap.subject, named(gap.group)) * bool(shown),
+        f"The groups overlap too little on {blamed}." if blamed and split.missing else "",
+        *(sentence(f"The split {text}") for text in blanks),
+        "A graph shows a hidden common cause, which these figures assume absent."
+        if split.is_confounded
+        else ASSUMED * bool(shown),
     )
-    tone: Tone = "unsure" if missing or hidden or not shown else "plain"
-    unaccepted = {direction(firm[m]) for m in shown if m != "explained_effect"}
-    if tone == "plain" and unaccepted - {-direction(view.firm(gap))}:
-        tone = "bad"
     drawn = [m for m, row in parts.items() if m in MAIN or abs(row.estimate) > NOISE]
     rows = [gap, *(parts[measure] for measure in drawn)]
     labels = words("", ("whole gap", *(PARTS[measure].name for measure in drawn)))
     title = f"difference, {view.difference_name(gap.subject)}"
     evidence = Table(title, "", [labels, plotted("", rows, unit, marks(rows))])
-    return Finding("paths", tone, headline, detail, evidence)
+    return Finding("paths", split.tone, _headline(split), detail, evidence)
 
 
-def _interaction(
-    view: View, parts: Mapping[str, Measure], attribute: Attribute, comparison: Comparison
-) -> str:
-    """The direct effect holds the mediators at the reference's. This is it at the group's."""
-    direct, both = parts["direct_effect"], parts["interaction_effect"]
-    if not direction(view.firm(both)):
-        return ""
-    unit = view.difference(both.subject)
-    mediators = series(attribute.paths.mediators)
-    return (
-        f"That direct effect takes the mix of {mediators} that {named(comparison.reference)} has. "
-        f"With the mix that {named(both.group)} has, it comes to about "
-        f"{unit(direct.estimate + both.estimate)}{unit.word}; the difference is an interaction of "
-        f"{unit.phrase(both)}."
-    )
+def _headline(split: Split) -> str:
+    view, gap, shown = split.view, split.gap, split.shown
+    name = rate_of(view, gap.subject)
+    whose = view.who(gap) + f" in the {name}" * bool(view.audited[1:])
+    main = None if split.missing else _main_part(view.firm(gap), split.firm)
+    direct = ""
+    if DIRECT in shown:
+        direct = f"Among like people, the {name} is {worse_off_first(view, split.parts[DIRECT])}."
+    if main and main[1] == DIRECT and view.harm(gap) >= 0:
+        return f"{main[0]} of the gap for {whose} {_route(DIRECT, split.attribute)}."
+    if main:
+        source = f"{main[0]} of the gap for {whose} {_route(main[1], split.attribute)}."
+        accepted = main[1] != "proxy_effect" or view.harm(gap) < 0
+        if accepted and split.harms and not direct:
+            return f"For {whose}, a proxy effect is shown. {source}"
+        return prose(direct, source) if accepted else prose(source, direct)
+    if shown and (split.unaccepted or not split.missing):
+        return prose(
+            direct, f"For {whose}, {_effects(shown)} {'are' if shown[1:] else 'is'} shown."
+        )
+    if missing := [PARTS[measure].name for measure in split.missing]:
+        parts = f"{series(missing)} part{'s' * (len(missing) > 1)}"
+        return f"The {parts} of the gap for {whose} could not be estimated."
+    return f"No direct, explained or proxy effect is shown for {whose}."
+
+
+def _mitigated(splits: Sequence[Split]) -> Iterator[Finding]:
+    """The mitigated subjects, in one finding for each kind of effect that remains."""
+    for measure in UNACCEPTED:
+        if not (own := [split for split in splits if measure in split.shown]):
+            continue
+        view, subjects = own[0].view, dict.fromkeys(split.subject for split in own)
+        stated = (
+            f"{view.difference(s.subject).phrase(s.parts[measure])} for {view.name(s.gap)} "
+            f"under {s.subject}"
+            for s in sorted(own, key=lambda split: measure not in split.harms)
+        )
+        yield Finding(
+            "paths",
+            "bad" if any(split.tone == "bad" for split in own) else own[0].tone,
+            f"By {own[0].attribute.name}, a {PARTS[measure].name} effect remains under "
+            f"{series(subjects, 8)}.",
+            prose(
+                f"Against {named(own[0].comparison.reference)} it is {series(stated, 8)}.",
+                harm_words(view, own[0].subject, "the group"),
+            ),
+        )
 
 
 def _main_part(gap: Measure, parts: Mapping[str, Measure]) -> tuple[str, str] | None:
@@ -126,10 +214,10 @@ def _route(measure: str, attribute: Attribute) -> str:
     def columns(role: str) -> str:
         return series(c for b in attribute.paths.blocks if b.role == role for c in b.columns)
 
+    covariates = series(attribute.paths.covariates) or "leaving out the people with blanks"
     return {
-        "direct_effect": "is direct: none of the study's other columns carries it",
+        DIRECT: "is direct: none of the study's other columns carries it",
         "explained_effect": f"runs through accepted reasons: {columns('explaining')}",
         "proxy_effect": f"runs by proxy, through {columns('proxy')}",
-        "interaction_effect": "comes from the direct and mediated paths acting together",
-        "spurious_effect": f"is spurious: it comes from {series(attribute.paths.covariates)}",
+        "spurious_effect": f"is spurious: it comes from {covariates}",
     }[measure]

@@ -23,7 +23,7 @@ from evenhand.report.blocks import (
 from evenhand.report.charts.scatter import Axis, Point, scatter
 from evenhand.report.charts.svg import AMBER, BLUE, INK
 from evenhand.report.claims import known
-from evenhand.report.effects import CAUSED, PARTS, TOTAL, marks, offsetting, raises_proxy
+from evenhand.report.effects import MAIN, PARTS, TOTAL, harm_words, marks, offsetting, raises_proxy
 from evenhand.report.sections.groups import group_names
 from evenhand.report.sections.paths import in_order, versus
 from evenhand.report.units import PERCENT, POINTS, RATIO, RATIO_CHANGE, named, sentence, series
@@ -124,12 +124,12 @@ def effects(view: View, comparison: Comparison) -> Table:
         return plotted(title, rows, unit, marks(rows), hint, guides)
 
     columns = [column("Whole gap", "parity_difference")]
-    columns += [column(PARTS[measure].name.capitalize(), measure) for measure in CAUSED]
+    columns += [column(PARTS[measure].name.capitalize(), measure) for measure in MAIN]
     dashed = " A dashed line is the outcome's value." if OUTCOME in names and names[1:] else ""
     return Table(
         f"What each decision does to the paths: {versus(comparison)}",
         f"Bars that point opposite ways in one row offset each other.{dashed} "
-        f"Negative means that {named(comparison.group)} is worse off. "
+        f"{harm_words(view, names[0], named(comparison.group))} "
         "The spurious part of the gap is not drawn.",
         [Column("Subject", list(map(label, gaps))), *blocks.on_one_scale(columns)],
         about=("effects", comparison.attribute, comparison.group),
@@ -148,7 +148,8 @@ def _changes(view: View, comparison: Comparison) -> Table:
     return Table(
         "",
         f"Positive means that, by this path, the subject leaves {named(comparison.group)} worse "
-        f"off than the outcome does. Total is {TOTAL}.",
+        f"off than the outcome does. Total is {TOTAL}. Both are measured on the people whom "
+        "they share.",
         [
             blocks.words("Subject", names),
             column("Total", "total_effect"),

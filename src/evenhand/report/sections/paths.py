@@ -7,9 +7,9 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figures, plotted, words
 from evenhand.report.charts.tracks import Mark
 from evenhand.report.claims import known
-from evenhand.report.effects import MAIN, PARTS, TOTAL, marks
+from evenhand.report.effects import DIRECT, MAIN, PARTS, TOTAL, harm_words, marks
 from evenhand.report.sections import graphs
-from evenhand.report.units import COUNT, PERCENT, named, series
+from evenhand.report.units import COUNT, PERCENT, counted, named, series
 from evenhand.report.view import View
 from evenhand.results.notes import in_words, note_of
 
@@ -42,7 +42,7 @@ def _blocks(view: View) -> Iterator[Block]:
 
 
 def in_order(view: View, attribute: Attribute) -> list[Comparison]:
-    """The comparisons, with the clearest gap first, as in the findings."""
+    """The comparisons, with the clearest gap against a group first, as in the findings."""
     first = view.main_gap(attribute.name).group
     return sorted(attribute.comparisons, key=lambda comparison: comparison.group != first)
 
@@ -54,6 +54,7 @@ def versus(comparison: Comparison) -> str:
 def _split(view: View, attribute: Attribute, comparison: Comparison) -> Iterator[Block]:
     gap = view.row(view.lead, "parity_difference", attribute.name, comparison.group)
     yield waterfall(view, attribute, comparison)
+    yield Part("The direct effect's two halves", [_halves(view, attribute, gap)], folded=True)
     yield _dependence(view, comparison, gap)
     yield _sensitivity(comparison, gap.subject)
     table = _overlap(attribute, comparison)
@@ -83,6 +84,8 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
             covariates = series(attribute.paths.covariates, 3)
             meaning = f"from {covariates}; not caused by {attribute.name}"
             meaning = meaning if covariates else "there is no covariate"
+            if view.beside(gap, measure).has("complete_rows"):
+                meaning = f"from {covariates}, and " * bool(covariates) + "from leaving out blanks"
         within = total
         total = add(
             Cell(part.name.capitalize(), meaning), view.beside(gap, measure), total, part.colour
@@ -95,9 +98,25 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
     return Table(
         f"From the gap to its parts: {versus(comparison)}",
         "Each bar starts where the last one ends, and together they reach the dashed line, the "
-        f"whole gap. Negative means that {named(comparison.group)} is worse off.",
+        f"whole gap. {harm_words(view, gap.subject, named(comparison.group))} The parts rest on "
+        f"{counted(view.beside(gap, 'people_in_effects').estimate, 'person', 'people')}.",
         [Column("Part", labels), plotted("Difference", rows, unit, bars, hint, [gap.estimate])],
         [] if whole else ["Some parts have no estimate, so the bars do not add up to the gap."],
+    )
+
+
+def _halves(view: View, attribute: Attribute, gap: Measure) -> Table:
+    mix = f"with the mix of {series(attribute.paths.mediators) or 'mediators'} that"
+    labels = {
+        DIRECT: Cell("Total direct effect", f"{mix} {named(gap.group)} has"),
+        "direct_effect": Cell("Pure direct effect", f"{mix} {named(gap.versus)} has"),
+        "interaction_effect": Cell("Interaction", "the difference between those two"),
+    }
+    rows, unit = [view.beside(gap, measure) for measure in labels], view.difference(gap.subject)
+    return Table(
+        "",
+        "The first is what the group really bears, and is the sum of the other two.",
+        [Column("Part", list(labels.values())), plotted("Difference", rows, unit, marks(rows))],
     )
 
 

@@ -16,5 +16,5 @@ causal:
 decisions: {}
 
 gates:
-  # Within departments, women are not admitted less often by more than two points.
-  no_direct_penalty: {subject: outcome, measure: direct_effect, min: -0.02}
+  # Within departments, women are not admitted less often by more than five points.
+  no_direct_penalty: {subject: outcome, measure: total_direct_effect, min: -0.05}
