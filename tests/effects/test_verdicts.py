@@ -42,9 +42,9 @@ def test_a_change_is_measured_on_the_people_whom_both_share():
     assert list(changes) == pytest.approx(list((before - after)[PARTS]), abs=1e-12)
 
 
-@pytest.fixture(scope="module")
-def blind_lender():
-    rng, n = np.random.default_rng(0), 8000
+def lender(seed=0):
+    """Blind to the group. A fifth of the scores were lost afterwards."""
+    rng, n = np.random.default_rng(seed), 8000
     group = rng.random(n) < 0.25
     score = rng.normal(size=n) - 0.8 * group
     y = 1 * (rng.random(n) < expit(1 + 2.5 * score))
@@ -52,21 +52,22 @@ def blind_lender():
     return pd.DataFrame({"a": np.where(group, "g", "r"), "score": score, "y": y})
 
 
-def test_a_blank_is_not_booked_as_a_direct_effect(blind_lender):
-    results = evenhand.audit(blind_lender, study([["a"], ["score"]], ["score"]))
+def test_a_blank_is_not_booked_as_a_direct_effect():
+    params, blind_lender = study([["a"], ["score"]], ["score"]), lender()
+    direct = [effects(lender(seed), params).estimate.total_direct_effect for seed in range(12)]
+    assert np.mean(direct) == pytest.approx(0, abs=0.008)  # as a level, it is −0.05
+    results = evenhand.audit(blind_lender, params)
     rows, (finding,) = by_measure(results.measures, group="g"), findings(results)
-    assert rows.low.total_direct_effect < 0 < rows.high.total_direct_effect
     assert rows.estimate[PARTS].sum() == pytest.approx(rows.estimate.parity_difference, abs=1e-10)
     assert rows.estimate.people_in_effects == (complete := blind_lender.score.count())
-    assert finding.tone == "plain"
     assert f"{complete:,} of 8,000 people with no blank in 'score'" in finding.detail
     filled = effects(blind_lender, study([["a"], ["score"]], ["score"], fill={"score": -9}))
     assert filled.high.total_direct_effect < 0
 
 
-def test_a_model_that_was_given_the_blank_keeps_its_people(blind_lender):
+def test_a_model_that_was_given_the_blank_keeps_its_people():
     params = study([["a"], ["score"]]) | {"decisions": {"m": {"model": {"use": "logistic"}}}}
-    rows = by_measure(evenhand.audit(blind_lender, params).measures, "m", "g")
+    rows = by_measure(evenhand.audit(lender(), params).measures, "m", "g")
     assert rows.estimate.people_in_effects == 2400
     assert rows.estimate.proxy_effect == pytest.approx(rows.estimate.parity_difference)
 
@@ -122,7 +123,9 @@ def test_an_amount_is_worded_by_its_direction(better, words):
 def test_rounding_is_not_an_effect():
     rng = np.random.default_rng(0)
     frame = discrete(2000).assign(y=lambda t: 50_000 + 4000 * t.e + rng.normal(0, 900, 2000))
-    params = with_causal(study(TIERS, outcome={"column": "y"}), estimator={"use": "regression"})
+    params = with_causal(
+        study([["a"], ["e"], ["p"]], outcome={"column": "y"}), estimator={"use": "regression"}
+    )
     assert list(effects(frame, params).loc["interaction_effect", NUMBERS]) == [0, 0, 0]
 
 

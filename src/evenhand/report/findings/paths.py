@@ -126,33 +126,34 @@ def _source(split: Split) -> Finding:
     labels = words("", ("whole gap", *(PARTS[measure].name for measure in drawn)))
     title = f"difference, {view.difference_name(gap.subject)}"
     evidence = Table(title, "", [labels, plotted("", rows, unit, marks(rows))])
-    return Finding("paths", split.tone, _headline(split), detail, evidence)
+    about = ("paths", gap.subject, gap.attribute, gap.group)
+    return Finding("paths", split.tone, _headline(split), detail, evidence, about)
 
 
 def _headline(split: Split) -> str:
     view, gap, shown = split.view, split.gap, split.shown
     name = rate_of(view, gap.subject)
-    whose = view.who(gap) + f" in the {name}" * bool(view.audited[1:])
+    whose, within = view.who(gap), f" in the {name}" * bool(view.audited[1:])
     main = None if split.missing else _main_part(view.firm(gap), split.firm)
     direct = ""
     if DIRECT in shown:
         direct = f"Among like people, the {name} is {worse_off_first(view, split.parts[DIRECT])}."
     if main and main[1] == DIRECT and view.harm(gap) >= 0:
-        return f"{main[0]} of the gap for {whose} {_route(DIRECT, split.attribute)}."
+        return f"{main[0]} of the gap{within} for {whose} {_route(DIRECT, split.attribute)}."
     if main:
-        source = f"{main[0]} of the gap for {whose} {_route(main[1], split.attribute)}."
+        source = f"{main[0]} of the gap{within} for {whose} {_route(main[1], split.attribute)}."
         accepted = main[1] != "proxy_effect" or view.harm(gap) < 0
         if accepted and split.harms and not direct:
             return f"For {whose}, a proxy effect is shown. {source}"
         return prose(direct, source) if accepted else prose(source, direct)
     if shown and (split.unaccepted or not split.missing):
         return prose(
-            direct, f"For {whose}, {_effects(shown)} {'are' if shown[1:] else 'is'} shown."
+            direct, f"For {whose}, {_effects(shown)} {'are' if shown[1:] else 'is'} shown{within}."
         )
     if missing := [PARTS[measure].name for measure in split.missing]:
         parts = f"{series(missing)} part{'s' * (len(missing) > 1)}"
-        return f"The {parts} of the gap for {whose} could not be estimated."
-    return f"No direct, explained or proxy effect is shown for {whose}."
+        return f"The {parts} of the gap{within} for {whose} could not be estimated."
+    return f"No direct, explained or proxy effect is shown{within} for {whose}."
 
 
 def _mitigated(splits: Sequence[Split]) -> Iterator[Finding]:

@@ -102,6 +102,7 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
         f"{counted(view.beside(gap, 'people_in_effects').estimate, 'person', 'people')}.",
         [Column("Part", labels), plotted("Difference", rows, unit, bars, hint, [gap.estimate])],
         [] if whole else ["Some parts have no estimate, so the bars do not add up to the gap."],
+        ("paths", gap.subject, gap.attribute, gap.group),
     )
 
 
