@@ -89,8 +89,10 @@ def _axes(home: Home, grid: SweepGrid, study: Study) -> dict[str, list[Any]]:
 
 def _slices(home: Home, study: Study, column: str) -> list[str]:
     """The column's values, the most frequent first, so that the longest cells start early."""
-    if column in study.data.where:
-        return list(study.data.where[column])
+    if isinstance(values := study.data.where.get(column), tuple):
+        return list(values)
+    if values:
+        raise StudyError(f"slice: data.where has a range for {column!r}. Slice another column")
     table = read_table(home.data_file(study), study.data)
     if column not in table:
         raise StudyError(f"slice: {unknown('column', column, table.columns)}")

@@ -1,6 +1,8 @@
 """The flags that describe a table, for `audit` and `init`. Each stands for a key of params.yaml."""
 
+import re
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from typing import Any
 
 from evenhand.model.errors import StudyError, listing
@@ -10,18 +12,20 @@ FLAGS = {
     "at_least": "--at-least",
     "column": "--decision",
     "favorable": "--decision",
+    "labels": "--label",
+    "date_order": "--date-order",
     "min_group": "--min-group",
     "intersections": "--no-intersections",
 }
 """The keys whose flag has another name."""
 PLAIN_KEYS = (
     "id",
-    "by",
     "count",
     "weight",
     "min_group",
     "comparator",
     "decimal",
+    "date_order",
     "encoding",
     "sheet",
 )
@@ -31,7 +35,7 @@ PLAIN_KEYS = (
 def add_table_flags(parser: ArgumentParser) -> None:
     roles = parser.add_argument_group("what the columns mean")
     _repeated(roles, "--protected", "COL[=REFERENCE]", "compare its groups; repeat for several")
-    _repeated(roles, "--cuts", "COL=N,N", "cut a protected number into groups")
+    _repeated(roles, "--cuts", "COL=N,N", "cut a protected number or date into groups")
     _repeated(roles, "--keep", "COL=VALUE", "this label, such as Unknown, stays a group")
     decision = roles.add_mutually_exclusive_group()
     _repeated(decision, "--decision", "COL=VALUE", "a decision and its favourable value(s)")
@@ -41,16 +45,18 @@ def add_table_flags(parser: ArgumentParser) -> None:
     _repeated(roles, "--outcome", "COL[=VALUE]", "what really happened; COL alone is an amount")
     roles.add_argument("--at-least", metavar="N", type=float, help="favourable from this outcome")
     _repeated(roles, "--better", "[COL=]WAY", "higher or lower: for a score or an amount")
-    _repeated(roles, "--by", "COL", "also measure within each of its values, and pool them")
+    _repeated(roles, "--by", "COL[=PERIOD]", "also measure within each value, or each month, say")
     roles.add_argument("--id", metavar="COL", help="which person a row is about")
     roles.add_argument("--count", metavar="COL", help="how many people a row stands for")
     roles.add_argument("--weight", metavar="COL", help="survey weights")
     _repeated(roles, "--categorical", "COL", "its numbers are codes")
-    _repeated(roles, "--where", "COL=VALUE", "keep only the rows with this value")
+    _repeated(roles, "--where", "COL=VALUE", "keep only the rows with this value, or in FROM..TO")
     roles.add_argument("--no-intersections", action="store_true", help="each column alone")
     roles.add_argument("--min-group", metavar="N", type=int, help="withhold smaller groups; 5")
     roles.add_argument("--comparator", choices=["highest"], help="even if that group is very small")
     cells = parser.add_argument_group("how the file is written")
+    _repeated(cells, "--label", "COL=OLD:NEW,...", "rename values; OLD|OLD:NEW merges them")
+    cells.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 01/02/2026")
     _repeated(cells, "--missing", "COL=VALUE", "this value means blank")
     _repeated(cells, "--fill", "COL=VALUE", "a blank means this value")
     cells.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
@@ -73,11 +79,16 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
     if not outcome and not decision:
         raise StudyError("say what to measure, with --decision COL=VALUE, --score or --outcome")
     _add_directions(arguments.better, outcome, decision)
+    protected, labels = _protected(arguments), _labels(arguments.label)
+    for column in protected.keys() & labels.keys():
+        protected[column]["labels"] = labels.pop(column)
     data = {
         "outcome": outcome,
-        "protected": _protected(arguments),
+        "protected": protected,
+        "by": [_segment(word) for word in arguments.by],
+        "labels": labels,
         "categorical": arguments.categorical,
-        "where": _pairs("--where", arguments.where),
+        "where": {c: _condition(v) for c, v in _pairs("--where", arguments.where).items()},
         "missing": _pairs("--missing", arguments.missing),
         "fill": {c: _only("--fill", v) for c, v in _pairs("--fill", arguments.fill).items()},
         "header": arguments.header and [name.strip() for name in arguments.header.split(",")],
@@ -158,16 +169,57 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
         protected[column]["keep"] = labels
     for column, lists in _pairs("--cuts", arguments.cuts).items():
         try:
-            protected[column]["cuts"] = [float(cut) for cut in ",".join(lists).split(",")]
+            protected[column]["cuts"] = [_quantity(cut) for cut in ",".join(lists).split(",")]
         except ValueError:
-            raise StudyError(f"write {column}=25,60, not {column}={lists[0]}", "--cuts") from None
+            raise StudyError(
+                f"write {column}=25,60 or {column}=1980-01-01, not {column}={lists[0]}", "--cuts"
+            ) from None
     return protected
+
+
+def _quantity(word: str) -> float | str:
+    """A number, or a date as params.yaml would have it."""
+    word = word.strip()
+    return word if re.fullmatch(r"\d{4}-\d\d-\d\d", word) else float(word)
+
+
+def _condition(values: list[str]) -> list[str] | dict[str, float | str]:
+    """Values, or one range, such as 10..20, 2026-01-01.. or ..5."""
+    for value in values:
+        with suppress(ValueError):
+            ends = dict(zip(("from", "to"), value.split(".."), strict=True))
+            if span := {key: _quantity(end) for key, end in ends.items() if end}:
+                break
+    else:
+        return values
+    _only("--where", values)
+    return span
+
+
+def _segment(word: str) -> str | dict[str, str]:
+    column, equals, every = word.partition("=")
+    return {"column": column, "every": every} if equals else column
+
+
+def _labels(words: list[str]) -> dict[str, dict[str, str]]:
+    """By column, the new names, from words like race=3:Black,2|21:Asian or race=3=Black."""
+    labels: dict[str, dict[str, str]] = {}
+    for column, lists in _pairs("--label", words).items():
+        for text in lists:
+            mark = ":" if ":" in text else "="
+            for pair in re.split(f",(?=[^,]*{mark})", text):
+                olds, _, new = (part.strip() for part in pair.partition(mark))
+                if not olds or not new or re.search(r",\s*\d{1,2}$", new):  # a code after a comma
+                    raise StudyError(f"write {column}=1:Low,2|3:High, not {text!r}", "--label")
+                for old in map(str.strip, olds.split("|")):
+                    _only("--label", [labels.setdefault(column, {}).setdefault(old, new), new])
+    return labels
 
 
 def flag_of(key: str) -> str | None:
     """The flag that stands for a key. Someone who typed flags has no params.yaml."""
     match key.split("."):
-        case ["data", "protected", *_, "cuts" | "keep" as name] | [
+        case ["data", "protected", *_, "cuts" | "keep" | "labels" as name] | [
             "data",
             "outcome",
             "at_least" | "better" as name,

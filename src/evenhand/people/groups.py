@@ -12,8 +12,10 @@ from evenhand.model.arrays import Ints
 from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.model.people import UNKNOWN, Groups
+from evenhand.people.conditions import quantity
 from evenhand.study.data import Data, Protected
-from evenhand.tables.spelling import NUMBER, as_text, label_key, matching
+from evenhand.study.values import as_day, as_quantity
+from evenhand.tables.spelling import NUMBER, as_text, label_key, matching, renamed
 
 AND = " & "
 MANY_NUMBERS = 30
@@ -26,7 +28,7 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
     groups: dict[str, Groups] = {}
     notes: list[str] = []
     for name, rule in data.protected.items():
-        groups[name] = _attribute(frame[name], rule, name in data.categorical)
+        groups[name] = _attribute(frame[name], data)
         notes += _doubts(name, groups[name].labels, rule)
     if all(len(own.labels) < 2 for own in groups.values()):
         name, own = next(iter(groups.items()))
@@ -54,14 +56,16 @@ def sort_by(column: "pd.Series[Any]", rule: Protected) -> tuple[list[str], Ints]
     if not rule.cuts:
         return list(column.cat.categories), column.cat.codes.to_numpy().astype(np.intp)
     cuts = [as_text(cut) for cut in rule.cuts]
-    between = (f"{low} to under {high}" for low, high in pairwise(cuts))
-    codes = np.searchsorted(rule.cuts, column.to_numpy(), side="right")
+    under, over = ("before", "later") if rule.cuts_dates else ("under", "over")
+    between = (f"{low} to {under} {high}" for low, high in pairwise(cuts))
+    codes = np.searchsorted([*map(quantity, rule.cuts)], column.to_numpy(), side="right")
     codes[column.isna().to_numpy()] = UNKNOWN
-    return [f"under {cuts[0]}", *between, f"{cuts[-1]} and over"], codes
+    return [f"{under} {cuts[0]}", *between, f"{cuts[-1]} and {over}"], codes
 
 
-def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> Groups:
+def _attribute(column: "pd.Series[Any]", data: Data) -> Groups:
     name = str(column.name)
+    rule, holds_codes = data.protected[name], name in data.categorical
     key = f"data.protected.{name}"
     possible, codes = sort_by(column, rule)
     sizes = np.bincount(codes + 1, minlength=len(possible) + 1)[1:]
@@ -78,9 +82,12 @@ def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> 
     limits.GROUPS.check(len(labels), key)
     if len(labels) < len(possible):
         codes = np.append(np.cumsum(sizes > 0) - 1, UNKNOWN)[codes]
-    wanted = possible[sizes.argmax()] if rule.reference is None else rule.reference
-    if rule.cuts and NUMBER.fullmatch(wanted):
-        wanted = possible[np.searchsorted(rule.cuts, float(wanted), side="right")]
+    wanted = possible[sizes.argmax()]
+    if rule.reference is not None:
+        wanted = renamed(rule.reference, data.labels_of(name))
+    if rule.cuts and (NUMBER.fullmatch(wanted) or as_day(wanted)):
+        cuts, point = [*map(quantity, rule.cuts)], quantity(as_quantity(wanted))
+        wanted = possible[np.searchsorted(cuts, point, side="right")]
     if (reference := matching(wanted, labels)) is None:
         raise StudyError(f"in {name!r}, {unknown('group', wanted, labels)}", f"{key}.reference")
     return Groups(labels, codes, labels.index(reference), (name,))
@@ -89,6 +96,8 @@ def _attribute(column: "pd.Series[Any]", rule: Protected, holds_codes: bool) -> 
 def _doubts(name: str, labels: tuple[str, ...], rule: Protected) -> Iterator[str]:
     if rule.cuts and (empty := len(rule.cuts) + 1 - len(labels)):
         yield f"Nobody is in {empty} of the groups that the cuts of {name!r} make."
+    if rule.labels and (codes := list(filter(NUMBER.fullmatch, labels))):
+        yield f"In {name!r}, no label was given for {listing(codes)}."
     keys = {label: label_key(label) for label in labels}
     if vague := [label for label in labels if keys[label] == "na"]:
         advice = f"{setting('data.missing')} makes it unknown"

@@ -7,7 +7,8 @@ import pandas as pd
 
 from evenhand.model.arrays import Ints
 from evenhand.model.errors import StudyError
-from evenhand.tables.parsing import BLANKS, DistinctTexts
+from evenhand.tables.distinct import DistinctTexts
+from evenhand.tables.parsing import BLANKS
 
 
 def id_texts(column: "pd.Series[Any]") -> "pd.Series[Any]":

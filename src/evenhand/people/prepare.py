@@ -9,8 +9,9 @@ import pandas as pd
 
 from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
-from evenhand.model.errors import StudyError, listing, setting, unknown
+from evenhand.model.errors import StudyError, listing, setting
 from evenhand.model.people import UNKNOWN, Groups, People
+from evenhand.people.conditions import meets
 from evenhand.people.groups import find_groups
 from evenhand.people.identity import hashed_ids, id_texts
 from evenhand.people.profile import Profile
@@ -23,7 +24,6 @@ from evenhand.tables.columns import check_columns
 from evenhand.tables.non_person_rows import is_bare_total, left_out
 from evenhand.tables.parsing import ColumnKind, ColumnParser
 from evenhand.tables.reading import with_source
-from evenhand.tables.spelling import matching
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,12 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     if source.spreadsheet and is_bare_total(table, data):
         notes.append(left_out([table.index[-1]], "a total"))
         table = table.iloc[:-1]
-    for step in (_selected, _rows_of_people):
-        table, said = step(table, ColumnParser(data, source.separator))
-        notes += said
     parser = ColumnParser(data, source.separator)
+    for name in positions if data.where else ():
+        parser.learn_date_order(table[name])
+    for step in (_selected, _rows_of_people):
+        table, said = step(table, parser.as_written())
+        notes += said
     frame = pd.DataFrame(
         {c: _typed(table[c], parser).array for c in positions}, table.index, copy=False
     )
@@ -92,30 +94,33 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     people = People(frame, groups, weight, outcome, study.features, segments, ids)
     held_out = _hold_out(groups, len(people), data.holdout, study.seed)
     intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks))
-    return Prepared(people, held_out, intake, Profile.of(people, data))
+    return Prepared(people, held_out, intake, Profile.of(people, data, parser.date_orders))
 
 
 def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
     name, data = str(column.name), parser.data
     if name == data.id:
         return id_texts(column)
+    if name in data.date_columns or _is_dated_segment(column, parser):
+        return parser.typed(column, "dates", data.date_columns.get(name, "data.by"))
     if name in data.number_columns:
         return parser.typed(column, "numbers", data.number_columns[name])
     kind: ColumnKind = "labels" if name in data.label_columns else "either"
     return parser.typed(column, kind)
 
 
+def _is_dated_segment(column: "pd.Series[Any]", parser: ColumnParser) -> bool:
+    data = parser.data
+    return column.name in set(data.by) - set(data.categorical) and parser.holds_dates(column)
+
+
 def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, list[str]]:
     """The rows that `data.where` asks for."""
     kept, conditions = np.ones(len(table), dtype=bool), []
-    for name, values in sorted(parser.data.where.items()):
-        column = parser.as_written().typed(table[name], "labels")
-        labels = [matching(value, column.cat.categories) for value in values]
-        if None in labels:
-            fault = unknown("value", values[labels.index(None)], column.cat.categories)
-            raise StudyError(fault, f"data.where.{name}")
-        kept &= column.isin(labels).to_numpy()
-        conditions.append(f"{name!r} is {' or '.join(map(repr, labels))}")
+    for name, condition in sorted(parser.data.where.items()):
+        met, words = meets(table[name], condition, parser, f"data.where.{name}")
+        kept &= met
+        conditions.append(words)
     if not kept.any() and conditions:
         raise StudyError(f"there is no row where {' and '.join(conditions)}", "data.where")
     if kept.all():

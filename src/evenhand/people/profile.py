@@ -12,6 +12,7 @@ from evenhand.model.arrays import Ints
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.people.groups import intersect, sort_by
 from evenhand.study.data import Data
+from evenhand.study.values import DateOrder
 from evenhand.tables.columns import check_columns
 from evenhand.tables.parsing import ColumnParser
 from evenhand.tables.reading import Source
@@ -27,9 +28,11 @@ class Profile:
     """Each column's labels, or None if it holds numbers."""
     groups: Mapping[str, Groups]
     features: tuple[str, ...]
+    dates: Mapping[str, DateOrder | None]
+    """The columns of dates, each with the order of its days and months."""
 
     @classmethod
-    def of(cls, people: People, data: Data) -> "Profile":
+    def of(cls, people: People, data: Data, dates: Mapping[str, DateOrder | None]) -> "Profile":
         levels = {
             str(name): None if column.dtype == float else tuple(column.cat.categories)
             for name, column in people.frame.items()
@@ -37,7 +40,7 @@ class Profile:
         }
         nobody = np.empty(0, dtype=np.intp)
         groups = {name: replace(own, codes=nobody) for name, own in people.groups.items()}
-        return cls(data, levels, groups, people.features)
+        return cls(data, levels, groups, people.features, dates)
 
 
 @dataclass(frozen=True)
@@ -52,12 +55,15 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
     if not (source := Source.of(table)):
         table, source = table.set_axis(pd.RangeIndex(1, len(table) + 1)), Source()
     positions = check_columns(table.columns, (("the new table", c) for c in sorted(columns)))
-    parser = ColumnParser(profile.data, source.separator)
+    parser = ColumnParser(profile.data, source.separator, date_orders=dict(profile.dates))
     typed = {}
     for name, levels in profile.levels.items():
         if name in positions:
             column = table.iloc[:, positions[name]].rename(name)
-            column = parser.typed(column, "numbers" if levels is None else "labels")
+            column = parser.typed(
+                column,
+                "labels" if levels is not None else "dates" if name in profile.dates else "numbers",
+            )
         else:
             column = pd.Series(np.nan, table.index, float if levels is None else "category")
         typed[name] = column.array if levels is None else _respelt(column, levels)

@@ -8,8 +8,9 @@ import pandas as pd
 
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, setting, unknown
+from evenhand.tables.bands import in_order
 from evenhand.tables.numerals import PLAIN
-from evenhand.tables.spelling import NUMBER, as_text, in_order, label_key, matching
+from evenhand.tables.spelling import NUMBER, as_text, label_key, matching
 
 NOT_AVAILABLE = "na"
 """As a result this is no result, although as a group it may be a place."""

@@ -2,17 +2,20 @@
 
 import io
 from collections.abc import Iterator
+from datetime import date
 from itertools import combinations, pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from evenhand.model import limits
 from evenhand.model.settings import Settings, error_at
-from evenhand.study.values import Label, Labels, as_list
+from evenhand.study.values import Condition, DateOrder, Label, Labels, Period, Quantity, as_list
 
 SOLE_ROLES = ("outcome.column", "protected", "count", "weight", "by", "id")
 """A column has at most one of these."""
+CELL_KEYS = ("labels", "missing", "fill")
+"""These say how a column is written, and give it no role."""
 
 
 class Outcome(Settings):
@@ -44,7 +47,8 @@ class Outcome(Settings):
 
 
 Cuts = Annotated[
-    tuple[float, ...], BeforeValidator(as_list, json_schema_input_type=float | list[float])
+    tuple[Quantity, ...],
+    BeforeValidator(as_list, json_schema_input_type=float | date | list[float | date]),
 ]
 
 
@@ -53,9 +57,27 @@ Columns = Annotated[
 ]
 
 
+class SegmentColumn(Settings):
+    column: str = Field(description="The column.")
+    every: Period | None = Field(None, description="For dates, the length of a segment.")
+
+
+def _segment_columns(given: Any) -> Any:
+    return [{"column": one} if isinstance(one, str | int) else one for one in as_list(given)]
+
+
+SegmentColumns = Annotated[
+    tuple[SegmentColumn, ...],
+    BeforeValidator(
+        _segment_columns, json_schema_input_type=str | SegmentColumn | list[str | SegmentColumn]
+    ),
+]
+
+
 class Protected(Settings):
     reference: Label | None = Field(None, description="The group to compare with; the largest.")
-    cuts: Cuts = Field((), description="Where to cut a number into groups. A cut starts a group.")
+    cuts: Cuts = Field((), description="Where to cut a number or date. A cut starts a group.")
+    labels: dict[Label, Label] = Field({}, description="New names for values. Two may share one.")
     keep: Labels = Field((), description="Labels such as Unknown that are to stay groups.")
 
     @model_validator(mode="before")
@@ -65,13 +87,23 @@ class Protected(Settings):
 
     @field_validator("cuts")
     @classmethod
-    def _rising(cls, cuts: tuple[float, ...]) -> tuple[float, ...]:
+    def _rising(cls, cuts: tuple[Any, ...]) -> tuple[Any, ...]:
+        if len(set(map(type, cuts))) > 1:
+            raise ValueError("the cuts should be all numbers or all dates")
         if any(low >= high for low, high in pairwise(cuts)):
-            raise ValueError(f"each cut must be above the one before it, unlike {list(cuts)}")
+            raise ValueError(
+                f"each cut must be above the one before it, unlike {', '.join(map(str, cuts))}"
+            )
         return cuts
+
+    @property
+    def cuts_dates(self) -> bool:
+        return any(isinstance(cut, date) for cut in self.cuts)
 
 
 class Data(Settings):
+    model_config = ConfigDict(serialize_by_alias=True)
+
     path: str | None = Field(None, description="The table, relative to the study's folder.")
     id: str | None = Field(None, description="The column that says which person a row is about.")
     outcome: Outcome | None = Field(None, description="What really happened to each person.")
@@ -83,17 +115,23 @@ class Data(Settings):
         "sizeable", description="Whether a very small group may set the impact ratios: `highest`."
     )
     min_group: int = Field(5, ge=1, description="A smaller group's figures are withheld.")
-    by: Columns = Field((), description="The columns whose values divide the table into segments.")
+    segments: SegmentColumns = Field(
+        (), alias="by", description="The columns whose values divide the table into segments."
+    )
     features: tuple[str, ...] | None = Field(None, description="The columns that models see.")
     categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes.")
     count: str | None = Field(None, description="A column of how many people a row stands for.")
     weight: str | None = Field(None, description="A column of survey weights.")
     holdout: float = Field(0.3, ge=0, lt=1, description="The share of people kept from training.")
-    where: dict[str, Labels] = Field({}, description="Keep only the rows with these values.")
+    where: dict[str, Condition] = Field({}, description="Keep only the rows with these values.")
+    labels: dict[str, dict[Label, Label]] = Field({}, description="By column, values' new names.")
     missing: dict[str, Labels] = Field({}, description="By column, values that mean blank.")
     fill: dict[str, Label] = Field({}, description="By column, the value that a blank stands for.")
     decimal: Literal[".", ","] | None = Field(
         None, description="The decimal mark, where the numbers leave it open."
+    )
+    date_order: DateOrder | None = Field(
+        None, description="Whether the day or the month is first, where the dates leave it open."
     )
     header: bool | tuple[str, ...] = Field(
         True, description="For a file with no header: its columns' names, or false for 1, 2, 3..."
@@ -120,15 +158,35 @@ class Data(Settings):
                 raise error_at(other_key, f"{column!r} is already data.{key}")
         if self.id and self.count:
             raise error_at("id", "a row with a count stands for many people, so it has no id")
-        for column, key in self.number_columns.items():
-            if column in self.categorical:
-                raise error_at("categorical", f"{column!r} must hold numbers for {key}")
+        for kind, columns in (("numbers", self.number_columns), ("dates", self.date_columns)):
+            for column in set(self.categorical).intersection(columns):
+                raise error_at("categorical", f"{column!r} must hold {kind} for {columns[column]}")
+        for column in self.labels.keys() & {c for c, rule in self.protected.items() if rule.labels}:
+            raise error_at("labels", f"{column!r} has labels in data.protected too. Keep one set")
         return self
+
+    @property
+    def by(self) -> tuple[str, ...]:
+        """The names of the columns that make the segments."""
+        return tuple(segment.column for segment in self.segments)
+
+    def labels_of(self, column: str) -> dict[str, str]:
+        """The new names of a column's values."""
+        rule = self.protected.get(column)
+        return (rule.labels if rule else {}) or self.labels.get(column, {})
+
+    @property
+    def date_columns(self) -> dict[str, str]:
+        """The columns that must hold dates, each with the key that needs them."""
+        cut = [column for column, rule in self.protected.items() if rule.cuts_dates]
+        keys = {column: f"data.protected.{column}.cuts" for column in cut}
+        return keys | {segment.column: "data.by" for segment in self.segments if segment.every}
 
     @property
     def number_columns(self) -> dict[str, str]:
         """The columns that must hold numbers, each with the key that needs them."""
-        keys = {c: f"data.protected.{c}.cuts" for c, rule in self.protected.items() if rule.cuts}
+        cut = [c for c, rule in self.protected.items() if rule.cuts and not rule.cuts_dates]
+        keys = {column: f"data.protected.{column}.cuts" for column in cut}
         if self.outcome and not self.outcome.favorable:
             keys[self.outcome.column] = "data.outcome"
         sizes = {self.count: "data.count", self.weight: "data.weight"}
@@ -138,12 +196,15 @@ class Data(Settings):
     def label_columns(self) -> set[str]:
         """The columns that hold labels, even if these look like numbers."""
         outcome = [self.outcome.column] if self.outcome else []
-        return {*self.protected, *self.by, *self.categorical, *outcome} - set(self.number_columns)
+        return {*self.protected, *self.by, *self.categorical, *outcome} - {
+            *self.number_columns,
+            *self.date_columns,
+        }
 
     def named_columns(self) -> Iterator[tuple[str, str]]:
         """Each column that this section names, with the key that names it."""
         if self.outcome:
             yield "outcome.column", self.outcome.column
-        for key in ("protected", "by", "features", "categorical", "where", "missing", "fill"):
+        for key in ("protected", "by", "features", "categorical", "where", *CELL_KEYS):
             yield from ((key, column) for column in getattr(self, key) or ())
         yield from ((key, c) for key in ("id", "count", "weight") if (c := getattr(self, key)))

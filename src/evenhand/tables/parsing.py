@@ -1,11 +1,8 @@
-"""Give a column its type: float64, or a category of strings. NaN is blank in both.
-
-The work is done on a column's distinct values, so it hardly grows with the rows.
-"""
+"""Give a column its type: float64, or a category of strings. NaN is blank in both."""
 
 from collections import Counter, defaultdict
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
@@ -17,11 +14,15 @@ from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError, listing, setting
 from evenhand.study.data import Data
+from evenhand.study.values import DateOrder
+from evenhand.tables.bands import band_of, in_order
+from evenhand.tables.dates import look_like_days, read_dates
+from evenhand.tables.distinct import DistinctTexts
 from evenhand.tables.numerals import Numerals, expects_points, read_numerals
-from evenhand.tables.spelling import as_text, in_order, label_key, tidy
+from evenhand.tables.spelling import NUMBER, label_key, renamed, tidy
 from evenhand.tables.unanswered import gives_no_answer
 
-ColumnKind = Literal["labels", "numbers", "either"]
+ColumnKind = Literal["labels", "numbers", "dates", "either"]
 
 SPREADSHEET_ERRORS = ("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!")
 BLANKS = ("", "?", "n/a", "nan", "null", "\\n", "<na>", *SPREADSHEET_ERRORS)
@@ -31,41 +32,8 @@ BLANK_AMOUNTS = (*BLANK_CODES, "none", "unknown", "missing")
 LABEL_ADVICE = {"data.outcome": ". Say which of its values is favourable"}
 FEW = 20
 """A column with no more values than this loses nothing by being read as labels."""
-
-
-@dataclass(frozen=True)
-class DistinctTexts:
-    """A column as its distinct texts, and each row's position among them."""
-
-    column: "pd.Series[Any]"
-    texts: "pd.Series[str]"
-    positions: Any
-    """A blank row has -1, which is the empty text that ends `texts`."""
-
-    @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "DistinctTexts":
-        positions: Any
-        found: Any
-        try:
-            if column.dtype == "category":
-                positions, found = column.cat.codes.to_numpy(), column.cat.categories
-            else:
-                positions, found = column.factorize()
-        except (TypeError, NotImplementedError):
-            raise StudyError(f"{column.name!r} should hold one number or label a row") from None
-        texts = found if found.dtype == "str" else pd.Index([*map(as_text, found)], dtype="str")
-        used = np.zeros(len(found) + 1, dtype=bool)
-        used[positions] = True
-        ended = pd.Series(texts.append(pd.Index([""], dtype="str")))
-        return cls(column, ended.str.strip().where(used, ""), positions)
-
-    def among(self, words: tuple[str, ...]) -> Bools:
-        return self.texts.str.lower().isin(words).to_numpy(bool, copy=True)
-
-    def example(self, chosen: Bools) -> str:
-        """The first row that has one of the chosen texts, for a message."""
-        first = int(chosen[self.positions].argmax())
-        return f"row {self.column.index[first]} has {self.texts.iloc[self.positions[first]]!r}"
+FEWEST_BANDS = 3
+"""With fewer, as in `<18` and `90+` beside every age between, the column is still a quantity."""
 
 
 @dataclass
@@ -80,41 +48,46 @@ class ColumnParser:
     """The columns in which each word was read as blank."""
     mixed: list[str] = field(default_factory=list)
     """The columns that are mostly numbers, but were read as labels."""
+    date_orders: dict[str, DateOrder | None] = field(default_factory=dict)
+    """The columns that were read as dates, each with the order of its days and months."""
 
     def typed(self, column: "pd.Series[Any]", kind: ColumnKind, key: str = "") -> "pd.Series[Any]":
         name = str(column.name)
-        rewritten = name in self.data.missing or name in self.data.fill
-        if kind != "labels" and not rewritten and (plain := self._plain(column)) is not None:
+        names = self.data.labels_of(name)
+        if kind == "either" and not all(map(NUMBER.fullmatch, names.values())):
+            kind = "labels"
+        rewritten = names or name in self.data.missing or name in self.data.fill
+        is_number = kind in ("numbers", "either") and not rewritten
+        if is_number and (plain := self._plain(column)) is not None:
             return _finite(column, plain, key)
-        cells = DistinctTexts.of(column)
-        blank = cells.among(BLANKS) | self._declared_blank(cells, name)
-        unanswered = self._unanswered(cells, name) & ~blank
-        blank |= unanswered
-        numerals = read_numerals(cells.texts.mask(blank, ""), self.data.decimal, self.separator)
-        is_number = ~np.isnan(numerals.values)
-        words = ~(blank | is_number)
-        vague = cells.among(BLANK_CODES if kind == "labels" else BLANK_AMOUNTS)
-        if (is_number.any() or kind == "numbers") and not (words & ~vague).any():
-            blank, words = blank | vague, np.zeros_like(words)
-        for word in cells.texts[blank & ~unanswered & (cells.texts != "")].unique():
-            self.blanks[word].append(name)
+        cells = self._cells(column)
         if name in self.data.fill:
-            return self._filled(cells, blank & ~unanswered, kind, key)
-        if unanswered.any():
-            self._note_unanswered(name, cells.texts[unanswered])
-        if kind != "labels" and not words.any():
-            return _finite(column, self._numbers(cells, numerals)[cells.positions], key)
-        if kind == "numbers":
-            fault = cells.example(words & ~vague)
-            advice = _advice() if is_number.any() else LABEL_ADVICE.get(key, "")
-            raise StudyError(f"{name!r} should hold numbers, but {fault}{advice}", key)
-        if kind == "either" and is_number.any():
-            self._refuse_words_among_numbers(cells, is_number, words & ~vague)
-        return self._labels(cells, blank)
+            cells = self._filled(cells, kind)
+        return self._interpreted(self._answered(cells), kind, key)
 
-    def as_written(self) -> "ColumnParser":
-        """A parser that leaves labels such as Unknown as they are, so that rows can be chosen."""
-        return ColumnParser(self.data.model_copy(update={"protected": {}}), self.separator)
+    def holds_dates(self, column: "pd.Series[Any]") -> bool:
+        cells = self.as_written()._cells(column)
+        return _are_days(cells, cells.among(("", *BLANK_AMOUNTS)))
+
+    def learn_date_order(self, column: "pd.Series[Any]") -> None:
+        """Settle a column's order of day and month while it has all its rows, if they can."""
+        name = str(column.name)
+        if not is_any_real_numeric_dtype(column.dtype) and self.holds_dates(column.head(10_000)):
+            dates = read_dates(self.as_written()._cells(column).texts, self.data.date_order)
+            if dates.order and dates.doubt is None:
+                self.date_orders[name] = dates.order
+
+    def stray_words(self, column: "pd.Series[Any]") -> list[str]:
+        """The texts that keep a column from being numbers."""
+        cells = self.as_written()._cells(column)
+        values = read_numerals(cells.texts, self.data.decimal, self.separator).values
+        return sorted(set(cells.texts[np.isnan(values) & ~cells.among(("", *BLANK_AMOUNTS))]))
+
+    def as_written(self, renamed: bool = True) -> "ColumnParser":
+        """A parser for choosing rows. It leaves labels such as Unknown, and keeps its own notes."""
+        labels = {c: self.data.labels_of(c) for c in (*self.data.labels, *self.data.protected)}
+        data = self.data.model_copy(update={"protected": {}, "labels": labels if renamed else {}})
+        return ColumnParser(data, self.separator, date_orders=self.date_orders)
 
     def account(self) -> list[str]:
         """The notes, as sentences for the report."""
@@ -135,40 +108,99 @@ class ColumnParser:
                 return np.array(pa.array(column.mask(column == "")).cast("float64"))
         return None
 
-    def _declared_blank(self, cells: DistinctTexts, name: str) -> Bools:
-        if not (declared := {label_key(word) for word in self.data.missing.get(name, ())}):
-            return np.zeros(len(cells.texts), dtype=bool)
-        return np.array([label_key(text) in declared for text in cells.texts.tolist()])
+    def _cells(self, column: "pd.Series[Any]") -> DistinctTexts:
+        """The texts under their new names, and empty where they mean blank."""
+        name = str(column.name)
+        written, missing = DistinctTexts.of(column), self.data.missing.get(name, ())
+        cells = written.renamed(self.data.labels_of(name))
+        declared = written.spelling_any(missing) | cells.spelling_any(missing)
+        return self._blanked(cells, cells.among(BLANKS) | declared)
 
-    def _unanswered(self, cells: DistinctTexts, name: str) -> Bools:
-        """In a protected column, the labels such as Unknown, but for those that the study names."""
-        if not (rule := self.data.protected.get(name)):
-            return np.zeros(len(cells.texts), dtype=bool)
-        found = gives_no_answer(cells.texts, name)
-        named = (*rule.keep, rule.reference)
-        kept = {label_key(label) for label in named if label}
-        found[found] = [label_key(text) not in kept for text in cells.texts[found]]
-        return found
+    def _blanked(self, cells: DistinctTexts, blank: Bools) -> DistinctTexts:
+        for word in cells.texts[blank & (cells.texts != "")].unique():
+            self.blanks[word].append(str(cells.column.name))
+        return replace(cells, texts=cells.texts.mask(blank, ""))
 
-    def _note_unanswered(self, name: str, texts: "pd.Series[str]") -> None:
-        note = f"Counted as unknown in {name!r}: {listing(sorted(set(texts)))}."
-        if not self.data.protected[name].cuts:
-            note += f" To keep one as a group, name it in {setting(f'data.protected.{name}.keep')}."
-        self.notes.append(note)
-
-    def _filled(
-        self, cells: DistinctTexts, blank: Bools, kind: ColumnKind, key: str
-    ) -> "pd.Series[Any]":
+    def _filled(self, cells: DistinctTexts, kind: ColumnKind) -> DistinctTexts:
         name = str(cells.column.name)
-        value, rows = self.data.fill[name], int(blank[cells.positions].sum())
+        cells, value = self._read_numerals(cells, kind)[0], self.data.fill[name]
+        value = renamed(value, self.data.labels_of(name))
+        blank = cells.among(("",))
+        self.notes.append(f"Blanks in {name!r} were read as {value!r}: {cells.rows(blank):,} rows.")
         texts = cells.texts.mask(blank, value).array.take(cells.positions)
-        protected = self.data.protected
-        if rule := protected.get(name):
-            protected = protected | {name: rule.model_copy(update={"keep": (*rule.keep, value)})}
-        data = self.data.model_copy(update={"fill": {}, "protected": protected})
-        parser = ColumnParser(data, self.separator, self.notes)
-        self.notes.append(f"Blanks in {name!r} were read as {value!r}: {rows:,} rows.")
-        return parser.typed(pd.Series(texts, cells.column.index, name=name), kind, key)
+        return DistinctTexts.of(pd.Series(texts, cells.column.index, name=name))
+
+    def _answered(self, cells: DistinctTexts) -> DistinctTexts:
+        """In a protected column, blank the labels such as Unknown that the study does not name."""
+        if not (rule := self.data.protected.get(name := str(cells.column.name))):
+            return cells
+        named = filter(None, (*rule.keep, rule.reference, self.data.fill.get(name)))
+        kept = {label_key(renamed(label, self.data.labels_of(name))) for label in named}
+        found = gives_no_answer(cells.texts, name)
+        found[found] = [label_key(text) not in kept for text in cells.texts[found]]
+        if found.any():
+            note = f"Counted as unknown in {name!r}: {listing(sorted(set(cells.texts[found])))}."
+            keep = setting(f"data.protected.{name}.keep")
+            self.notes.append(
+                note + f" To keep one as a group, name it in {keep}." * (not rule.cuts)
+            )
+        return replace(cells, texts=cells.texts.mask(found, ""))
+
+    def _read_numerals(
+        self, cells: DistinctTexts, kind: ColumnKind
+    ) -> tuple[DistinctTexts, Numerals]:
+        """The numbers; and the cells, without the words such as NA if all else is a quantity."""
+        numerals = read_numerals(cells.texts, self.data.decimal, self.separator)
+        is_number = ~np.isnan(numerals.values)
+        vague = cells.among(("", *(BLANK_CODES if kind == "labels" else BLANK_AMOUNTS)))
+        is_quantity = (is_number.any() or kind == "numbers") and (is_number | vague).all()
+        if is_quantity or kind == "dates" or (kind == "either" and _are_days(cells, vague)):
+            cells = self._blanked(cells, vague)
+        return cells, numerals
+
+    def _interpreted(self, cells: DistinctTexts, kind: ColumnKind, key: str) -> "pd.Series[Any]":
+        cells, numerals = self._read_numerals(cells, kind)
+        blank, is_number = cells.among(("",)), ~np.isnan(numerals.values)
+        if kind in ("numbers", "either") and (blank | is_number).all():
+            return _finite(cells.column, self._numbers(cells, numerals)[cells.positions], key)
+        if kind == "dates" or (kind == "either" and _are_days(cells, blank)):
+            return _finite(cells.column, self._dates(cells, blank, key)[cells.positions], key)
+        words = ~(blank | is_number | cells.among(BLANK_AMOUNTS))
+        if kind == "numbers":
+            fault = f"{cells.column.name!r} should hold numbers, but {cells.example(words)}"
+            if any(map(band_of, cells.texts[words][:FEW])):
+                advice = (
+                    f". Bands are labels: name them, or merge them with {setting('data.labels')}"
+                )
+            else:
+                advice = _advice() if is_number.any() else LABEL_ADVICE.get(key, "")
+            raise StudyError(fault + advice, key)
+        if kind == "either" and is_number.any():
+            self._refuse_words_among_numbers(cells, is_number, words)
+        return self._labels(cells, blank)
+
+    def _dates(self, cells: DistinctTexts, blank: Bools, key: str) -> Floats:
+        name = str(cells.column.name)
+        dates = read_dates(cells.texts, self.data.date_order or self.date_orders.get(name))
+        as_labels = f". If they are labels, list the column in {setting('data.categorical')}"
+        if (unread := np.isnan(dates.years) & ~blank).any():
+            raise StudyError(
+                f"{name!r} should hold dates, but {cells.example(unread)}"
+                + f", which is none if {dates.remark}" * bool(dates.order)
+                + _advice()
+                + as_labels * (not key),
+                key,
+            )
+        if dates.doubt is not None:
+            example = cells.example(np.arange(len(cells.texts)) == dates.doubt)
+            raise StudyError(
+                f"in {name!r}, {example}, which may have its day or its month first. "
+                f"Say which: set {setting('data.date_order')} to dmy or mdy"
+            )
+        self.date_orders[name] = self.date_orders.get(name) or dates.order
+        if dates.remark:
+            self.notes.append(f"In {name!r}, {dates.remark}.")
+        return dates.years
 
     def _numbers(self, cells: DistinctTexts, numerals: Numerals) -> Floats:
         name = cells.column.name
@@ -187,7 +219,8 @@ class ColumnParser:
     ) -> None:
         """Refuse a numeric column with a few words in it. One with codes such as V57 is labels."""
         name = cells.column.name
-        if is_number[cells.positions].sum() <= words[cells.positions].sum():
+        bands = sum(bool(band_of(text)) for text in cells.texts[words][:FEW])
+        if cells.rows(is_number) <= cells.rows(words) or bands >= FEWEST_BANDS:
             return
         codes = cells.texts[words].str.fullmatch(r"[A-Z0-9.-]*[A-Z][A-Z0-9.-]*")
         if is_number.sum() > FEW and not (len(codes) >= 5 and codes.all()):
@@ -215,6 +248,11 @@ class ColumnParser:
         codes = np.array([levels[chosen[text]] if text else -1 for text in texts], dtype=np.int32)
         values = pd.Categorical.from_codes(codes[cells.positions], pd.Index(levels, dtype="str"))
         return pd.Series(values, cells.column.index, name=name)
+
+
+def _are_days(cells: DistinctTexts, blank: Bools) -> bool:
+    """Whether most of the rows that are not blank hold what looks like a day."""
+    return 2 * cells.rows(look_like_days(cells.texts)) > cells.rows(~blank)
 
 
 def _advice() -> str:

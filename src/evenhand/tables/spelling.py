@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import datetime, time
 from decimal import Decimal, getcontext
 
@@ -53,14 +53,15 @@ def found_in(texts: "pd.Series[str]", pattern: str) -> Bools:
     return np.array(match_substring_regex(pa.array(texts), pattern), dtype=bool)
 
 
-def in_order(labels: Iterable[str]) -> list[str]:
-    """Numbers by value, then words by alphabet, however each is spelt."""
-    return sorted(labels, key=lambda s: (0, float(s)) if NUMBER.fullmatch(s) else (1, label_key(s)))
-
-
 def matching(value: str, labels: Iterable[str]) -> str | None:
     """The label that a setting's value refers to, or None. `true` also matches `yes` and `1`."""
     by_likeness = {label_key(label): label for label in labels}
     key = label_key(value)
     others = [*SYNONYMS.get(key, ()), *(word for word, alike in SYNONYMS.items() if key in alike)]
     return next((by_likeness[word] for word in (key, *others) if word in by_likeness), None)
+
+
+def renamed(value: str, names: Mapping[str, str]) -> str:
+    """A setting's value under the column's `labels`, unless it is one of the new names."""
+    old = None if matching(value, names.values()) else matching(value, names)
+    return names[old] if old else value
