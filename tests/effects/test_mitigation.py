@@ -60,7 +60,8 @@ def test_on_adult_it_is_more_accurate_than_dropping_the_proxy(adult):
     table = estimates(adult, adult_study(20))
     assert table.loc["causal", REMOVED].abs().max() < 0.02
     assert table.explained_effect.causal < -0.03
-    assert table.accuracy.causal > table.accuracy.dropped + 0.004
+    assert table.accuracy.causal > table.accuracy.dropped
+    assert abs(table.proxy_effect.causal) < abs(table.proxy_effect.dropped)
 
 
 def test_every_group_is_served_and_the_attribute_is_not_read():

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax
@@ -5,6 +9,7 @@ from scipy.special import expit, log_softmax
 from evenhand_plugins.mitigations.adversarial.networks import Adversary, Perceptron
 from evenhand_plugins.mitigations.adversarial.training import projected
 from tests.mitigations.trial import fit, table
+from tests.support import ROOT
 
 SMALL = {"use": "adversarial", "hidden": 16, "steps": 800}
 
@@ -75,3 +80,21 @@ def test_an_adversary_that_sees_the_outcome_evens_out_the_errors():
         before = np.ptp(trial.rates(trial.training, outcome, trial.plain))
         assert np.ptp(trial.rates(trial.training, outcome)) < before / 4
     assert np.ptp(trial.rates(trial.training)) > 0.08
+
+
+def test_another_processors_rounding_moves_only_the_last_digits():
+    """OpenBLAS can be told to use the kernels of an older processor."""
+    script = (
+        "from tests.mitigations.trial import fit, table\n"
+        "model = {'model': {'use': 'logistic'}, 'randomized': True}\n"
+        "trial = fit(table(1000), {'use': 'adversarial', 'hidden': 64, 'steps': 400}, model)\n"
+        "print(*trial.policy(trial.new))"
+    )
+
+    def chances(**env):
+        output = subprocess.check_output(
+            [sys.executable, "-c", script], cwd=ROOT, env=os.environ | env
+        )
+        return np.array(output.split(), dtype=float)
+
+    assert chances(OPENBLAS_CORETYPE="Nehalem") == pytest.approx(chances(), abs=1e-9)

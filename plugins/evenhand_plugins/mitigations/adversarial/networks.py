@@ -30,7 +30,7 @@ class Perceptron(NamedTuple):
         """Glorot's uniform initialisation."""
         inner = rng.uniform(-1, 1, (width, hidden)) * np.sqrt(6 / (width + hidden))
         outer = rng.uniform(-1, 1, hidden) * np.sqrt(6 / (hidden + 1))
-        return cls(*(a.astype(np.float32) for a in (inner, np.zeros(hidden), outer, np.zeros(1))))
+        return cls(inner, np.zeros(hidden), outer, np.zeros(1))
 
     def forward(self, inputs: Any) -> tuple[Array, Array]:
         """The hidden units and the logits."""

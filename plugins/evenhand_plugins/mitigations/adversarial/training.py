@@ -48,9 +48,13 @@ def train(
     threshold: float | None,
     rng: np.random.Generator,
 ) -> Perceptron:
-    """Update each in turn on batches drawn by weight. The learning rate falls linearly to 0."""
-    inputs = encoder.sparse(people.frame).astype(np.float32)
-    outcome, groups = people.labels.astype(np.float32), eligible.codes(people)
+    """Update each in turn on batches drawn by weight. The learning rate falls linearly to 0.
+
+    It is all in double precision. In single, training amplifies a processor's rounding until it
+    changes decisions.
+    """
+    inputs = encoder.sparse(people.frame)
+    outcome, groups = people.labels, eligible.codes(people)
     totals, strata = eligible.totals(people).T, outcome.astype(np.intp)
     if options.measure == "parity_difference":
         totals, strata = totals.sum(axis=0, keepdims=True), np.zeros_like(strata)
@@ -69,7 +73,7 @@ def train(
         hidden, logits = network.forward(batch)
         adversary_gradient, leak = adversary.gradients(logits - centre, strata[rows], groups[rows])
         own = network.gradients(batch, hidden, (sigmoid(logits) - outcome[rows]) / len(rows))
-        theirs = network.gradients(batch, hidden, leak.astype(np.float32))
+        theirs = network.gradients(batch, hidden, leak)
         layers = zip(network, own, theirs, strict=True)
         gradients = [projected(a + decay * w, b, options.strength) for w, a, b in layers]
         predictor_steps.step(gradients, LEARNING_RATE * (1 - step / options.steps))
