@@ -183,11 +183,11 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
 def context_for(
     prepared: Prepared, study: Study, decision: Decision, mitigation: Mitigation, key: str
 ) -> Context:
-    attributes = list(prepared.people.groups)
+    attributes, holdout = list(prepared.people.groups), study.data.holdout
     context = Context(
         decision.attribute or attributes[0],
         study.seed,
-        study.data.holdout,
+        holdout if isinstance(holdout, float) else float(prepared.held_out.mean()),
         study.causal.explaining if study.causal else (),
         decision.similarity,
         comparator=study.data.comparator,

@@ -9,6 +9,7 @@ from evenhand.model.arrays import Ints
 from evenhand.model.errors import StudyError
 from evenhand.tables.distinct import DistinctTexts
 from evenhand.tables.parsing import BLANKS
+from evenhand.tables.spelling import label_key
 
 
 def id_texts(column: "pd.Series[Any]") -> "pd.Series[Any]":
@@ -26,4 +27,24 @@ def hashed_ids(ids: "pd.Series[Any]") -> Ints:
     """A hash of each id's text, which is the same in any table and on any machine."""
     hashes = pd.util.hash_array(ids.cat.categories.to_numpy(object), categorize=False)
     hashed: Ints = hashes.view(np.intp)[ids.cat.codes.to_numpy()]
+    return hashed
+
+
+def hashed_rows(frame: pd.DataFrame) -> Ints:
+    """A hash of each row's typed values, and of how many equal rows come before it.
+
+    Spellings of one label are equal, and so are numbers that agree in single precision, since
+    readers of one file can differ in the last digit.
+    """
+    hashes = np.zeros(len(frame), dtype=np.uint64)
+    for name in sorted(frame.columns):
+        if frame[name].dtype == float:
+            with np.errstate(over="ignore"):
+                own = pd.util.hash_array(frame[name].fillna(np.inf).to_numpy(np.float32) + 0)
+        else:
+            labels = np.array([*map(label_key, frame[name].cat.categories), ""], dtype=object)
+            own = pd.util.hash_array(labels)[frame[name].cat.codes.to_numpy()]
+        hashes = pd.util.hash_array(hashes + own)
+    copy = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
+    hashed: Ints = pd.util.hash_array(hashes + copy).view(np.intp)
     return hashed

@@ -1,6 +1,6 @@
 """From a table to people."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,15 +10,15 @@ import pandas as pd
 from evenhand.model import limits
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.errors import StudyError, listing, setting
-from evenhand.model.people import UNKNOWN, Groups, People
+from evenhand.model.people import UNKNOWN, People
 from evenhand.people.conditions import meets
 from evenhand.people.groups import find_groups
+from evenhand.people.holdout import own_split, random_split
 from evenhand.people.identity import hashed_ids, id_texts
 from evenhand.people.profile import Profile
 from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
-from evenhand.runtime.randomness import stream
-from evenhand.study.data import Outcome
+from evenhand.study.data import Outcome, Split
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.non_person_rows import is_bare_total, left_out
@@ -92,8 +92,11 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
     ids = hashed_ids(frame[data.id]) if data.id else None
     people = People(frame, groups, weight, outcome, study.features, segments, ids)
-    held_out = _hold_out(groups, len(people), data.holdout, study.seed)
-    intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks))
+    if isinstance(data.holdout, Split):
+        held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
+    else:
+        held_out, said = random_split(people, data, data.holdout, study.seed), []
+    intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks, *said))
     return Prepared(people, held_out, intake, Profile.of(people, data, parser.date_orders))
 
 
@@ -169,16 +172,3 @@ def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
             "data.outcome.at_least",
         )
     return np.where(np.isnan(values), np.nan, values >= rule.at_least)
-
-
-def _hold_out(groups: Mapping[str, Groups], size: int, share: float, seed: int) -> Bools:
-    """A random share of the people, less one from any group that would be held out whole."""
-    order = stream(seed, "holdout").permutation(size)
-    held_out = order < max(1, round(share * size))
-    for own in groups.values():
-        everyone = np.bincount(own.codes + 1, minlength=len(own.labels) + 1)[1:]
-        held = np.bincount(own.codes[held_out] + 1, minlength=len(own.labels) + 1)[1:]
-        for code in np.flatnonzero((held == everyone) & (everyone > 1)):
-            members = np.flatnonzero(own.codes == code)
-            held_out[members[order[members].argmax()]] = False
-    return held_out

@@ -1,16 +1,16 @@
 """The `data` section: the table, and what its columns mean."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from itertools import combinations, pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, field_validator, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, field_validator, model_validator
 
 from evenhand.model import limits
 from evenhand.model.settings import Settings, error_at
-from evenhand.study.values import Condition, DateOrder, Label, Labels, Period, Quantity, as_list
+from evenhand.study.values import Condition, DateOrder, Label, Labels, Period, Quantity, Range, as_list
 
 SOLE_ROLES = ("outcome.column", "protected", "count", "weight", "by", "id")
 """A column has at most one of these."""
@@ -101,6 +101,30 @@ class Protected(Settings):
         return any(isinstance(cut, date) for cut in self.cuts)
 
 
+class Split(Range):
+    """The rows that are held out: those with some values in a column, or in a range of it."""
+
+    column: str = Field(description="The column that holds the table's own split.")
+    test: Labels = Field((), description="Its values for the rows that are held out.")
+
+    @model_validator(mode="after")
+    def _ends_fit(self) -> Self:  # type: ignore[override]
+        if bool(self.test) == (self.start is not None or self.to is not None):
+            raise ValueError("give either `test`, or a range with `from` or `to`")
+        if not self.test:
+            Range.model_validate({"from": self.start, "to": self.to})
+        return self
+
+
+_SHARE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, lt=1)])
+
+
+def _share_or_split(given: Any) -> float | Split:
+    """Validate as one or the other, so that an error is about the form that was meant."""
+    is_split = isinstance(given, Mapping | Split)
+    return Split.model_validate(given) if is_split else _SHARE.validate_python(given)
+
+
 class Data(Settings):
     model_config = ConfigDict(serialize_by_alias=True)
 
@@ -122,7 +146,9 @@ class Data(Settings):
     categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes.")
     count: str | None = Field(None, description="A column of how many people a row stands for.")
     weight: str | None = Field(None, description="A column of survey weights.")
-    holdout: float = Field(0.3, ge=0, lt=1, description="The share of people kept from training.")
+    holdout: Annotated[float | Split, BeforeValidator(_share_or_split)] = Field(
+        0.3, description="The share of people kept from training, or the table's own split."
+    )
     where: dict[str, Condition] = Field({}, description="Keep only the rows with these values.")
     labels: dict[str, dict[Label, Label]] = Field({}, description="By column, values' new names.")
     missing: dict[str, Labels] = Field({}, description="By column, values that mean blank.")
@@ -205,6 +231,8 @@ class Data(Settings):
         """Each column that this section names, with the key that names it."""
         if self.outcome:
             yield "outcome.column", self.outcome.column
+        if isinstance(self.holdout, Split):
+            yield "holdout.column", self.holdout.column
         for key in ("protected", "by", "features", "categorical", "where", *CELL_KEYS):
             yield from ((key, column) for column in getattr(self, key) or ())
         yield from ((key, c) for key in ("id", "count", "weight") if (c := getattr(self, key)))
