@@ -45,7 +45,7 @@ def test_nothing_is_learned_from_the_people_who_are_measured():
     assert LiftB.seen[-1].frame.index.intersection(held_out.index).empty
     assert [row(found, s, "people").estimate for s in ("outcome", "fair", "old")] == [
         2000,
-        600,
+        len(held_out),
         2000,
     ]
     assert row(found, "old", "selection_rate").estimate == pytest.approx((TABLE.age >= 40).mean())

@@ -9,7 +9,7 @@ import pytest
 from evenhand import StudyError, audit, read_params
 from evenhand_plugins.mitigations.tuning import TuningScores
 from tests.mitigations.trial import VENDOR, codes_of, fit, table
-from tests.support import ROOT, row
+from tests.support import ROOT, row, split_by_position
 
 pytestmark = pytest.mark.filterwarnings("error")
 TRAINING = [
@@ -35,7 +35,7 @@ def test_the_papers_four_raise_disparate_impact_on_adult(adult):
     four = ["reweighing", "reject-option", "optimized-preprocessing", "adversarial"]
     decisions = {name: params["decisions"][name] for name in ["baseline", *four]}
     study = {"seed": params["seed"], "data": params["data"], "decisions": decisions}
-    measures = audit(adult, study).measures
+    measures = audit(*split_by_position(adult, study)).measures
     baseline = row(measures, "baseline", "disparate_impact", "Female")
     skill = row(measures, "baseline", "balanced_accuracy").estimate
     for name in four:

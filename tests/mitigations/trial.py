@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.decisions.decide import context_for, learner_for
 from evenhand.decisions.recorded import Recorded
 from evenhand.runtime.randomness import stream
-from tests.support import prepared
+from tests.support import prepared, split_by_position
 
 
 def table(rows=4000, shifts=(0, -1), seed=0, shares=None):
@@ -68,7 +68,9 @@ def fit(frame, mitigation, decision=None, weighted=False, seed=0):
         "weight": "survey" if weighted else None,
     }
     decision = (decision or {"model": {"use": "logistic"}}) | {"mitigation": mitigation}
-    study, ready = prepared(frame, {"seed": seed, "data": data, "decisions": {"d": decision}})
+    study, ready = prepared(
+        *split_by_position(frame, {"seed": seed, "data": data, "decisions": {"d": decision}})
+    )
     decision, training = study.decisions["d"], ready.training(study)
     if decision.recorded:
         model = Recorded.fit(training, decision, "d").learner(training)

@@ -31,7 +31,9 @@ def test_appending_rows_or_adding_a_decision_moves_nobody(data):
     whole = held_out(**data)
     assert whole.mean() == pytest.approx(0.3, abs=0.045)
     assert (held_out(TABLE.head(1000), **data) == whole[:1000]).all()
-    assert (held_out(decisions={"d": {"column": "region", "favorable": "west"}}, **data) == whole).all()
+    assert (
+        held_out(decisions={"d": {"column": "region", "favorable": "west"}}, **data) == whole
+    ).all()
     assert (held_out(seed=8, **data) != whole).any()
 
 
