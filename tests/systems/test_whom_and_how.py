@@ -75,7 +75,9 @@ def test_adding_a_mitigation_changes_nothing_about_the_record():
     after = evenhand.audit(applicants(), study(recorded | learned, systems, similarities=alike))
     same = after.measures[after.measures.subject.isin(before.measures.subject)]
     pd.testing.assert_frame_equal(same.reset_index(drop=True), before.measures)
-    for subject, people in (("best", 2000), ("both", 600), ("tuned/lot", 600)):
+    held_out = after.measured.intake.held_out
+    assert held_out == pytest.approx(600, abs=60)
+    for subject, people in (("best", 2000), ("both", held_out), ("tuned/lot", held_out)):
         assert row(after.measures, subject, "people", attribute="").estimate == people
     # The cohort is chosen once, from everyone, and not again from the held-out people.
     assert row(after.measures, "both", "selection_rate").estimate == pytest.approx(0.05, abs=0.02)

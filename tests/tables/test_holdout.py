@@ -59,7 +59,17 @@ def test_the_table_s_own_split_is_kept_and_a_person_in_training_is_never_measure
     split = {"column": "part", "test": "test"}
     assert (held_out(table, holdout=split) == (table.part == "Test")).all()
     assert (held_out(table, holdout=split, id="person") == (table.index >= 2001)).all()
-    with pytest.raises(StudyError, match=r"holdout\.test: unknown value 'tset'"):
+    with pytest.raises(StudyError, match=r"holdout: unknown value 'tset'"):
         held_out(table, holdout=split | {"test": "tset"})
     with pytest.raises(StudyError, match=r"data\.holdout\.tests: unknown key"):
         held_out(table, holdout={"column": "part", "tests": "test"})
+
+
+def test_a_split_by_date_holds_out_its_range():
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(TABLE.index % 300, "D")
+    table, split = TABLE.assign(day=days.strftime("%d/%m/%Y")), {"column": "day"}
+    assert (held_out(table, holdout=split | {"from": "2026-07-01"}) == (days.month >= 7)).all()
+    with pytest.raises(StudyError, match="nobody is held out where 'day' is from 2030"):
+        held_out(table, holdout=split | {"from": "2030-01-01"})
+    with pytest.raises(StudyError, match="give either `test`"):
+        held_out(table, holdout=split)

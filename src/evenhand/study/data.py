@@ -6,11 +6,27 @@ from datetime import date
 from itertools import combinations, pairwise
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field, TypeAdapter, field_validator, model_validator
+from pydantic import (
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    field_validator,
+    model_validator,
+)
 
 from evenhand.model import limits
 from evenhand.model.settings import Settings, error_at
-from evenhand.study.values import Condition, DateOrder, Label, Labels, Period, Quantity, Range, as_list
+from evenhand.study.values import (
+    Condition,
+    DateOrder,
+    Label,
+    Labels,
+    Period,
+    Quantity,
+    Range,
+    as_list,
+)
 
 SOLE_ROLES = ("outcome.column", "protected", "count", "weight", "by", "id")
 """A column has at most one of these."""
