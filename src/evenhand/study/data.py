@@ -124,7 +124,7 @@ class Split(Range):
     test: Labels = Field((), description="Its values for the rows that are held out.")
 
     @model_validator(mode="after")
-    def _ends_fit(self) -> Self:  # type: ignore[override]
+    def _ends_fit(self) -> Self:
         if bool(self.test) == (self.start is not None or self.to is not None):
             raise ValueError("give either `test`, or a range with `from` or `to`")
         if not self.test:
