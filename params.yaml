@@ -10,7 +10,6 @@ data:
   # The models see sex, as they do in the paper.
   features: [sex, age, education, marital-status, workclass, hours-per-week]
   fill: {workclass: Unknown}  # mostly people with no job: keep them, as a level
-  fill: {workclass: Unknown}  # mostly people with no job: keep them, as a level
   holdout: 0.3
 
 causal:
