@@ -64,7 +64,7 @@ class Home:
 
     def data_file(self, study: Study) -> Path:
         file = Path(os.path.normpath(self.folder / str(study.data.path)))
-        if not file.is_file():
+        if not file.exists():
             raise StudyError(f"data.path: there is no file {study.data.path!r}")
         return file
 

@@ -3,9 +3,9 @@ from .model.catalogue import FOUR_FIFTHS as FOUR_FIFTHS
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint
-from .pipeline.fingerprint import contents as contents
 from .results.export import as_csv as as_csv
 from .results.export import from_text_cell as from_text_cell
+from .runtime.files import contents as contents
 from .runtime.files import sha256 as sha256
 from .runtime.files import write_atomically as write_atomically
 from .runtime.process import BAD_INPUT as BAD_INPUT

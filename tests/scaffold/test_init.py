@@ -149,8 +149,10 @@ def test_acs_income_is_read_in_each_of_its_spellings(tmp_path, monkeypatch, sour
     draft = example("acs-income", None if source == "the loader" else tmp_path / source)
     (tmp_path / "made.parquet").write_bytes(draft.table())
     data = read_params(HERE / "examples/acs-income.yaml")["data"]
-    measures = evenhand.audit(pd.read_parquet("made.parquet"), {"data": data}).measures
-    assert row(measures, "outcome", "parity_difference", "2").estimate == 1
+    measures = evenhand.audit(
+        pd.read_parquet("made.parquet"), {"data": data | {"min_group": 1}}
+    ).measures
+    assert row(measures, "outcome", "parity_difference", "Female").estimate == 1
 
 
 @pytest.mark.parametrize("text", ["no", "1", "1e3", "a: b", "x\ny", "é #", "null", "-", "[", "😀"])

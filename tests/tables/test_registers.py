@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from evenhand import StudyError
+from evenhand import StudyError, read_params
+from evenhand.cli import main
 from evenhand.host import parse_study
 from evenhand.people.profile import new_people
+from evenhand.runtime.files import sha256
+from evenhand.scaffold.own import own_study
 from evenhand.tables.dates import as_date, period_label, period_start
-from tests.support import prepared
+from tests.support import ROOT, prepared
 from tests.tables.test_cells import parser, typed
 
 DAYS = [date(2026, 1, 2), date(2025, 12, 29), date(2026, 3, 31), date(2026, 4, 1)]
@@ -181,3 +184,65 @@ def test_the_settings_survive_being_saved():
     study = parse_study({"data": data | {"where": {"day": {"from": "2026-01-01"}, "site": 1}}})
     assert parse_study(json.loads(study.model_dump_json())) == study
     assert study.data.by == ("site", "day")
+
+
+def run_audit(tmp_path, file, *flags):
+    assert main(["audit", str(file), *flags, "--out", str(tmp_path / "out")]) == 0
+    return pd.read_csv(tmp_path / "out/measures.csv")
+
+
+def test_a_header_of_two_lines_answers_to_its_first(tmp_path):
+    flags = ("--outcome", "Basic wage", "--protected", "Gender=M")
+    measures = run_audit(tmp_path, ROOT / "tests/cases/two-line-header.csv", *flags)
+    assert measures.query("measure == 'parity_difference'").estimate.tolist() == [-600]
+
+
+@pytest.fixture
+def register():
+    rng, size = np.random.default_rng(0), 600
+    days = pd.Timestamp("2026-01-01") + pd.to_timedelta(rng.integers(0, 180, size), "D")
+    ratios = np.where(rng.random(size) < 0.1, "Exempt", rng.integers(40, 100, size).astype(str))
+    columns = {"race": rng.choice([2, 21, 3, 5, 6], size), "approved": rng.integers(0, 2, size)}
+    return pd.DataFrame(columns | {"applied": days, "ratio": ratios, "site": [*"AB"] * 300})
+
+
+def test_flags_name_the_groups_and_draw_the_months_as_a_trend(tmp_path, register):
+    register.to_csv(tmp_path / "t.csv", date_format="%d.%m.%Y", index=False)
+    flags = "--decision approved=1 --protected race=White --by applied=month --label race=6=Unknown"
+    flags += " --label race=2|21:Asian,3:Black,5:White --where applied=2026-02-01.."
+    rates = run_audit(tmp_path, tmp_path / "t.csv", *flags.split()).query(
+        "measure == 'selection_rate' and group == 'Asian' and segment.notna()"
+    )
+    asian = register[register.race.isin([2, 21]) & (register.applied >= "2026-02-01")]
+    expected = asian.groupby(asian.applied.dt.strftime("%Y-%m")).approved.mean()
+    assert list(rates.segment) == list(expected.index)
+    np.testing.assert_allclose(rates.estimate, expected)
+    assert "The gap over time, by race" in (tmp_path / "out/report.html").read_text()
+
+
+def test_init_keeps_a_number_that_is_sometimes_exempt(tmp_path, register):
+    register.assign(tags=[[1, 2], []] * 300).to_parquet(tmp_path / "t.parquet")
+    data = {"outcome": {"column": "approved", "favorable": 1}, "protected": {"race": {}}}
+    draft, notes = own_study(tmp_path / "t.parquet", {"data": data})
+    (tmp_path / "params.yaml").write_text(draft.params)
+    written = read_params(tmp_path / "params.yaml")
+    assert written["data"]["features"] == ["ratio", "site"]
+    assert any("'ratio' has 'Exempt'" in note for note in notes)
+    ratios = prepared(register, written)[1].people.frame.ratio
+    np.testing.assert_array_equal(ratios, pd.to_numeric(register.ratio, errors="coerce"))
+
+
+@pytest.mark.parametrize("count", [(), ("--count", "n")])
+def test_a_folder_of_parts_is_a_table_and_its_lists_harm_nothing(tmp_path, register, count):
+    table = register.assign(n=2, tags=[["a"], None] * 300, record=[{"a": 1}] * 600)
+    table.to_parquet(tmp_path / "whole.parquet")
+    table[:200].to_parquet(tmp_path / "parts", partition_cols="site", index=False)
+    later = table[200:].astype({"race": float})
+    later.to_parquet(tmp_path / "parts", partition_cols="site", index=False)
+    (tmp_path / "parts/_SUCCESS").touch()
+    flags = ("--decision", "approved=1", "--protected", "race", "--by", "site", *count)
+    whole = run_audit(tmp_path, tmp_path / "whole.parquet", *flags)
+    pd.testing.assert_frame_equal(run_audit(tmp_path, tmp_path / "parts", *flags), whole)
+    before = sha256(tmp_path / "parts")
+    next((tmp_path / "parts/site=A").iterdir()).unlink()
+    assert sha256(tmp_path / "parts") != before

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand import StudyError
-from evenhand.host import code_fingerprint, parse_study, sha256, unknown, write_atomically
+from evenhand.host import code_fingerprint, contents, parse_study, sha256, unknown, write_atomically
 from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.history.restore import new_study
 from evenhand_flows.home import PARAMS, SETUP, Home
@@ -39,8 +39,9 @@ class CellStore:
         study = parse_study(cell.params, home.registry)
         table = home.data_file(study)
         files = {name: home.folder / name for name in SETUP if (home.folder / name).is_file()}
+        files |= {str(home.name_of(table) / f.relative_to(table)): f for f in contents(table)}
         with new_study(folder) as draft:
-            for name, file in (files | home.plugin_files() | {home.name_of(table): table}).items():
+            for name, file in (files | home.plugin_files()).items():
                 (draft / name).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, draft / name)
             data = {**cell.params["data"], "path": home.name_of(table)}

@@ -3,14 +3,20 @@
 import os
 import threading
 from dataclasses import dataclass
-from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import evenhand
 from evenhand import Registry, StudyError
-from evenhand.host import code_fingerprint, parse_study, read_table, write_atomically
+from evenhand.host import (
+    code_fingerprint,
+    contents,
+    parse_study,
+    read_table,
+    sha256,
+    write_atomically,
+)
 from evenhand_flows.grid.plan import SweepCell
 from evenhand_flows.home import PLUGINS, Home
 
@@ -23,18 +29,20 @@ class WorkerInputs:
     """All that a worker needs besides Evenhand: the table, and the study's own plugins."""
 
     table_name: str
-    table: bytes
+    table: dict[Path, bytes]
+    """The file, or each part of a folder, by its path from the table."""
+    data_sha256: str
     plugins: dict[str, bytes]
 
     @classmethod
     def of(cls, home: Home) -> Self:
         file = home.data_file(home.study())
+        digest = sha256(file)
         plugins = {name: path.read_bytes() for name, path in home.plugin_files().items()}
-        return cls(file.name, file.read_bytes(), plugins)
-
-    @property
-    def data_sha256(self) -> str:
-        return sha256(self.table).hexdigest()
+        parts = {part.relative_to(file): part.read_bytes() for part in contents(file)}
+        if sha256(file) != digest:
+            raise StudyError(f"{file.name} changed while it was being read. Sweep again")
+        return cls(file.name, parts, digest, plugins)
 
 
 def compute(cell: SweepCell, inputs: WorkerInputs, scratch: str, threads: int) -> dict[str, Any]:
@@ -42,7 +50,8 @@ def compute(cell: SweepCell, inputs: WorkerInputs, scratch: str, threads: int) -
     with ONE_AT_A_TIME, TemporaryDirectory(dir=scratch) as place:
         os.environ["EVENHAND_THREADS"] = str(threads)
         table = Path(place, "data", inputs.table_name)
-        write_atomically(table, inputs.table)
+        for part, content in inputs.table.items():
+            write_atomically(table / part, content)
         for name, content in inputs.plugins.items():
             write_atomically(Path(place, name), content)
         study = parse_study(cell.params, Registry(Path(place, PLUGINS)))

@@ -59,15 +59,16 @@ def run(arguments: Namespace) -> int:
 
 def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[str, Any]:
     """The scan searches the protected columns and the features."""
-    from evenhand.scaffold.survey import survey
+    from evenhand.scaffold.survey import declared_blanks, survey
     from evenhand.study.loading import parse_study
     from evenhand.tables.reading import read_table
 
     study = parse_study(params)
-    codes = list(study.data.categorical)
+    codes, found = list(study.data.categorical), []
     if not columns:
         found = survey(read_table(path, study.data), study)
         columns = [column.name for column in found if column.usable]
         codes += [column.name for column in found if column.holds_codes]
     data = params["data"] | {"features": columns, "categorical": list(dict.fromkeys(codes))}
+    data["missing"] = declared_blanks(data, found)
     return params | {"data": data, "checks": {"scan": {"use": "subgroup-scan"}}}

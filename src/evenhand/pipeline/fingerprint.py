@@ -13,6 +13,7 @@ from pathlib import Path
 
 from evenhand.model.errors import StudyError
 from evenhand.plugins.kinds import Plugin
+from evenhand.runtime.files import contents
 from evenhand.runtime.files import sha256 as file_sha256
 from evenhand.study.study import Study
 
@@ -66,17 +67,9 @@ def plugin_fingerprint(plugin: type[Plugin]) -> str:
     return _digest(part.encode() for part in (_source_fingerprint(plugin), *data))
 
 
-def contents(path: Path) -> list[Path]:
-    """A file itself, or the files under a folder that are neither hidden nor compiled."""
-    if not path.is_dir():
-        return [path] if path.is_file() else []
-    shown = (p for p in sorted(path.iterdir()) if p.name[0] != "." and p.name != "__pycache__")
-    return [file for entry in shown for file in contents(entry)]
-
-
 def content_hash(path: Path) -> str:
     """The SHA-256 of a file, or a hash of a folder's contents."""
-    return file_sha256(path) if path.is_file() else _listing_hash(path, contents(path))
+    return file_sha256(path) if path.exists() else ""
 
 
 def _listing_hash(folder: Path, files: Iterable[Path]) -> str:

@@ -34,7 +34,7 @@ def resolve() -> None:
 def data_path(study: Study, folder: Path = Path()) -> Path:
     if not study.data.path:
         raise StudyError("data.path: this key is required")
-    if not (path := folder / study.data.path).is_file():
+    if not (path := folder / study.data.path).exists():
         raise StudyError(f"data.path: there is no file {study.data.path!r}")
     return path
 

@@ -10,7 +10,8 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from evenhand.model.errors import StudyError
-from evenhand.pipeline.fingerprint import content_hash, contents
+from evenhand.pipeline.fingerprint import content_hash
+from evenhand.runtime.files import contents
 
 
 def hashes(paths: Iterable[Path]) -> dict[str, str]:

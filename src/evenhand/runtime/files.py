@@ -1,9 +1,9 @@
 """Write files so that a reader, or a killed process, never leaves half of one."""
 
+import hashlib
 import json
 import os
 import pickle
-from hashlib import file_digest
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,18 @@ def read_pickle(path: Path) -> Any:
         return pickle.load(file)
 
 
+def contents(path: Path) -> list[Path]:
+    """A file itself, or the files under a folder that are neither hidden nor compiled."""
+    if not path.is_dir():
+        return [path] if path.is_file() else []
+    shown = (p for p in sorted(path.iterdir()) if p.name[0] != "." and p.name != "__pycache__")
+    return [file for entry in shown for file in contents(entry)]
+
+
 def sha256(path: Path) -> str:
+    """Of a file; or, of a folder, of its files' names and hashes."""
+    if path.is_dir():
+        listed = "".join(f"{sha256(f)}  {f.relative_to(path).as_posix()}\n" for f in contents(path))
+        return hashlib.sha256(os.fsencode(listed)).hexdigest()
     with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()

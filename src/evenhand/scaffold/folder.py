@@ -11,7 +11,7 @@ from pathlib import Path
 
 from evenhand.model.errors import StudyError, listing
 from evenhand.pipeline.layout import PARAMS, RESULTS, WORK
-from evenhand.runtime.files import write_atomically
+from evenhand.runtime.files import contents, write_atomically
 
 SCHEMA = "params.schema.json"
 IGNORED = (f"/{WORK}/", f"/{RESULTS}/", "/dvc_plots/", "__pycache__/")
@@ -46,8 +46,11 @@ def create_study(folder: Path, draft: Draft) -> list[str]:
     if not isinstance(draft.table, Path):
         write_atomically(target, draft.table())
     elif not in_place:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(draft.table, target)
+        for file in contents(draft.table):  # the table, or each part of it
+            (copy := target / file.relative_to(draft.table)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
+            shutil.copyfile(file, copy)
     for name, text in files.items():
         write_atomically(folder / name, text)
     _ignore(folder / ".gitignore", IGNORED)

@@ -12,7 +12,7 @@ from evenhand.decisions.recorded import Recorded
 from evenhand.model.errors import listing
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
-from evenhand.scaffold.survey import SurveyedColumn, survey
+from evenhand.scaffold.survey import SurveyedColumn, declared_blanks, survey
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
@@ -49,7 +49,9 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         recorded.check_direction(prepared.people, study.data.outcome)
     columns = survey(table, study)
     features = [column.name for column in columns if column.usable]
-    data_path = "data/" + re.sub(r"[^\w.-]+", "_", path.name).lstrip(".-")
+    data_path = "data/" + re.sub(
+        r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.name
+    ).lstrip(".-")
 
     can_learn = bool(features) and _has_both_outcomes(prepared, study)
     trains = can_learn and not study.decisions
@@ -71,6 +73,12 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         GATES.format(subject="baseline" if trains else study.subjects[-1]),
     ]
     notes = [f"{c.name!r} is not among the features: {c.about}." for c in columns if not c.usable]
+    notes += [
+        f"{c.name!r} has {listing(c.missing)} among its numbers. To keep it as a feature, "
+        "`data.missing` reads that as blank."
+        for c in columns
+        if c.usable and c.missing
+    ]
     if whole := [column.name for column in columns if column.may_hold_codes]:
         notes.append(
             f"Read as quantities: {listing(whole)}. List any that are codes in `data.categorical`."
@@ -89,8 +97,10 @@ def _data(
 ) -> Iterator[str]:
     yield from ("data:", f"  path: {flow(path)}")
     for key, value in given.items():
-        if key not in ("protected", "categorical"):
+        if key not in ("protected", "categorical", "missing"):
             yield f"  {key}: {flow(value)}"
+    if missing := declared_blanks(given, columns):
+        yield f"  missing: {flow(missing)}  # values that mean blank"
     yield "  protected:  # every other group is compared with the reference"
     for name, rule in given["protected"].items():
         groups = prepared.people.groups[name]

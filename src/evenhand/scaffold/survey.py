@@ -2,25 +2,27 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
 from evenhand.model import limits
 from evenhand.model.errors import StudyError
+from evenhand.study.data import CELL_KEYS
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.parsing import FEW, ColumnParser
 from evenhand.tables.reading import with_source
-from evenhand.tables.spelling import as_text, label_key
+from evenhand.tables.spelling import as_text, first_line, label_key
 
 PERSONAL = re.compile(
     r"((first|last|full|given|family|middle|sur|user|employee|applicant|candidate|customer)?name"
     r"|.*(email|emailaddress|phone|ssn|passport|uuid|guid))"
 )
 LAST_WORDS_OF_CODES = {"id", "nbr", "no", "nr", "number", "key", "code", "zip", "index", "row", "#"}
-DATE = r"\d{4}[-/]\d\d?[-/]\d\d?\b.*|\d\d?[-/. ](?:\d\d?|[A-Za-z]{3,9})[-/. ]\d{4}\b.*"
+MOST_STRAY_WORDS = 3
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,19 @@ class SurveyedColumn:
     usable: bool = False
     holds_codes: bool = False
     may_hold_codes: bool = False
+    missing: tuple[str, ...] = ()
+    """Words among its numbers, such as Exempt. It is usable once they are declared blank."""
 
 
 def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
     """Every column that has no role in the study yet, in the table's order."""
-    data, described = study.data, ("data.categorical", "data.missing", "data.fill")
+    data, described = study.data, [f"data.{key}" for key in ("categorical", *CELL_KEYS)]
     taken = {column for key, column in study.named_columns() if key not in described}
     table, source = with_source(table, data)
     names = [as_text(name).strip() for name in table.columns]
-    for name, position in check_columns(names, study.named_columns()).items():
+    short = Counter(label_key(first_line(name)) for name in names)
+    names = [first_line(n) if short[label_key(first_line(n))] == 1 else n for n in names]
+    for name, position in check_columns(table.columns, study.named_columns()).items():
         names[position] = name
     times = Counter(map(label_key, names))
     parser = ColumnParser(data, source.separator)
@@ -60,12 +66,11 @@ def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
     try:
         known = parser.typed(cells, "labels" if declared else "either").dropna()
     except StudyError as error:
-        many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
-        return SurveyedColumn(name, "it identifies people" if many else str(error))
+        return _unread(cells, parser, error)
     values = pd.Series(known.unique())
     if len(values) < 2:
         return SurveyedColumn(name, "it has only one value" if len(values) else "it is blank")
-    if known.dtype != float and values.astype("str").str.fullmatch(DATE).all():
+    if name in parser.date_orders:
         return SurveyedColumn(name, "it holds dates")
     if not declared and _identifies(name, known, len(values)):
         return SurveyedColumn(name, "it identifies people")
@@ -76,6 +81,30 @@ def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
         )
     about = f"numbers from {values.min():,.8g} to {values.max():,.8g}"
     return SurveyedColumn(name, about, True, may_hold_codes=bool(is_whole and len(values) > 2))
+
+
+def _unread(cells: "pd.Series[Any]", parser: ColumnParser, error: StudyError) -> SurveyedColumn:
+    """A column that cannot be read as it is. Numbers can, if a few plain words are made blank."""
+    name, data = str(cells.name), parser.data
+    try:
+        words = parser.stray_words(cells)
+    except StudyError:
+        return SurveyedColumn(name, "it holds lists or records")
+    if parser.holds_dates(cells):
+        return SurveyedColumn(name, "it holds dates")
+    if 0 < len(words) <= MOST_STRAY_WORDS and not re.search(r"\d", "".join(words)):
+        missing = data.missing | {name: (*data.missing.get(name, ()), *words)}
+        mended = ColumnParser(data.model_copy(update={"missing": missing}), parser.separator)
+        return replace(_look_at(cells, mended), missing=tuple(words))
+    many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
+    return SurveyedColumn(name, "it identifies people" if many else str(error))
+
+
+def declared_blanks(data: Mapping[str, Any], columns: list[SurveyedColumn]) -> dict[str, Any]:
+    """The `missing` of a `data` section, with the stray words of the usable columns."""
+    given = data.get("missing", {})
+    needed = (column for column in columns if column.usable and column.missing)
+    return dict(given) | {c.name: [*given.get(c.name, ()), *c.missing] for c in needed}
 
 
 def _is_named_as_code(name: str) -> bool:

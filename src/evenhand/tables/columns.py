@@ -5,15 +5,20 @@ from collections.abc import Iterable
 
 from evenhand.model import limits
 from evenhand.model.errors import StudyError, listing, setting, unknown
-from evenhand.tables.spelling import NUMBER, as_text, label_key
+from evenhand.tables.spelling import NUMBER, as_text, first_line, label_key
 
 
 def check_columns(header: Iterable[object], named: Iterable[tuple[str, str]]) -> dict[str, int]:
-    """The position of each (key, column) in a header. Case and spaces need not agree."""
+    """The position of each (key, column) in a header. Case and spaces need not agree.
+
+    A name of several lines also answers to its first.
+    """
     names = [as_text(name).strip() for name in header]
-    alike = defaultdict(list)
+    alike, for_short = defaultdict(list), defaultdict(list)
     for position, name in enumerate(names):
         alike[label_key(name)].append(position)
+        for_short[label_key(first_line(name))].append(position)
+    alike = for_short | alike
     owners: dict[int, str] = {}
     named = list(named)
     for key, column in named:
@@ -37,7 +42,7 @@ def check_columns(header: Iterable[object], named: Iterable[tuple[str, str]]) ->
 
 
 def _not_found(column: str, names: list[str], headless: bool) -> str:
-    message = unknown("column", column, filter(None, names))
+    message = unknown("column", column, filter(None, map(first_line, names)))
     numbered = any(names == [str(n + first) for n in range(len(names))] for first in (0, 1))
     if headless and not numbered:
         key = setting("data.header")

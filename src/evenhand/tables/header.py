@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from evenhand.model.errors import StudyError
 from evenhand.study.data import Data
-from evenhand.tables.spelling import label_key
+from evenhand.tables.spelling import first_line, label_key
 
 TOP = 50
 """How many rows are searched."""
@@ -27,7 +27,7 @@ def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[st
     """The first row with the most named columns; failing that, the first that is mostly filled."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     keys = {label_key(name) for name in wanted} if data.header is True else set()
-    found = [len(keys & {label_key(cell) for cell in row}) if keys else 0 for row in rows]
+    found = [len(keys & _names(row)) if keys else 0 for row in rows]
     ranks = [(named, 2 * cells > max(filled)) for named, cells in zip(found, filled, strict=True)]
     top = ranks.index(max(ranks))
     width, titles = len(rows[top]), sum(map(bool, filled[:top]))
@@ -39,6 +39,10 @@ def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[st
     top = next((index for index, cells in enumerate(filled[:top]) if cells > 1), top)
     names = list(data.header or map(str, range(1, width + 1)))
     return Header(names, top, sum(map(bool, filled[:top])), fit)
+
+
+def _names(row: Sequence[str]) -> set[str]:
+    return {label_key(name) for cell in row for name in (cell, first_line(cell))}
 
 
 def check_width(header: Header) -> Header:

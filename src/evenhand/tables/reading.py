@@ -26,9 +26,9 @@ from evenhand.tables.non_person_rows import (
     left_out,
     people_among,
 )
+from evenhand.tables.parquet import is_parquet, open_parquet, read_column
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 DAMAGED = (
     pa.ArrowException,
     OSError,
@@ -62,10 +62,8 @@ class Source:
 def read_header(path: Path, data: Data) -> list[str]:
     """The table's column names, without reading its rows."""
     with _reading(path, data):
-        if path.suffix.lower() in PARQUET:
-            from pyarrow.parquet import read_schema
-
-            return list(read_schema(path).names)
+        if is_parquet(path):
+            return list(open_parquet(path).schema.names)
         return _open(path, data, ()).header.names
 
 
@@ -78,7 +76,7 @@ def read_table(
     """
     path = Path(path)
     with _reading(path, data):
-        if path.suffix.lower() not in PARQUET:
+        if not is_parquet(path):
             table, source = _read_grid(_open(path, data, columns or ()), path, data, columns)
         elif data.count:  # any column may show that a row is a total
             table, source = with_source(_read_parquet(path, None), data)
@@ -109,7 +107,7 @@ def with_source(table: pd.DataFrame, data: Data) -> tuple[pd.DataFrame, Source]:
 
 @contextmanager
 def _reading(path: Path, data: Data) -> Iterator[None]:
-    if not path.is_file():
+    if not path.exists():
         raise StudyError(f"there is no file {str(path)!r}")
     try:
         yield
@@ -139,18 +137,11 @@ def _positions(
 
 
 def _read_parquet(path: Path, columns: Collection[str] | None) -> pd.DataFrame:
-    from pyarrow.parquet import ParquetFile
-
-    with ParquetFile(path) as file:
-        limits.ROWS.check(file.metadata.num_rows, str(path))
-        header = file.schema_arrow.names
-        cells = {}
-        for name, position in _positions(header, path, columns):
-            column = file.read([header[position]]).column(0)
-            values = column.to_pandas(strings_to_categorical=True)
-            is_whole = values.dtype.kind == "i"  # most such columns fit an eighth of the memory
-            cells[name] = pd.to_numeric(values, downcast="integer") if is_whole else values
-        table = pd.DataFrame(cells, copy=False)
+    parts = open_parquet(path)
+    limits.ROWS.check(parts.count_rows(), str(path))
+    header = parts.schema.names
+    chosen = _positions(header, path, columns)
+    table = pd.DataFrame({name: read_column(parts, header[at]) for name, at in chosen}, copy=False)
     return table.set_axis(pd.RangeIndex(1, len(table) + 1))
 
 

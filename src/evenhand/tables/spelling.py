@@ -48,6 +48,11 @@ def label_key(text: str) -> str:
     return f"{Decimal(text).normalize() + 0:f}" if is_number else text
 
 
+def first_line(name: str) -> str:
+    """What a header of several lines is called for short."""
+    return next(iter(name.strip().splitlines()), "").strip()
+
+
 def found_in(texts: "pd.Series[str]", pattern: str) -> Bools:
     """Search many texts, with Arrow's engine: for some patterns pandas turns to Python's."""
     return np.array(match_substring_regex(pa.array(texts), pattern), dtype=bool)

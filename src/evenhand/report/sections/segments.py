@@ -1,16 +1,21 @@
 """The gaps within segments: pooled, and one by one."""
 
 from collections.abc import Iterator
-from math import isnan
+from functools import partial
+from itertools import pairwise
+from math import isnan, nan
 
 from evenhand.model.measure import Measure
-from evenhand.report.blocks import Block, Cell, Column, Part, Table, figures, plotted
+from evenhand.report.blocks import Block, Cell, Column, Part, Picture, Table, figures, plotted
+from evenhand.report.charts.scatter import SERIES, Axis, Point, scatter
 from evenhand.report.claims import known
 from evenhand.report.sections.groups import group_names, p_values
 from evenhand.report.units import COUNT, RATIO, TENTHS, series
 from evenhand.report.view import View
+from evenhand.tables.dates import period_start
 
 MOST_ROWS = 24
+MOST_LINES = 4
 
 
 def segments(view: View) -> Part:
@@ -34,6 +39,7 @@ def segments(view: View) -> Part:
 def _tables(view: View, subject: str, attributes: list[str]) -> Iterator[Block]:
     for attribute in attributes:
         yield _pooled(view, subject, attribute)
+        yield from _trend(view, subject, attribute)
         yield _each(view, subject, attribute)
 
 
@@ -58,6 +64,40 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
             p_values("Segments alike", of("heterogeneity")),
         ],
         about=("pooled", subject, attribute),
+    )
+
+
+def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
+    """The largest groups' gaps over time, if the segments are periods."""
+    by, *others = view.study.data.segments
+    starts = {label: day.toordinal() for label in view.segments if (day := period_start(label))}
+    are_codes = not by.every and any(map(str.isdigit, starts))
+    if others or are_codes or len(starts) < len(view.segments):
+        return
+    gaps = [*filter(known, view.by_segment(subject, "parity_difference", attribute))]
+    if len({gap.segment for gap in gaps}) < 2:
+        return
+    sizes = {g.group: view.row(subject, "people", attribute, g.group).estimate for g in gaps}
+    drawn = sorted(sizes, key=lambda group: -sizes[group])[:MOST_LINES]
+    days = sorted(starts.values())
+    nudge = min((days[-1] - days[0]) / 120, *((b - a) / 8 for a, b in pairwise(days)))
+
+    def point(gap: Measure) -> Point:
+        """Each group is set a little apart, so that its whiskers can be seen."""
+        place = drawn.index(gap.group)
+        day = starts[gap.segment] + nudge * (place - (len(drawn) - 1) / 2)
+        return Point(gap.group, (day, nan, nan), gap.interval, SERIES[place])
+
+    points = sorted((point(gap) for gap in gaps if gap.group in drawn), key=lambda p: p.x[0])
+    x = Axis(by.column, ticks={day: label for label, day in sorted(starts.items())})
+    y = Axis(f"Gap, {view.difference_name(subject)}", view.difference(subject), [0])
+    left_out = f"Not drawn: {series(group for group in sizes if group not in drawn)}."
+    yield Picture(
+        f"The gap over time, by {attribute}",
+        f"Each group against {view.references[attribute]}. Whiskers are 95% intervals. A period "
+        "with too few people has no point.",
+        partial(scatter, points, x, y, joined=True),
+        notes=[left_out] * (len(sizes) > len(drawn)),
     )
 
 

@@ -6,10 +6,21 @@ data:
   path: data/acs_income.parquet
   outcome: {column: PINCP, favorable: 1}  # 1 is an income above $50,000
   protected:
-    SEX: {reference: 1}  # 1 is male, 2 is female
+    SEX: {labels: {1: Male, 2: Female}, reference: Male}
   # Age, schooling, marital status, class of worker, hours. The models see sex, as in the paper.
   features: [SEX, AGEP, SCHL, MAR, COW, WKHP]
   categorical: [SCHL, MAR, COW]
+  labels:
+    MAR: {1: Married, 2: Widowed, 3: Divorced, 4: Separated, 5: Never married}
+    COW:
+      1: Private company
+      2: Non-profit
+      3: Local government
+      4: State government
+      5: Federal government
+      6: Self-employed, not incorporated
+      7: Self-employed, incorporated
+      8: Unpaid, in a family business
   holdout: 0.3
 
 causal:
