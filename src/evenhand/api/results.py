@@ -12,7 +12,7 @@ from evenhand.model.errors import StudyError
 from evenhand.results.export import as_csv, as_metrics, plot_data
 from evenhand.results.record import StudyRecord
 from evenhand.runtime.files import as_json
-from evenhand.runtime.outputs import with_provenance, write_results
+from evenhand.runtime.outputs import SUMMARY_PAGE, WORKBOOK, with_provenance, write_results
 
 if TYPE_CHECKING:
     from evenhand.api.policy import FittedPolicy
@@ -67,6 +67,8 @@ class Results(StudyRecord):
 
     def files(self) -> dict[str, bytes]:
         """The content of each file that `save` writes, by its path."""
+        from evenhand.report.page import summary_page, tables
+
         plots, graphs = plot_data(self.measures), graph_files(self.measured.graphs)
         files: dict[str, str | bytes] = {
             "report.html": self.report(),
@@ -74,6 +76,8 @@ class Results(StudyRecord):
             "summary.txt": f"{self}\n",
             "metrics.json": as_json(as_metrics(self.measures)),
             "gates.json": as_json([asdict(verdict) for verdict in self.gates]),
+            WORKBOOK: tables(self),
+            **({SUMMARY_PAGE: summary_page(self)} if self.study.about else {}),
             **{f"plots/{name}.json": as_json(points) for name, points in plots.items()},
             **{f"graphs/{name}": text for name, text in graphs.items()},
         }

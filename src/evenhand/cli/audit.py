@@ -14,6 +14,7 @@ from typing import Any
 
 from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
 from evenhand.model.errors import StudyError, naming_flags
+from evenhand.runtime.outputs import places
 from evenhand.runtime.process import printable
 
 
@@ -53,7 +54,8 @@ def run(arguments: Namespace) -> int:
         results = audit(table, study)
     results = replace(results, data_hash=sha256(path))
     results.save(arguments.out)
-    print(printable(f"{results}\nReport: {arguments.out / 'report.html'}"))
+    print(printable(str(results)))
+    print(printable(places(arguments.out)))
     return 0
 
 

@@ -30,6 +30,14 @@ PLAIN_KEYS = (
     "sheet",
 )
 """The keys of `data` that take their flag's value as it is."""
+ABOUT = {
+    "date": "the date of the audit",
+    "auditor": "who made it",
+    "period": "the time that the data covers",
+    "source": "where the data comes from",
+    "tool": "the name of the tool",
+    "in_use_since": "when the tool was first used",
+}
 
 
 def add_table_flags(parser: ArgumentParser) -> None:
@@ -65,6 +73,9 @@ def add_table_flags(parser: ArgumentParser) -> None:
     header = cells.add_mutually_exclusive_group()
     header.add_argument("--header", metavar="A,B,...", help="names, for a file with no header")
     header.add_argument("--no-header", action="store_true", help="name the columns 1, 2, 3...")
+    about = parser.add_argument_group("for a summary to publish")
+    for key, meaning in ABOUT.items():
+        about.add_argument(f"--{key.replace('_', '-')}", metavar="TEXT", help=meaning)
 
 
 def _repeated(group: Any, flag: str, metavar: str, meaning: str) -> None:
@@ -96,7 +107,9 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
     data |= {key: vars(arguments)[key] for key in PLAIN_KEYS}
     data = {key: value for key, value in data.items() if value or value == 0}
     data |= {key: False for key in ("header", "intersections") if vars(arguments)[f"no_{key}"]}
-    return {"data": data, "decisions": {SUBJECT: decision} if decision else {}}
+    about = {key: vars(arguments)[key] for key in ABOUT if vars(arguments)[key]}
+    params = {"data": data, "decisions": {SUBJECT: decision} if decision else {}}
+    return params | ({"about": about} if about else {})
 
 
 def _pairs(flag: str, words: list[str], bare: bool = False) -> dict[str, list[str]]:

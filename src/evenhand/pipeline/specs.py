@@ -24,7 +24,8 @@ DISCOVERY = ("causal.discovery", "causal.required", "causal.forbidden", "causal.
 
 def withheld_keys(study: Study) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each stage, with the keys that it does not read. A change to one does not rerun it."""
-    later = ("systems", "checks", "gates")
+    reported = ("gates", "about")
+    later = ("systems", "checks", *reported)
     but_tiers = (*DISCOVERY, "causal.estimator")  # what is left: the tiers and explaining columns
     yield "prepare", ("causal", "decisions", "similarities", *later)
     yield "discover", ("causal.explaining", "causal.estimator", "decisions", "similarities", *later)
@@ -33,8 +34,8 @@ def withheld_keys(study: Study) -> Iterator[tuple[str, tuple[str, ...]]]:
         causal = () if "graph" in needs else but_tiers if decision.mitigation else ("causal",)
         similarities = () if "similarities" in needs else ("similarities",)
         yield f"decide-{name}", (*causal, *similarities, *later)
-    yield "compose", (*(but_tiers if study.similarities else ("causal",)), "checks", "gates")
-    yield "measure", ("gates",)
+    yield "compose", (*(but_tiers if study.similarities else ("causal",)), "checks", *reported)
+    yield "measure", reported
     yield "report", ()
 
 

@@ -18,7 +18,7 @@ from evenhand.pipeline.specs import read_spec, stamp
 from evenhand.pipeline.stamped import read_stamped, write_stamped
 from evenhand.pipeline.watching import as_resolved
 from evenhand.runtime.files import write_json
-from evenhand.runtime.outputs import listed_files, remove_unedited, write_results
+from evenhand.runtime.outputs import listed_files, places, remove_unedited, write_results
 
 if TYPE_CHECKING:
     from evenhand.model.subject import Subject
@@ -100,7 +100,7 @@ def gate() -> bool:
     earlier = _ever_reported().items() - listed_files(layout.RESULTS).items()
     remove_unedited(layout.RESULTS, dict(earlier))
     print((layout.RESULTS / "summary.txt").read_text(encoding="utf-8"))
-    print(f"Report: {layout.RESULTS / 'report.html'}")
+    print(places(layout.RESULTS))
     verdicts = json.loads((layout.RESULTS / "gates.json").read_bytes())
     return all(verdict["passed"] for verdict in verdicts)
 

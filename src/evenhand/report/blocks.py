@@ -8,6 +8,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from evenhand.model.measure import Measure
+from evenhand.report.charts.scale import Span
 from evenhand.report.charts.svg import BLUE, NARROW, WIDE
 from evenhand.report.charts.tracks import Mark, Track
 from evenhand.report.claims import Tone, known
@@ -30,6 +31,9 @@ class Cell(NamedTuple):
     flags: tuple[str, ...] = ()
     """Warnings beside a name."""
     minor: bool = False
+    figure: Span | None = None
+    """The number behind the text, and its interval, for the workbook."""
+    unit: Unit | None = None
 
 
 @dataclass(frozen=True)
@@ -129,7 +133,12 @@ def figure(row: Measure, unit: Unit) -> Cell:
     note = note_of(row, without={"small_group"})  # that is said once, beside the group's name
     if not known(row):
         return Cell(detail="no estimate" if note else "", note=note)
-    return Cell(unit(row.estimate), unit.span(row), note)
+    return Cell(unit(row.estimate), unit.span(row), note, figure=row.interval, unit=unit)
+
+
+def exact(text: str, value: float, unit: Unit | None = None) -> Cell:
+    """A number with no interval, as `text` writes it; or nothing, if that is empty."""
+    return Cell(text, figure=(value, value, value), unit=unit) if text else Cell()
 
 
 def figures(title: str, rows: Iterable[Measure], unit: Unit, hint: str = "") -> Column:

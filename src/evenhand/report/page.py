@@ -15,12 +15,15 @@ from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
 from evenhand.report.sections.paths import paths
 from evenhand.report.sections.segments import segments
+from evenhand.report.sections.summary import summary
 from evenhand.report.sections.systems import systems
 from evenhand.report.units import series
 from evenhand.report.view import View
+from evenhand.report.workbook import workbook
 from evenhand.results.record import StudyRecord
 
 SECTIONS = {
+    "summary": ("Summary", summary),
     "gates": ("Gates", record.gates),
     "gap": ("Groups", groups),
     "segments": ("Segments", segments),
@@ -39,13 +42,13 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
     finalize=lambda value: svg.safe(value) if isinstance(value, str) else value,
 )
+TEMPLATES.globals.update(dark_colours=svg.DARK, ink=svg.INK, paper=svg.PAPER, grid=svg.GRID)
 TEMPLATES.filters["anchor"] = lambda about: f"evidence-{crc32(repr(about).encode()):x}"
 
 
 def render(results: StudyRecord, framed: bool = False) -> str:
     view = View(results)
-    built = ((anchor, label, build(view)) for anchor, (label, build) in SECTIONS.items())
-    sections = [section for section in built if section[2]]
+    sections = _sections(view)
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
         subject=view.introduce(view.lead),
@@ -57,11 +60,24 @@ def render(results: StudyRecord, framed: bool = False) -> str:
         sections=sections,
         section_titles={anchor: section.title for anchor, _, section in sections},
         evidence_titles=dict(_titles([section for _, _, section in sections])),
-        dark_colours=svg.DARK,
-        ink=svg.INK,
-        paper=svg.PAPER,
-        grid=svg.GRID,
     )
+
+
+def summary_page(results: StudyRecord) -> str:
+    """The summary alone, to publish."""
+    return TEMPLATES.get_template("summary.html").render(summary=summary(View(results)))
+
+
+def tables(results: StudyRecord) -> bytes:
+    """The report's tables and the measures, as an Excel workbook."""
+    view = View(results)
+    sections = [(label, section) for _, label, section in _sections(view)]
+    return workbook(find(view), sections, results.measures)
+
+
+def _sections(view: View) -> list[tuple[str, str, Part]]:
+    built = ((anchor, label, build(view)) for anchor, (label, build) in SECTIONS.items())
+    return [section for section in built if section[2]]
 
 
 def _titles(blocks: Iterable[Block]) -> Iterator[tuple[Topic, str]]:

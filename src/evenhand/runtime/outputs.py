@@ -13,6 +13,8 @@ from evenhand.model.errors import StudyError, listing
 from evenhand.runtime.files import as_json, sha256, write_atomically
 
 PROVENANCE = "provenance.json"
+WORKBOOK, SUMMARY_PAGE = "plots/tables.xlsx", "plots/summary.html"
+"""In a folder that every release's dvc.yaml lists, so that DVC restores them with the rest."""
 ALWAYS_WRITTEN = ("report.html", "measures.csv", "summary.txt", "metrics.json", "gates.json")
 FORMAT_1_PLOTS = ("plots/tradeoff.json", "plots/gaps.json", "plots/effects.json")
 FORMAT_1_GRAPHS = ("graphs.json", "disagreements.json", "*.dot", "*.gml", "*.dagitty")
@@ -44,6 +46,13 @@ def write_results(folder: Path, files: Mapping[str, bytes], overwrite: bool = Fa
     remove_unedited(folder, {name: earlier[name] for name in earlier.keys() - files.keys()})
     for name, content in files.items():
         write_atomically(folder / name, content)
+
+
+def places(folder: Path) -> str:
+    """Where the files that people open are, a line for each."""
+    names = {"Workbook": WORKBOOK, "Summary": SUMMARY_PAGE, "Report": "report.html"}
+    written = listed_files(folder)
+    return "\n".join(f"{what}: {folder / name}" for what, name in names.items() if name in written)
 
 
 def listed_files(folder: Path) -> dict[str, str]:

@@ -63,6 +63,7 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
     lines = [
         "# What this study measures. Edit it, then run `dvc repro`.",
         f"seed: {study.seed}\n",
+        *([f"about: {flow(params['about'])}\n"] if "about" in params else ()),
         *_data(data_path, params["data"], prepared, columns),
         "\n# A model or a mitigation is measured on the held-out people; a record, on everyone.",
         "decisions:" if given or trains else "decisions: {}",

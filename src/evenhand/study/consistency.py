@@ -26,6 +26,8 @@ def check_study(study: Study) -> None:
     for name, decision in study.decisions.items():
         _check_decision(study, f"decisions.{name}", decision)
     check_systems(study)
+    if study.about and study.about.subject:
+        require("about.subject", "subject", study.about.subject, study.subjects)
     for name, gate in study.gates.items():
         require(f"gates.{name}.subject", "subject", gate.subject, study.subjects)
         if gate.segments and not study.data.by:

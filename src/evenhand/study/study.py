@@ -6,6 +6,7 @@ from pydantic import Field
 
 from evenhand.model.settings import Settings
 from evenhand.plugins.kinds import Plugin
+from evenhand.study.about import About
 from evenhand.study.causal import Causal
 from evenhand.study.choice import ChosenCheck, ChosenSimilarity
 from evenhand.study.data import Data
@@ -20,6 +21,7 @@ OUTCOME = "outcome"
 
 class Study(Settings):
     seed: int = Field(7, ge=0)
+    about: About | None = None
     data: Data
     causal: Causal | None = None
     decisions: dict[Name, Decision] = {}

@@ -6,7 +6,18 @@ from dataclasses import replace
 from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
 from evenhand.model.comparators import SMALL_SHARE
 from evenhand.model.measure import Measure
-from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, dots, figures, plotted
+from evenhand.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Notes,
+    Part,
+    Table,
+    dots,
+    exact,
+    figures,
+    plotted,
+)
 from evenhand.report.claims import Tone, known, screen
 from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_text, series
 from evenhand.report.view import FEW_GROUPS, View
@@ -92,7 +103,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
     columns = [
         group_names(view, levels),
         figures("People", people, COUNT),
-        *_selected(view, people, levels),
+        *selected(view, people, levels),
         figures("Gap", gaps, view.difference(subject), view.difference_name(subject)),
         plotted(name[0].upper() + name[1:], levels, view.level(subject)),
         plotted(
@@ -114,7 +125,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
     )
     title = f"{name[0].upper()}{name[1:]} by {attribute}"
     return Table(
-        title, guide, columns, _left_out(view, subject, attribute), ("rates", subject, attribute)
+        title, guide, columns, left_out(view, subject, attribute), ("rates", subject, attribute)
     )
 
 
@@ -125,7 +136,9 @@ def _tone(view: View, ratio: Measure) -> Tone:
 
 
 def p_values(title: str, rows: Sequence[Measure]) -> Column:
-    return Column(title, [Cell(p_text(row.p_value)) for row in rows], "p-value", numeric=True)
+    return Column(
+        title, [exact(p_text(row.p_value), row.p_value) for row in rows], "p-value", numeric=True
+    )
 
 
 def _counts(view: View, subject: str, attribute: str) -> Table:
@@ -148,7 +161,7 @@ def _counts(view: View, subject: str, attribute: str) -> Table:
     )
 
 
-def _selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -> Iterator[Column]:
+def selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -> Iterator[Column]:
     """How many are selected, where that is a count: not with weights, chances or amounts."""
     counts = [
         n.estimate * rate.estimate if known(rate) else 0
@@ -164,12 +177,15 @@ def _selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) -
         title = "Favourable" if view.subjects[subject].kind == "outcome" else "Selected"
         yield Column(
             title,
-            [Cell(COUNT(n) * known(rate)) for n, rate in zip(counts, rates, strict=True)],
+            [
+                exact(COUNT(n) * known(rate), round(n), COUNT)
+                for n, rate in zip(counts, rates, strict=True)
+            ],
             numeric=True,
         )
 
 
-def _left_out(view: View, subject: str, attribute: str) -> list[str]:
+def left_out(view: View, subject: str, attribute: str) -> list[str]:
     unknown = view.row(subject, "people_unknown_group", attribute)
     blank = view.row(subject, "people_left_out")
     kind = "outcome" if view.subjects[subject].kind == "outcome" else "decision"

@@ -1,0 +1,16 @@
+"""The `about` section: what a published summary says of the audit itself."""
+
+from pydantic import Field
+
+from evenhand.model.settings import Settings
+from evenhand.study.values import Label
+
+
+class About(Settings):
+    date: Label | None = Field(None, description="The date of the audit.")
+    auditor: Label | None = Field(None, description="Who made it.")
+    period: Label | None = Field(None, description="The time that the data covers.")
+    source: Label | None = Field(None, description="Where the data comes from, and what it is.")
+    tool: Label | None = Field(None, description="The name of the tool that was audited.")
+    in_use_since: Label | None = Field(None, description="When the tool was first used.")
+    subject: str | None = Field(None, description="What to summarise; by default, the decision.")
