@@ -212,6 +212,11 @@ class Data(Settings):
         """The names of the columns that make the segments."""
         return tuple(segment.column for segment in self.segments)
 
+    @property
+    def segment_nouns(self) -> list[str]:
+        """What one segment is, for a sentence: a department, or a month."""
+        return [segment.every or segment.column for segment in self.segments]
+
     def labels_of(self, column: str) -> dict[str, str]:
         """The new names of a column's values."""
         rule = self.protected.get(column)

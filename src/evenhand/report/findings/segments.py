@@ -68,7 +68,7 @@ def _is_made(view: View, pooled: Measure) -> bool:
 
 
 def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
-    by, name = series(view.study.data.by), rate_of(view, row.subject)
+    by, name = series(view.study.data.segment_nouns), rate_of(view, row.subject)
     whole, odds = view.beside(row, "parity_difference"), view.beside(row, "pooled_odds_ratio")
     is_made, unit = _is_made(view, row), view.difference(row.subject)
     side = row.versus if view.harm(whole if is_made else row) < 0 else row.group

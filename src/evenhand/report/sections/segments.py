@@ -32,7 +32,7 @@ def segments(view: View) -> Part:
         Part("Intersections", list(_tables(view, view.lead, joint)), folded=True),
         Part("The same tables for the other subjects", others),
     ]
-    title = f"Is there a gap within each {series(view.study.data.by)}?"
+    title = f"Is there a gap within each {series(view.study.data.segment_nouns)}?"
     return Part(title, blocks, summary=f"For {view.introduce(view.lead)}.")
 
 
@@ -68,7 +68,7 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
 
 
 def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
-    """The largest groups' gaps over time, if the segments are periods."""
+    """The gaps over time, if the segments are periods: those shown, then the largest groups'."""
     by, *others = view.study.data.segments
     starts = {label: day.toordinal() for label in view.segments if (day := period_start(label))}
     are_codes = not by.every and any(map(str.isdigit, starts))
@@ -78,7 +78,8 @@ def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
     if len({gap.segment for gap in gaps}) < 2:
         return
     sizes = {g.group: view.row(subject, "people", attribute, g.group).estimate for g in gaps}
-    drawn = sorted(sizes, key=lambda group: -sizes[group])[:MOST_LINES]
+    shown = {g for g in sizes if view.is_significant(view.row(subject, "pooled_gap", attribute, g))}
+    drawn = sorted(sizes, key=lambda group: (group not in shown, -sizes[group]))[:MOST_LINES]
     days = sorted(starts.values())
     nudge = min((days[-1] - days[0]) / 120, *((b - a) / 8 for a, b in pairwise(days)))
 

@@ -7,7 +7,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, exact, words
 from evenhand.report.claims import known
 from evenhand.report.sections.groups import left_out, selected
-from evenhand.report.units import COUNT, RATIO, Unit, counted
+from evenhand.report.units import COUNT, RATIO, Unit, counted, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
@@ -81,6 +81,6 @@ def _notes(view: View, subject: str) -> Iterator[str]:
     if data.where:
         yield f"Only some of the table's rows were audited, chosen by {', '.join(data.where)}."
     if view.segments:
-        yield f"These figures pool every {' and '.join(data.by)}, which can hide a gap or make one."
+        yield f"Pooling every {series(data.segment_nouns)}, as here, can hide a gap or make one."
     yield from view.subjects[subject].notes
     yield "These are the observed figures, and no legal finding. The full report weighs chance."
