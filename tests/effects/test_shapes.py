@@ -33,6 +33,7 @@ def test_the_parts_sum_to_the_gap_for_every_subject_attribute_and_group(messy, u
     tiers = [["age", "sex", "origin", "constant"], ["skill", "twin", "home"], ["hours", "job"]]
     outcome = {"column": "outcome", "favorable": 1}
     params = study(tiers, ["skill", "hours"], outcome=outcome, protected=protected, weight="weight")
+    params["data"]["min_group"] = 1
     params["decisions"] = {"rule": {"probability": "sighted"}}
     measures = evenhand.audit(messy, with_causal(params, estimator={"use": use})).measures
     table = measures.pivot(index=["subject", "attribute", "group"], columns="measure")

@@ -35,16 +35,20 @@ def runs(capsys):
 
 
 def assert_reran(folder, old):
-    """Later versions may estimate differently. They must count the same people all the same."""
+    """The recorded decision is now measured on everyone, which is enough to fail its gate."""
     new = load_results(folder)
     table, params = pd.read_csv(folder / "data/people.csv"), read_params(folder / "params.yaml")
     pd.testing.assert_frame_equal(new.measures, audit(table, params).measures, check_exact=True)
     assert list(new.measures)[:8] == FIRST_EIGHT
-    counted = "subject in ('outcome', 'live') and measure in ('people', 'selection_rate')"
-    before, after = (r.measures.query(counted).set_index(KEY).estimate for r in (old, new))
-    assert len(before) == 16
-    assert after[before.index].to_dict() == before.to_dict()
-    assert [verdict.gate for verdict in new.gates] == ["enough_people", "four_fifths"]
+    assert set(map(tuple, old.measures[KEY].values)) <= set(map(tuple, new.measures[KEY].values))
+    assert new.provenance["intake"]["people"] == old.provenance["intake"]["people"]
+    for group, offers in table.dropna(subset="offer").groupby("group").offer:
+        rate = row(new.measures, "live", "selection_rate", group).estimate
+        assert rate == pytest.approx((offers == "yes").mean())
+    assert [(v.gate, v.status) for v in new.gates] == [
+        ("enough_people", "pass"),
+        ("four_fifths", "fail"),
+    ]
     assert findings(new)
     assert len(load_policy("both", folder).apply(table)) == len(table)
 
@@ -96,7 +100,7 @@ def test_its_run_is_restored_and_reruns_under_dvc(study, runs, tmp_path):
     runs("restore", "latest", back)
     assert contents(back / "results") == contents(study / "results")
     old = load_results(back)
-    run("dvc", "repro", cwd=back)
+    run("dvc", "repro", "report", cwd=back)
     assert_reran(back, old)
     assert (back / "dvc.yaml").read_bytes() == (study / "dvc.yaml").read_bytes()
 
@@ -104,7 +108,7 @@ def test_its_run_is_restored_and_reruns_under_dvc(study, runs, tmp_path):
 def test_its_run_stands_beside_a_new_one(study, runs, server, alone, tmp_path):
     old, files = load_results(study), contents(study / "results")
     (first,) = (line.split()[0] for line in runs().splitlines()[1:])
-    output = run("evenhand", "run", cwd=study, env=alone | server.env)
+    output = run("evenhand", "run", cwd=study, env=alone | server.env, code=3)
     assert f"since the run {first}" in output
     assert_reran(study, old)
     assert run("git", "diff", "--name-only", cwd=study) == ""  # dvc.yaml and params.yaml

@@ -67,8 +67,9 @@ def edit(folder, change):
 
 
 def measures(folder):
-    table = pd.read_csv(folder / "results" / "measures.csv")
-    return table.fillna({"attribute": "", "group": "", "note": ""})
+    texts = ("attribute", "group", "note", "segment", "versus")
+    table = pd.read_csv(folder / "results" / "measures.csv", dtype=dict.fromkeys(texts, "str"))
+    return table.fillna(dict.fromkeys(texts, ""))
 
 
 @pytest.fixture(scope="module")

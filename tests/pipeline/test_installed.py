@@ -57,9 +57,13 @@ def test_the_example_package_works_once_installed(wheel, tmp_path):
     write_params(study, read_params(study / "params.yaml") | added)
     run("dvc", "repro", cwd=study, env=wheel)
     measures = pd.read_csv(study / "results/measures.csv").fillna({"group": ""})
-    rates = [row(measures, s, "selection_rate", "Female").estimate for s in ("bayes", "outcome")]
+    chance, hits, alarms = (
+        row(measures, "bayes", name, "Female").estimate
+        for name in ("selection_rate", "true_positive_rate", "false_positive_rate")
+    )
+    admitted = (chance - alarms) / (hits - alarms)  # the outcome's rate among the same people
     error = row(measures, "bayes", "calibration_error", "Female").estimate
-    assert error == pytest.approx(rates[0] - rates[1])
+    assert error == pytest.approx(chance - admitted)
 
 
 def test_serve_run_restore_and_sweep_work_from_the_wheel(wheel, tmp_path):
