@@ -43,7 +43,9 @@ def _people(frame: pd.DataFrame) -> People:
 
 
 def _scan(people: People, chances: np.ndarray) -> dict[str, float]:
-    rows = SubgroupScan().check(people, chances, np.random.default_rng(0))
+    rows = SubgroupScan(against="everyone", permutations=199).check(
+        people, chances, np.random.default_rng(0)
+    )
     return {row.measure: row.estimate for row in rows}
 
 

@@ -1,4 +1,5 @@
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 from scipy.special import xlogy
 
 import evenhand
+from benchmarks.scan_alarms import DECISIONS, p_values
 from evenhand import Groups, People
 from evenhand_plugins.checks.subgroup_scan import SubgroupScan
 from tests.support import row
@@ -27,8 +29,8 @@ def crowd(rows, seed=0, outcome=False, weight=None):
     return People(frame, {"sex": sex}, weights, labels, ("region", "job", "age")), rng
 
 
-def scan(people, chances, **options):
-    rows = SubgroupScan(**options).check(
+def scan(people, chances, against="same-outcome", **options):
+    rows = SubgroupScan(against=against, **options).check(
         people, np.asarray(chances, float), np.random.default_rng(0)
     )
     return {found.measure.removeprefix("subgroup_"): found for found in rows}
@@ -45,7 +47,7 @@ def test_it_finds_a_planted_subgroup(outcome, randomized):
     chances = 0.4 + (0.4 * people.outcome if outcome else 0) - 0.3 * planted(people)
     chances = chances if randomized else rng.random(len(people)) < chances
     found = scan(people, chances)
-    assert found["people"].note == "region is south; sex is f"
+    assert found["people"].note == "region is south and sex is f"
     assert found["people"].estimate == planted(people).sum()
     assert found["rate"].estimate == pytest.approx(chances[planted(people)].mean())
     assert found["p_value"].estimate < 0.001
@@ -100,13 +102,13 @@ def test_it_nearly_always_finds_the_best_of_all_subgroups_even_in_noise():
     "weight", [None, lambda frame, rng: rng.lognormal(np.where(frame.sex == "f", 1.0, 0.0), 0.7)]
 )
 def test_chance_is_called_a_finding_no_more_often_than_the_level(weight):
-    p_values = []
+    found = []
     for seed in range(100):
         people, rng = crowd(400, seed, outcome=True, weight=weight)
         selected = rng.random(400) < 0.2 + 0.6 * people.outcome
-        p_values.append(scan(people, selected, permutations=19, restarts=2)["p_value"].estimate)
-    assert np.mean(np.array(p_values) <= 0.05) <= 0.1
-    assert 0.35 < np.mean(p_values) < 0.7
+        found.append(scan(people, selected, permutations=19, restarts=2)["p_value"].estimate)
+    assert np.mean(np.array(found) <= 0.05) <= 0.1
+    assert 0.35 < np.mean(found) < 0.7
 
 
 def test_a_gap_that_the_outcome_explains_shows_only_against_everyone():
@@ -146,6 +148,8 @@ def test_equal_treatment_names_nobody(chance):
 def test_too_few_people_to_tell_apart():
     people, _ = crowd(1)
     assert np.isnan(scan(people, [1])["p_value"].estimate)
+    for rows in (2, 25):
+        assert scan(crowd(rows)[0], np.arange(rows) % 2, "like-people")["p_value"].estimate > 0.05
     people, _ = crowd(500)
     found = scan(people, np.arange(500) >= 3, penalty=0, min_people=25, permutations=19)
     assert found["people"].estimate >= 25
@@ -159,9 +163,56 @@ def test_two_scans_in_a_study_with_cut_ages():
         "decisions": {"live": {"column": "hired", "favorable": True}},
         "checks": {
             "all": {"use": "subgroup-scan"},
-            "place": {"use": "subgroup-scan", "columns": ["region"], "prefix": "place"},
+            "place": {
+                "use": "subgroup-scan",
+                "columns": ["region"],
+                "against": "everyone",
+                "prefix": "place",
+            },
         },
     }
-    measures = evenhand.audit(frame, study).measures
+    results = evenhand.audit(frame, study)
+    measures = results.measures
+    assert "People whose age is 57 and over fare worse than like people." in " ".join(
+        str(results).split()
+    )
+    assert "subgroup_p_value" not in results.report()
     assert row(measures, "live", "subgroup_people").note == "age is 57 and over"
     assert row(measures, "live", "place_p_value").estimate > 0.05
+
+
+@pytest.mark.parametrize("decision", list(DECISIONS)[:2])
+def test_by_default_a_decision_on_merit_is_not_accused_though_merit_differs_by_group(decision):
+    assert p_values(decision, 3000, 4).min() > 0.05
+
+
+@pytest.mark.parametrize("direction", ["worse", "better"])
+def test_by_default_it_finds_where_a_protected_group_trails_like_people(direction):
+    people, rng = crowd(8000, outcome=True)
+    older = ((people.frame.sex == "f") & (people.frame.age >= 50)).to_numpy()
+    chances = 0.35 + 0.4 * people.outcome + 0.2 * (people.frame.job == "b") - 0.3 * older
+    found = scan(people, rng.random(8000) < chances, "like-people", direction=direction)
+    sex, truth = ("f", -0.3) if direction == "worse" else ("m", 0.3)
+    assert found["people"].note == f"sex is {sex} and age is at least 50"
+    assert found["p_value"].estimate < 1e-6
+    assert found["difference"].low < truth < found["difference"].high
+
+
+def test_a_persons_repeated_rows_are_no_further_evidence():
+    people, rng = crowd(60)
+    selected, rows = rng.random(60) < 0.5, np.arange(60).repeat(40)
+    repeated = replace(people.take(rows), ids=rows)
+    assert scan(repeated, selected[rows], "like-people")["p_value"].estimate > 0.05
+
+
+def test_a_finding_names_no_rare_value_and_no_small_subgroup():
+    people, rng = crowd(3000)
+    people.frame["pay"] = rng.normal(41_000, 9_000, 3000)
+    people.frame["name"] = pd.Categorical([f"N{n}" if n < 900 else "none" for n in range(3000)])
+    people = replace(people, min_group=40)
+    rich = scan(people, people.frame.pay < 47_000, columns=["pay"])["people"].note
+    assert rich.startswith("pay is at least ") and rich.endswith("000")
+    named = scan(people, np.arange(3000) >= 900, columns=["name"])
+    assert named["people"].note == "name is a rare value"
+    few = scan(people, ~(planted(people) & (people.frame.age < 22)), permutations=19)
+    assert not 0 < few["people"].estimate < 40

@@ -1,8 +1,9 @@
 """The discretised columns that a scan searches, and the description of a subset of each."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
+from math import floor, log10
 from typing import Any
 
 import numpy as np
@@ -12,17 +13,23 @@ from evenhand import UNKNOWN, People
 from evenhand.kit import Bools, Ints, discretise, is_nominal
 
 LISTED = 8
-BLANK = "blank"
+BLANK, RARE = "blank", "a rare value"
 
 
 @dataclass(frozen=True)
 class ScanFeature:
     name: str
     codes: Ints
+    size: int
     labels: Sequence[str] = ()
     """A nominal column's levels."""
-    ranges: Sequence[tuple[float, float]] = ()
-    """A numeric column's bins. With either, one code more means a blank."""
+    starts: Sequence[float] = ()
+    """Where each bin of a numeric column starts. With either, one code more means a blank."""
+    single: Sequence[bool] = ()
+    """Whether all of a bin's people have the value at which it starts."""
+
+    def take(self, rows: Bools) -> "ScanFeature":
+        return replace(self, codes=self.codes[rows])
 
     def describe(self, keep: Bools) -> str:
         if self.labels and (~keep).sum() < keep.sum() - 1:
@@ -30,9 +37,9 @@ class ScanFeature:
         return f"{self.name} is {self._either(keep)}"
 
     def _either(self, keep: Bools) -> str:
-        known = len(self.labels) or len(self.ranges)
+        known = len(self.labels) or len(self.starts)
         words = [label for label, kept in zip(self.labels, keep, strict=False) if kept]
-        for kept, run in groupby(range(len(self.ranges)), lambda level: bool(keep[level])):
+        for kept, run in groupby(range(len(self.starts)), lambda level: bool(keep[level])):
             words += [self._span(list(run))] if kept else []
         words += [BLANK] * bool(keep[known:].any())
         if len(words) > LISTED + 1:
@@ -40,32 +47,57 @@ class ScanFeature:
         return " or ".join(filter(None, (", ".join(words[:-1]), words[-1])))
 
     def _span(self, levels: list[int]) -> str:
-        low, high = f"{self.ranges[levels[0]][0]:.12g}", f"{self.ranges[levels[-1]][1]:.12g}"
-        if low == high:
+        first, after = levels[0], levels[-1] + 1
+        low = f"{self.starts[first]:.12g}"
+        if len(levels) == 1 and self.single[first]:
             return low
-        if levels[0] == 0:
-            return f"at most {high}" if len(levels) < len(self.ranges) else "given"
-        return f"at least {low}" if levels[-1] == len(self.ranges) - 1 else f"{low} to {high}"
+        if after == len(self.starts):
+            return f"at least {low}" if first else "given"
+        return f"{low} to " * bool(first) + f"under {self.starts[after]:.12g}"
 
 
 def scan_features(people: People, names: Sequence[str] | None, bins: int) -> list[ScanFeature]:
-    """The columns that vary, by name. A protected column keeps the study's groups."""
-    protected = {g.columns[0]: g for g in people.groups.values() if len(g.columns) == 1}
-    found = []
-    for name in sorted(set(names or (*people.features, *protected))):
-        if groups := protected.get(name):
-            codes = np.where(groups.codes == UNKNOWN, -1, groups.codes)
-            column = pd.Series(pd.Categorical.from_codes(codes, pd.Index(groups.labels)))
-        else:
-            column = people.frame[name]
-        found.append(_discretised(name, column, bins))
-    return [feature for feature in found if feature.codes.any()]
+    """The columns that vary, by name. By default, the features and the protected columns."""
+    frame = scan_frame(people, names or (*people.features, *protected_columns(people)))
+    found = (_discretised(name, frame[name], bins, people.min_group) for name in frame.columns)
+    return [feature for feature in found if feature.size > 1]
 
 
-def _discretised(name: str, column: "pd.Series[Any]", bins: int) -> ScanFeature:
-    codes, _ = discretise(column, bins, few=2 * bins)
-    by_code = column.groupby(codes)
+def protected_columns(people: People) -> list[str]:
+    return [name for name, groups in people.groups.items() if groups.columns == (name,)]
+
+
+def scan_frame(people: People, names: Sequence[str]) -> pd.DataFrame:
+    """The columns, sorted by name. A protected column keeps the study's groups."""
+
+    def column(name: str) -> Any:
+        if not (groups := people.groups.get(name)):
+            return people.frame[name].array
+        codes = np.where(groups.codes == UNKNOWN, -1, groups.codes)
+        return pd.Categorical.from_codes(codes, pd.Index(groups.labels))
+
+    return pd.DataFrame({name: column(name) for name in sorted(set(names))}, range(len(people)))
+
+
+def _discretised(name: str, column: "pd.Series[Any]", bins: int, fewest: int) -> ScanFeature:
+    """No label or cut is a value that fewer than `fewest` people have, unless it is round."""
     if is_nominal(column):
-        return ScanFeature(name, codes, labels=list(by_code.first().dropna()))
-    ranges = list(zip(by_code.min().dropna(), by_code.max(), strict=False))
-    return ScanFeature(name, codes, ranges=ranges)
+        if (rare := column.groupby(column, observed=True).transform("size") < fewest).any():
+            column = column.astype("str").mask(rare, RARE).astype("category")
+        codes, size = discretise(column, bins, few=2 * bins)
+        return ScanFeature(name, codes, size, labels=list(column.groupby(codes).first().dropna()))
+    values = column.to_numpy()
+    lowest = column.groupby(discretise(column, bins, few=2 * bins)[0]).min().dropna().to_numpy()
+    cuts = {
+        start if (values == start).sum() >= fewest else round(start, -floor(log10(step / 2)))
+        for start, step in zip(lowest[1:], np.diff(lowest), strict=True)
+    }
+    starts = np.array([*lowest[:1], *sorted(cuts)])
+    level = np.where(np.isnan(values), len(starts), np.searchsorted(starts[1:], values, "right"))
+    used, codes = np.unique(level, return_inverse=True)
+    starts = starts[used[used < len(starts)]]
+    single = [
+        (own := values[codes == code]).size >= fewest and bool((own == start).all())
+        for code, start in enumerate(starts)
+    ]
+    return ScanFeature(name, codes, len(used), starts=starts.tolist(), single=single)

@@ -25,9 +25,10 @@ class SubgroupScan(Check):
         min_length=1,
         description="The columns to search. By default, the features and the protected columns.",
     )
-    against: Literal["same-outcome", "everyone"] = Field(
-        "same-outcome",
-        description="Whom to compare with. With no true outcome to match on, it is everyone.",
+    against: Literal["like-people", "same-outcome", "everyone"] = Field(
+        "like-people",
+        description="Whom to compare with. With `like-people`, the subgroup is part of a protected "
+        "group. With the others it is any subgroup.",
     )
     direction: Literal["worse", "better"] = Field(
         "worse", description="Look for the worst-treated subgroup, or the best-treated."
@@ -40,7 +41,9 @@ class SubgroupScan(Check):
     restarts: int = Field(
         10, ge=0, le=1000, description="Random starts, beside one for each column."
     )
-    permutations: int = Field(199, ge=19, le=99_999, description="Shuffles for the test.")
+    permutations: int = Field(
+        1999, ge=19, le=99_999, description="The most shuffles, unless against like people."
+    )
     prefix: str = Field(
         "subgroup",
         pattern=r"^[a-z][a-z0-9_]*$",

@@ -63,6 +63,7 @@ class People:
     features : The study's `data.features`.
     segments : The segments that `data.by` makes, if any.
     ids : With `data.id`, a 64-bit hash of each row's id. Rows of one person share it.
+    min_group : The study's `data.min_group`. A check describes no fewer people than this.
 
     Examples
     --------
@@ -78,6 +79,7 @@ class People:
     features: tuple[str, ...] = ()
     segments: Groups | None = None
     ids: Ints | None = None
+    min_group: int = 1
 
     def __len__(self) -> int:
         return len(self.weight)

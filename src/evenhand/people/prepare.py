@@ -91,7 +91,7 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     if segments and (blank := (segments.codes == UNKNOWN).sum()):
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
     ids = hashed_ids(frame[data.id]) if data.id else None
-    people = People(frame, groups, weight, outcome, study.features, segments, ids)
+    people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
     if isinstance(data.holdout, Split):
         held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
     else:

@@ -7,6 +7,7 @@ from evenhand.report import gate_words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.significance import ALPHA, is_check_test
+from evenhand.report.subgroups import subgroups
 from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View
 
@@ -51,14 +52,26 @@ def check_findings(view: View) -> Iterator[Finding]:
     for row in view.measured.rows:
         if is_check_test(row) and known(row):
             tests.setdefault(row.measure.removesuffix("_p_value"), []).append(row)
+    scanned = {(own.p_value.subject, own.p_value.measure): own for own in subgroups(view)}
     for name, rows in tests.items():
         found = [row for row in rows if row.estimate <= ALPHA]
-        first = min(found or rows, key=lambda row: row.subject != view.lead)
+        first = min(
+            found or rows, key=lambda r: (not view.is_significant(r), r.subject != view.lead)
+        )
         headline = f"The {name} check finds {'more' if found else 'no more'} than chance explains"
         detail = sentence(first.note)
+        if found and (own := scanned.get((first.subject, first.measure))):
+            way = "worse" if own.difference.estimate < 0 else "better"
+            headline = f"People whose {own.people.note} fare {way} than {own.expected_rate.note}"
+        elif (first.subject, first.measure) in scanned:
+            headline = f"The {name} check finds no subgroup beyond what chance explains"
         if len(view.subjects) > 1:
-            headline += f", for {series(row.subject for row in found or rows)}"
-            detail = f"{first.subject}: {detail}" if detail else ""
+            others = series(row.subject for row in found if row is not first)
+            headline += f", for {first.subject if found else series(row.subject for row in rows)}"
+            detail = prose(
+                f"{first.subject}: {detail}" if detail and not found else detail,
+                f"The check also has a finding for {others}." * bool(others),
+            )
         tone: Tone = (
             "bad" if any(map(view.is_significant, rows)) else "unsure" if found else "plain"
         )

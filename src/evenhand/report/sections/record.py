@@ -1,15 +1,27 @@
 """The gates, the rows that check plugins add, and how the results were made."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evenhand.model.catalogue import definition_of
 from evenhand.model.measure import Measure
 from evenhand.report import gate_words
-from evenhand.report.blocks import Block, Cell, Column, Listing, Notes, Part, Table, figure, words
+from evenhand.report.blocks import (
+    Block,
+    Cell,
+    Column,
+    Listing,
+    Notes,
+    Part,
+    Table,
+    figure,
+    figures,
+    words,
+)
 from evenhand.report.findings.verdicts import GATE_TONES
-from evenhand.report.units import AMOUNT, COUNT, counted, sentence
+from evenhand.report.subgroups import SubgroupRows, subgroups
+from evenhand.report.units import AMOUNT, COUNT, PERCENT, POINTS, Unit, counted, p_text, sentence
 from evenhand.report.view import View, who
 from evenhand.results.notes import note_of
 
@@ -39,8 +51,10 @@ def gates(view: View) -> Part:
 
 def checks(view: View) -> Part:
     found: dict[str, list[Measure]] = {}
+    scans = list(subgroups(view))
+    shown = {(row.subject, row.measure) for scan in scans for row in scan}
     for row in view.measured.rows:
-        if not definition_of(row.measure):
+        if not definition_of(row.measure) and (row.subject, row.measure) not in shown:
             found.setdefault(row.subject, []).append(row)
 
     def table(rows: list[Measure]) -> Table:
@@ -59,7 +73,32 @@ def checks(view: View) -> Part:
         )
 
     parts = [Part(name, [table(rows)], folded=name != view.lead) for name, rows in found.items()]
-    return Part("Further checks", sorted(parts, key=lambda part: part.folded))
+    return Part("Further checks", [_subgroups(scans), *sorted(parts, key=lambda p: p.folded)])
+
+
+def _subgroups(scans: list[SubgroupRows]) -> Table:
+    def numbers(title: str, rows: Iterable[Measure], unit: Unit, hint: str = "") -> Column:
+        return figures(title, (row._replace(note="") for row in rows), unit, hint)
+
+    def members(scan: SubgroupRows) -> Cell:
+        if not scan.people.estimate > 0:
+            return Cell(scan.people.note)
+        return Cell(f"People whose {scan.people.note}", f"beside {scan.expected_rate.note}")
+
+    return Table(
+        "The subgroup that stands out most",
+        "The p-value is the chance of finding as much if no subgroup were treated differently. "
+        "For an amount, the rate is the share above the median.",
+        [
+            words("Subject", (scan.people.subject for scan in scans)),
+            Column("Subgroup", list(map(members, scans))),
+            numbers("People", (scan.people for scan in scans), COUNT),
+            numbers("Their rate", (scan.rate for scan in scans), PERCENT),
+            numbers("Others' rate", (scan.expected_rate for scan in scans), PERCENT),
+            numbers("Difference", (scan.difference for scan in scans), POINTS, "points"),
+            Column("p-value", [Cell(p_text(s.p_value.estimate)) for s in scans], numeric=True),
+        ],
+    )
 
 
 def _is_count(row: Measure) -> bool:
