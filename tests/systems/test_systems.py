@@ -211,9 +211,7 @@ def test_a_system_gets_every_measure_and_no_array_of_people_is_kept():
     assert [gate.status for gate in results.gates] == ["fail", "pass"]
     for measure in ("disparate_impact", "direct_effect", "proxy_effect"):
         assert np.isfinite(row(results.measures, "slot/fair", measure, "b").estimate)
-    witness = results.measured.composition.checked["soft"].witnesses[0].lower
-    source = sample_table().iloc[witness.row - 1]
-    assert witness.values == {"age": str(source.age), "education": source.education}
+    assert results.measured.composition.checked["soft"].contrasts
     assert len(pickle.dumps(results.measured.composition)) < 60_000
 
 

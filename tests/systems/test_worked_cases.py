@@ -51,7 +51,7 @@ def test_duplicates_a_nominal_column_and_the_cap():
     checked = Composition(frame, params("a", weights={"x": 1, "kind": 0.2})).checked["a"]
     same(checked.max_excess, "1/5 1/5")
     assert checked.people_in_violation == (3, 3)
-    assert (checked.witnesses[0].lower.row, checked.witnesses[0].higher.row) == (1, 3)
+    assert not checked.contrasts  # five people are too few to describe
     distance = "0 0 1/10 3/10 1; 0 0 1/10 3/10 1; 1/10 1/10 0 1/5 1; 3/10 3/10 1/5 0 1; 1 1 1 1 0"
     audited(p, exact(distance), "1/5", 3, 3, [[0, 2]])
 

@@ -1,22 +1,21 @@
 """Check a study's subjects, and give the results as measures and as details for the report."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf, isinf, nan
 
 import numpy as np
-import pandas as pd
 
 from evenhand.individual.check import DistinctPoints, IndividualCheck
-from evenhand.individual.details import Bounds, CheckDetails, Person, Witness
+from evenhand.individual.contrasts import contrasts, sample_violations
+from evenhand.individual.details import Bounds, CheckDetails, Contrast
 from evenhand.individual.scaling import fair_scale, scaled_checks
 from evenhand.model.arrays import Bools, Floats
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
 from evenhand.runtime.randomness import stream
-from evenhand.tables.spelling import as_text
 
 SIDE_BUDGET = 0.2
 """The share of the budget for each question beside the verdict, such as other scales."""
@@ -33,15 +32,16 @@ class IndividualChecker:
     metrics: Mapping[str, Metric]
     seed: int
     _points: dict[tuple[str, bytes], DistinctPoints] = field(default_factory=dict)
-    _checks: dict[tuple[str, str], IndividualCheck] = field(default_factory=dict)
+    _checks: dict[tuple[str, str, bytes], IndividualCheck] = field(default_factory=dict)
 
     def check(self, subject: str, chances: Floats, similarity: str) -> IndividualCheck:
-        if (subject, similarity) not in self._checks:
-            if (known := ~np.isnan(chances)).sum() >= LARGE:
+        known = ~np.isnan(chances)
+        if (key := (subject, similarity, np.packbits(known).tobytes())) not in self._checks:
+            if known.sum() >= LARGE:
                 logging.getLogger("evenhand").info("Checking every pair of people for %s", subject)
             distinct, budget = self._distinct(similarity, known), self.metrics[similarity].budget
-            self._checks[subject, similarity] = distinct.check(chances[known], budget)
-        return self._checks[subject, similarity]
+            self._checks[key] = distinct.check(chances[known], budget)
+        return self._checks[key]
 
     def check_excess(
         self, chances: Floats, similarity: str, floors: Floats | None = None
@@ -54,23 +54,25 @@ class IndividualChecker:
             distinct = DistinctPoints(*metric.locate(self.people.take(known)), floors.T[known])
         return distinct.check(chances[known], metric.budget * SIDE_BUDGET, count=False)
 
-    def describe(self, subject: str, chances: Floats, similarity: str) -> CheckDetails:
+    def describe(
+        self,
+        subject: str,
+        chances: Floats,
+        similarity: str,
+        columns: Sequence[str],
+        rivals: Mapping[str, Floats],
+    ) -> CheckDetails:
+        """Beside the similarity's columns, `columns` may tell kinds of people apart."""
         check, metric = self.check(subject, chances, similarity), self.metrics[similarity]
         known = ~np.isnan(chances)
         distinct, p = self._distinct(similarity, known), chances[known]
-        positions = np.flatnonzero(known)
-
-        def person(index: int) -> Person:
-            frame, at = self.people.frame, positions[index]
-            cells = {name: frame[name].iloc[at] for name in metric.columns if name in frame}
-            values = {name: "" if pd.isna(cell) else as_text(cell) for name, cell in cells.items()}
-            return Person(int(frame.index[at]), float(p[index]), values)
-
-        witnesses = tuple(
-            Witness(person(pair.lower), person(pair.higher), pair.distance, pair.excess)
-            for pair in check.witnesses
-        )
-        worst = ((w.distance, w.higher.chance - w.lower.chance) for w in witnesses)
+        kinds: tuple[Contrast, ...] = ()
+        if check.verdict == "unfair":
+            people = self.people.take(known)
+            pairs = sample_violations(distinct, p, people, stream(self.seed, "violations"))
+            names = sorted({*columns, *metric.columns}.intersection(people.frame))
+            kinds = contrasts(pairs, p, people, names, {t: q[known] for t, q in rivals.items()})
+        worst = ((pair.distance, pair.distance + pair.excess) for pair in check.witnesses)
         least_fair = fair_scale(distinct, p, check, metric.budget * SIDE_BUDGET)
         return CheckDetails(
             similarity=similarity,
@@ -79,7 +81,7 @@ class IndividualChecker:
             verdict=check.verdict,
             max_excess=check.max_excess,
             people_in_violation=check.people_in_violation,
-            witnesses=witnesses,
+            contrasts=kinds,
             pairs=(*worst, *self._sampled_pairs(distinct, p)),
             scaled=scaled_checks(distinct, p, check, least_fair, metric.budget * SIDE_BUDGET),
             fair_scale=least_fair,

@@ -1,6 +1,5 @@
-"""What the report shows beyond the measures. Nothing here holds an array of all the people."""
+"""What the report shows beyond the measures. Nothing here describes one person."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -18,23 +17,26 @@ class Bounds(NamedTuple):
         return self.low == self.high
 
 
-@dataclass(frozen=True)
-class Person:
-    row: int
-    """The row number in the table."""
+class KindOfPeople(NamedTuple):
+    value: str | float | None
+    """Their label, or their mean of a number. None for any label but the other side's."""
     chance: float
-    values: Mapping[str, str]
-    """The similarity's columns, as text; empty where blank."""
+    """Their mean chance."""
 
 
 @dataclass(frozen=True)
-class Witness:
-    """Two people whose chances differ by more than their distance."""
+class Contrast:
+    """Pairs of alike people who are treated too differently, and differ in one column."""
 
-    lower: Person
-    higher: Person
+    column: str
+    lower: KindOfPeople
+    higher: KindOfPeople
     distance: float
-    excess: float
+    """The pairs' mean distance."""
+    share: float
+    """Their share of the sampled excess, less that of the pairs that differ the other way."""
+    rival: str
+    """The competing task that takes the slot from the people with the lower chance, if one does."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +59,10 @@ class CheckDetails:
     verdict: FairnessVerdict
     max_excess: Bounds
     people_in_violation: Bounds
-    witnesses: tuple[Witness, ...]
-    """The worst pairs, worst first."""
+    contrasts: tuple[Contrast, ...]
+    """The kinds of alike people whom it treats differently, clearest first."""
     pairs: tuple[tuple[float, float], ...]
-    """To draw: the distance and the difference in chance of the witnesses and of sampled pairs."""
+    """To draw: the distance and the difference in chance of the worst and of sampled pairs."""
     scaled: tuple[ScaledCheck, ...]
     fair_scale: Bounds
     """The least scale at which it is fair; infinite if people at distance 0 differ."""

@@ -29,7 +29,7 @@ class Metric:
     ----------
     points : A function from people to a row of coordinates for each.
     norm : 1, 2 or "max".
-    columns : The columns that it reads, which are shown beside a witness.
+    columns : The columns that it reads, which the report names as those in which people are alike.
     caps : The most that each coordinate can differ by; see `level_points`. By default, no limit.
     budget : Seconds of work for one check. The core fills it in.
 

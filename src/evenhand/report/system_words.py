@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from evenhand.individual.details import CheckDetails
+from evenhand.individual.details import CheckDetails, Contrast
 from evenhand.model.errors import listing
+from evenhand.report.units import AMOUNT, PERCENT, series
 from evenhand.results.notes import OBJECTIVES
+from evenhand.study.systems import System
 from evenhand.systems.details import Alternative, SystemDetails
 
 HOW_MANY = {"any_of": "at least one", "all_of": "every one", "one_of": "exactly one"}
@@ -23,21 +25,32 @@ RULES = {
     "thin": "They are thinned by lot to a chance of {0:.1%} each.",
 }
 SHARED = (
-    "With a shared coin the chance is the {} of the parts' chances, which stretches no difference."
+    "With a shared coin the chance is the {} of the parts' chances, which widens no difference."
 )
 CERTIFICATES = {
     "shared_any_of": SHARED.format("greatest"),
     "shared_all_of": SHARED.format("least"),
-    "at_least_half": "Lemma 5: every chance is at least ½, so any_of stretches no difference.",
-    "narrow_range": "A relative of Lemma 5: with every chance between {low:.1%} and {high:.1%}, "
-    "{0.kind} multiplies a difference by {factor:.3g} at most.",
-    "randomize-then-classify": "Theorem 3: each task's chance is multiplied by a constant.",
-    "cap": "A minimum with a constant stretches no difference.",
+    "at_least_half": "Every chance is at least ½, so combining them widens no difference.",
+    "narrow_range": "With every chance between {low:.1%} and {high:.1%}, combining them multiplies "
+    "a difference by {factor:.3g} at most.",
+    "randomize-then-classify": "Each task's chance is multiplied by a constant, which widens no "
+    "difference.",
+    "cap": "A cap widens no difference between two people.",
     "never_loses": "It never loses a slot.",
-    "cohort_rule": "The rule {0.chosen_rule} multiplies a difference in chance by {factor:.3g} "
-    "at most.",
-    "seen_equally": "Everyone is seen with the same chance, which stretches no difference.",
+    "cohort_rule": "This rule multiplies a difference in chance by {factor:.3g} at most.",
+    "seen_equally": "Everyone is seen with the same chance, which widens no difference.",
 }
+REMEDIES = {
+    "shared coins": "giving each person one lottery number for all the parts",
+    "one part chosen by lot": "letting one part, chosen by lot, decide for each person",
+    "cap": "capping each task's chance, so that none crowds out another",
+    "randomize-then-classify": "drawing lots for which task may use the slot",
+    "optimal": "raising or lowering everyone's chance alike until the seats are filled",
+    "permute-then-classify": "taking people in a random order until the seats are filled",
+    "weighted-sampling": "drawing the cohort by a lottery that is weighted by the chances",
+    "thin": "thinning people by lot, so that everyone is seen equally often",
+}
+"""Each fair rule, as something that one does."""
 
 
 def summary(check: CheckDetails) -> str:
@@ -56,6 +69,56 @@ def summary(check: CheckDetails) -> str:
         f"{start} {some}{int(count.low):,} of {check.people:,} people are in a pair that differs "
         f"by more than it allows, the worst by {much}{100 * excess.low:.3g} points."
     )
+
+
+def kinds(contrast: Contrast) -> tuple[str, str]:
+    """The people with the lower chance and those with the higher, to follow the word "people"."""
+    lower, higher, column = contrast.lower.value, contrast.higher.value, contrast.column
+    if isinstance(lower, float) and isinstance(higher, float):
+        ways = ("higher", "lower") if lower > higher else ("lower", "higher")
+        first, second = (
+            f"whose {column} is {way} ({AMOUNT(mean)} on average)"
+            for way, mean in zip(ways, (lower, higher), strict=True)
+        )
+    else:
+        first, second = (
+            f"whose {column} is {f'not {other}' if own is None else own}"
+            for own, other in ((lower, higher), (higher, lower))
+        )
+    return first, second
+
+
+def whom(check: CheckDetails) -> Iterator[str]:
+    """For an unfair subject: which kinds of alike people it treats differently."""
+    if not check.contrasts:
+        yield (
+            "No one column tells the people in these pairs apart, or they are too few to describe."
+        )
+        return
+    main, *others = check.contrasts
+    lower, higher = kinds(main)
+    alike = f"alike in {series(check.columns, 4)}" if check.columns else "alike"
+    if main.rival:
+        yield f"Its rival, {main.rival}, takes the slot from people {lower}."
+    yield (
+        f"Among pairs who are {alike} but treated too differently, "
+        f"{'they' if main.rival else f'people {lower}'} have a chance of "
+        f"{PERCENT(main.lower.chance)}, against {PERCENT(main.higher.chance)} for people {higher}."
+    )
+    if others:
+        yield f"Such pairs also tend to differ in {series(other.column for other in others)}."
+
+
+def outline(system: System) -> str:
+    """What a system is, in a few words."""
+    parts = series(system.parts)
+    if system.compete:
+        return f"{parts} compete, by the rule {system.chosen_rule}"
+    if system.cohort:
+        return f"{system.size:,} seats, filled by {parts}"
+    if system.subset:
+        return f"{parts}, for those who come before it"
+    return f"{HOW_MANY[system.kind]} of {parts}"
 
 
 def description(details: SystemDetails) -> Iterator[str]:
@@ -79,7 +142,7 @@ def description(details: SystemDetails) -> Iterator[str]:
         what = f"Favourable if {HOW_MANY[system.kind]} of {parts} says yes."
     yield f"{what} {how}".strip()
     if fact := details.certificate:
-        yield CERTIFICATES[fact.kind].format(system, **dict(fact.values))
+        yield CERTIFICATES[fact.kind].format(**dict(fact.values))
 
 
 def setting(alternative: Alternative) -> str:
@@ -101,12 +164,13 @@ def advice(system: SystemDetails) -> Iterator[str]:
         yield "Its parts are fair: composing introduces all of the unfairness."
     best = next(iter(system.alternatives), None)
     if best and (best.verdict == "fair" or (introduces and abs(best.cost) > 0)):
-        effect = "would be fair" if best.verdict == "fair" else "would keep fair parts fair"
+        effect = "would be fair" if best.verdict == "fair" else "would add no unfairness"
         form = ",.1f" if system.measure == "expected_utility" else ".1%"
         change = f"would go from {system.value:{form}} to {best.value:{form}}"
-        yield f"With {setting(best)!r} it {effect}, and {OBJECTIVES[system.measure]} {change}."
+        yield f"The remedy is {REMEDIES[best.rule]}."
+        yield f"Then it {effect}, and {OBJECTIVES[system.measure]} {change}."
     if not best or best.verdict != "fair":
         if parts:
-            yield f"Make {listing(parts)} fair first, as the mitigation lipschitz does."
+            yield f"Make {listing(parts)} fair first: the mitigation lipschitz smooths its chances."
         if not best or not all(origin.seen_by_all for origin in unfair):
             yield "No rule mends it while some people are never put before a part."

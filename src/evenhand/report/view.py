@@ -12,6 +12,7 @@ from evenhand.model.comparators import FEWEST_TO_JUDGE
 from evenhand.model.measure import Measure
 from evenhand.report.claims import clearance, known, one_of
 from evenhand.report.significance import ALPHA, Significance, p_value
+from evenhand.report.system_words import outline
 from evenhand.report.units import UNITS, Unit, counted, named
 from evenhand.study.study import OUTCOME
 
@@ -207,7 +208,7 @@ class View:
         if not (decision := self.study.decisions.get(subject)):
             systems = self.measured.composition.systems.values()
             system = next(system.settings for system in systems if subject in system.subjects)
-            return f"{system.kind}: {', '.join(system.parts)}; {system.chosen_rule}"
+            return outline(system)
         if decision.model:
             base = "randomized " * decision.randomized + decision.model.name
         elif decision.column:

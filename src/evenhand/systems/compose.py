@@ -119,10 +119,26 @@ class _Sample:
     @cached_property
     def checked(self) -> dict[str, CheckDetails]:
         return {
-            subject: self.checker.describe(subject, self.run.chances(subject), similarity)
+            subject: self._describe(subject, similarity)
             for subject, similarity in self.similarities.items()
             if not np.isnan(self.run.chances(subject)).all()
         }
+
+    def _describe(self, subject: str, similarity: str) -> CheckDetails:
+        run, people = self.run, self.run.people
+        columns = [
+            c for name in run.graph.systems_of(subject) for c in run.mechanisms[name].columns()
+        ]
+        for name in run.graph.decisions_of(subject):
+            if self.study.decisions[name].recorded:  # it may have read anything
+                columns += [*people.features, *people.groups]
+            else:
+                columns += run.decision(name).columns
+        owner = run.graph.owner.get(subject)
+        rivals = {
+            t: run.as_part(t) for t in (run.mechanisms[owner].rivals(subject) if owner else ())
+        }
+        return self.checker.describe(subject, run.chances(subject), similarity, columns, rivals)
 
     @cached_property
     def diagnoses(self) -> dict[str, Diagnosis]:

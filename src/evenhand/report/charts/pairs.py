@@ -1,7 +1,7 @@
 """Pairs of people: how far apart they are, and how differently they are treated."""
 
 from collections.abc import Sequence
-from math import nan
+from math import dist, nan
 
 from markupsafe import Markup
 
@@ -14,10 +14,11 @@ from evenhand.report.units import IN_POINTS
 PlottedPair = tuple[float, float]
 """A distance, and a difference in chance."""
 TOLERANCE = 1e-9
+RADIUS = 9
 
 
-def pairs(sample: Sequence[PlottedPair], witnesses: Sequence[PlottedPair], width: int) -> Markup:
-    every = [*sample, *witnesses]
+def pairs(sample: Sequence[PlottedPair], marks: Sequence[PlottedPair], width: int) -> Markup:
+    every = [*sample, *marks]
     highest = max((difference for _, difference in every), default=0) or 0.1
     # No pair farther apart than the greatest difference can break the line, so few are shown.
     farthest = min(max(highest, max((d for d, _ in every), default=0)), 2 * highest)
@@ -43,9 +44,14 @@ def pairs(sample: Sequence[PlottedPair], witnesses: Sequence[PlottedPair], width
             tag("path", d=dots, stroke=colour, stroke_width=4, stroke_linecap="round", opacity=0.55)
         )
     parts.append(svg.line(origin, corner, svg.INK, 1.5))
-    # The worst pair is drawn last, on top of any that share its place.
-    for number, (distance, difference) in reversed(list(enumerate(witnesses, 1))):
-        a, b = plane.x(distance), plane.y(difference)
-        parts.append(tag("circle", cx=a, cy=b, r=9, fill=svg.RED, stroke=svg.PAPER))
+    placed: list[tuple[float, float]] = []
+    for number, (distance, difference) in enumerate(marks, 1):
+        a, b = point = plane.x(distance), plane.y(difference)
+        step = 3 if a < width / 2 else -3
+        while any(dist((a, b), other) < 2 * RADIUS + 2 for other in placed):
+            a += step
+        placed.append((a, b))
+        parts.insert(1, svg.line(point, (a, b), svg.RED, 1))
+        parts.append(tag("circle", cx=a, cy=b, r=RADIUS, fill=svg.RED, stroke=svg.PAPER))
         parts.append(text(str(number), a, b + 4, "middle", 11, svg.PAPER, 600))
     return svg.canvas(width, plane.height, "Difference in chance against distance", parts)

@@ -6,7 +6,7 @@ from evenhand.individual.details import CheckDetails
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.system_words import advice, summary
+from evenhand.report.system_words import advice, summary, whom
 from evenhand.report.units import IN_POINTS, series
 from evenhand.report.view import View
 
@@ -27,7 +27,10 @@ def system_findings(view: View) -> Iterator[Finding]:
         headline = f"{series(unfair_parts)} {'treat' if unfair_parts[1:] else 'treats'} "
         headline += "similar people too differently."
         first = unfair_parts[0]
-        yield Finding("systems", "bad", headline, _summary(view, first, len(unfair_parts) > 1))
+        detail = prose(
+            _summary(view, first, len(unfair_parts) > 1), *whom(composition.checked[first])
+        )
+        yield Finding("systems", "bad", headline, detail, about=("pairs", first))
     for name, system in composition.systems.items():
         checked = {s: composition.checked[s] for s in system.subjects if s in composition.checked}
         if system.verdict == "fair":
@@ -43,10 +46,12 @@ def system_findings(view: View) -> Iterator[Finding]:
             elif "unfair" in parts:
                 adds = any(origin.introduced.low > 0 for origin in system.origins.values())
                 cause = ": a part is already unfair" + (", and composing adds to it" * adds)
-            detail = prose(_summary(view, worst, worst != name), *advice(system))
+            detail = prose(
+                _summary(view, worst, worst != name), *whom(checked[worst]), *advice(system)
+            )
             headline = f"{name} breaks individual fairness{cause}."
             evidence = _excesses(view, worst, system.settings.parts)
-            yield Finding("systems", "bad", headline, detail, evidence)
+            yield Finding("systems", "bad", headline, detail, evidence, ("pairs", worst))
         elif not known(view.row(system.subjects[0], "selection_rate")):
             yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))
     if fair:

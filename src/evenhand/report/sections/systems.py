@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 from math import isinf, isnan
+from operator import attrgetter
 
-from evenhand.individual.details import Bounds, CheckDetails, Person
+from evenhand.individual.details import Bounds, CheckDetails
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
 from evenhand.report.findings.systems import FAIRNESS_TONES
-from evenhand.report.system_words import advice, description, setting, summary
+from evenhand.report.system_words import REMEDIES, advice, description, kinds, setting, summary
 from evenhand.report.units import AMOUNT, COUNT, IN_POINTS, PERCENT, POINTS, Unit, series
 from evenhand.report.view import View
 from evenhand.systems.details import SystemDetails
@@ -97,16 +98,18 @@ def _folded(name: str, check: CheckDetails) -> Part:
 
 
 def _check(name: str, check: CheckDetails) -> Iterator[Block]:
-    witnesses = [(w.distance, w.higher.chance - w.lower.chance) for w in check.witnesses]
+    marks = [(own.distance, own.higher.chance - own.lower.chance) for own in check.contrasts]
+    unfair = check.verdict == "unfair"
     yield Picture(
         f"Difference in chance against distance: {name}",
         "Each dot is a sampled pair of people; any above the line is treated too differently."
-        + " Numbers mark the worst pairs; one may hide another." * bool(witnesses),
-        partial(pairs, check.pairs, witnesses),
-        [(BLUE, "within their distance"), *([(RED, "beyond it")] if witnesses else [])],
+        + " Numbers mark the average pair of each kind in the table below." * bool(marks),
+        partial(pairs, check.pairs, marks),
+        [(BLUE, "within their distance"), *([(RED, "beyond it")] if unfair else [])],
         [summary(check)],
+        about=("pairs", name),
     )
-    yield _witnesses(check)
+    yield _contrasts(check)
     table = Table(
         "",
         "The same check with every distance multiplied by the scale.",
@@ -120,22 +123,25 @@ def _check(name: str, check: CheckDetails) -> Iterator[Block]:
     yield Part("How the verdict moves with the scale", [table], folded=True)
 
 
-def _witnesses(check: CheckDetails) -> Table:
-    def person(own: Person, other: Person) -> Cell:
-        differing = [f"{c} {v or 'blank'}" for c, v in own.values.items() if v != other.values[c]]
-        alike = "alike in every column of the similarity"
-        return Cell(f"row {own.row}: {PERCENT(own.chance)}", series(differing, 8) or alike)
-
-    found = check.witnesses
-    return Table(
-        "The worst pairs",
-        f"Each person's row and chance, and where they differ among {series(check.columns, 8)}.",
+def _contrasts(check: CheckDetails) -> Table:
+    found = check.contrasts
+    lower, higher = (
         [
-            words("Pair", map(str, range(1, len(found) + 1))),
-            Column("Lower chance", [person(w.lower, w.higher) for w in found]),
-            Column("Higher chance", [person(w.higher, w.lower) for w in found]),
-            Column("Distance", [Cell(IN_POINTS(w.distance)) for w in found], "points", True),
-            Column("Excess", [Cell(IN_POINTS(w.excess)) for w in found], "points", True),
+            Cell(f"People {kinds(own)[at]}", f"chance {PERCENT(own_side(own).chance)}")
+            for own in found
+        ]
+        for at, own_side in enumerate((attrgetter("lower"), attrgetter("higher")))
+    )
+    return Table(
+        "Who is treated differently",
+        "What tells apart the two people of a pair that is treated too differently, although they "
+        f"are alike in {series(check.columns, 8)}. The figures are averages over a sample of such "
+        "pairs, and one pair can be of several kinds.",
+        [
+            words("Kind", map(str, range(1, len(found) + 1))),
+            Column("Lower chance", lower),
+            Column("Higher chance", higher),
+            Column("Distance", [Cell(IN_POINTS(own.distance)) for own in found], "points", True),
         ],
     )
 
@@ -160,14 +166,14 @@ def _alternatives(system: SystemDetails) -> Table:
     title, unit, change = VALUES[system.measure]
     if not (others := system.alternatives):
         return Table("", "", [])
-    names = [Cell(system.settings.chosen_rule, "as it is now")]
-    names += [Cell(other.rule, setting(other)) for other in others]
+    names = [Cell("As it is now", system.settings.chosen_rule)]
+    names += [Cell(REMEDIES[other.rule].capitalize(), setting(other)) for other in others]
     values = [Cell(unit(value)) for value in (system.value, *(other.value for other in others))]
     changes = [Cell(), *(Cell(change(-other.cost)) for other in others)]
     verdicts = (system.verdict or "undecided", *(other.verdict for other in others))
     return Table(
         "Fair alternatives and their cost",
-        "Rules that keep fair parts fair, tried on the same people.",
+        "Rules that keep fair parts fair, tried on the same people. Small print is the setting.",
         [
             Column("Rule", names),
             Column(title, values, numeric=True),

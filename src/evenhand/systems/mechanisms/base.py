@@ -87,6 +87,10 @@ class Mechanism(ABC):
                     "before it, with a chance of 0 there."
                 )
 
+    def rivals(self, subject: str) -> tuple[str, ...]:
+        """The parts that can take a person away from this subject."""
+        return ()
+
     def columns(self) -> tuple[str, ...]:
         return tuple(column for _, column in self.system.named_columns())
 

@@ -91,6 +91,11 @@ class Competition(Mechanism):
             system = self.system.model_copy(update={"weights": None, "caps": None, **setting})
             yield FairRule(rule, setting, self.fit(self.name, system, training).chances(run))
 
+    def rivals(self, subject: str) -> tuple[str, ...]:
+        tasks, own = self.system.parts, self.subjects.index(subject)
+        later = tasks[own + 1 :] if self.rule == "random-tie" else ()
+        return () if self.rule in FAIR else (*tasks[:own], *later)
+
     def value(self, run: SystemRun, chances: Floats) -> float:
         return float(np.average(chances.sum(axis=0), weights=run.people.weight)) / self.slots
 
