@@ -36,7 +36,9 @@ def best_conditions(
             for other in kept.keys() - {at}:
                 inside &= kept[other][columns[other].codes]
             codes = column.codes[inside]
-            sums = np.array([np.bincount(codes, own, column.size) for own in terms[:, inside]])
+            sums = np.array(
+                [np.bincount(codes, own, column.size) for own in terms[:, inside]], float
+            )
             choices, cost = _choices(column, sums)
             cost = options.penalty * cost
             scores = _scores(sums @ choices.T, options.min_people) - cost

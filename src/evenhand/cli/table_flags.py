@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from contextlib import suppress
 from typing import Any
 
+from evenhand.cli.stage_flags import by_column, by_last_stage
 from evenhand.model.errors import StudyError, listing
 
 SUBJECT = "decision"
@@ -49,6 +50,8 @@ def add_table_flags(parser: ArgumentParser) -> None:
     _repeated(decision, "--decision", "COL=VALUE", "a decision and its favourable value(s)")
     decision.add_argument("--score", metavar="COL", help="a score; favourable above the median")
     decision.add_argument("--probability", metavar="COL", help="each person's recorded chance")
+    _repeated(decision, "--stage", "COL=VALUE", "a stage and what passes it; repeat, in order")
+    decision.add_argument("--stages", metavar="COL=A,B,C", help="how far each person got, in order")
     roles.add_argument("--threshold", metavar="N", type=float, help="favourable from this score")
     _repeated(roles, "--outcome", "COL[=VALUE]", "what really happened; COL alone is an amount")
     roles.add_argument("--at-least", metavar="N", type=float, help="favourable from this outcome")
@@ -87,13 +90,14 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
     if not arguments.protected:
         raise StudyError("say whose groups to compare, with --protected COL")
     outcome, decision = _outcome(arguments), _decision(arguments)
-    if not outcome and not decision:
+    funnel = _funnel(arguments)
+    if not (outcome or decision or funnel):
         raise StudyError("say what to measure, with --decision COL=VALUE, --score or --outcome")
     _add_directions(arguments.better, outcome, decision)
     protected, labels = _protected(arguments), _labels(arguments.label)
     for column in protected.keys() & labels.keys():
         protected[column]["labels"] = labels.pop(column)
-    data = {
+    data: dict[str, Any] = {
         "outcome": outcome,
         "protected": protected,
         "by": [_segment(word) for word in arguments.by],
@@ -104,12 +108,25 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
         "fill": {c: _only("--fill", v) for c, v in _pairs("--fill", arguments.fill).items()},
         "header": arguments.header and [name.strip() for name in arguments.header.split(",")],
     }
+    # A value that is not listed has no place in the order, so its rows are left out, with a note.
+    data["where"] = {**_last_stages(arguments), **data["where"]}
     data |= {key: vars(arguments)[key] for key in PLAIN_KEYS}
     data = {key: value for key, value in data.items() if value or value == 0}
     data |= {key: False for key in ("header", "intersections") if vars(arguments)[f"no_{key}"]}
     about = {key: vars(arguments)[key] for key in ABOUT if vars(arguments)[key]}
     params = {"data": data, "decisions": {SUBJECT: decision} if decision else {}}
-    return params | ({"about": about} if about else {})
+    return params | funnel | ({"about": about} if about else {})
+
+
+def _funnel(arguments: Namespace) -> dict[str, Any]:
+    for column, reached in _last_stages(arguments).items():
+        return by_last_stage(column, reached)
+    return by_column(_pairs("--stage", arguments.stage)) if arguments.stage else {}
+
+
+def _last_stages(arguments: Namespace) -> dict[str, list[str]]:
+    given = _pairs("--stages", [arguments.stages] if arguments.stages else [])
+    return {c: [value.strip() for value in own[0].split(",")] for c, own in given.items()}
 
 
 def _pairs(flag: str, words: list[str], bare: bool = False) -> dict[str, list[str]]:
@@ -238,6 +255,8 @@ def flag_of(key: str) -> str | None:
             "at_least" | "better" as name,
         ]:
             pass
+        case ["decisions", stage, *_] if stage != SUBJECT:
+            return f"the stage {stage}"
         case ["data", name, *_] | ["decisions", _, name]:
             pass
         case ["cuts" | "score" | "threshold" | "probability" | "at_least" | "better" as name]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from evenhand.groups.formulas import FORMULAS
 from evenhand.groups.intervals import Means
+from evenhand.groups.stages import stage_gaps
 from evenhand.groups.table import Estimates, GroupTable
 from evenhand.model import limits
 from evenhand.model.catalogue import CATALOGUE, Definition
@@ -28,6 +29,7 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
     everyone = Groups(("",), np.zeros(len(people), dtype=np.intp), 0, ())
     blank = np.isnan(subject.values)
     why = Fact.of("blank", what="outcome" if subject.kind == "outcome" else "decision")
+    why = why if subject.reach is None else Fact("not_reached")
     for attribute, groups in {"": everyone, **people.groups}.items():
         wanted = [entry for entry in entries if attribute or not entry.versus]
         pooled = [entry for entry in wanted if "segments" in entry.needs]
@@ -38,6 +40,7 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
             limits.CELLS.check(len(people.segments.labels) * len(groups.labels), "data.by")
             parts = GroupTable(people, subject, data, groups, people.segments)
             measures |= _estimates(parts, pooled)
+        measures |= stage_gaps(whole) if attribute else ()
         yield from _rows(whole, attribute, measures)
 
         absent = (groups.codes == UNKNOWN) & ~blank if attribute else blank

@@ -105,6 +105,7 @@ _DEFINITIONS = (
     Definition("inherited_excess", "inherited excess", "size", "high", ("similarity",)),
     Definition("introduced_excess", "introduced excess", "size", "high", ("similarity",)),
     Definition("fair_rule_cost", "cost of a fair rule", "number", "high", ("similarity",)),
+    Definition("gap_at:", "gap made by a stage", "points", "low", ("chance",), "reference"),
     Definition("slots_filled", "slots filled", "rate", "low"),
     Definition("expected_utility", "expected utility", "number", "low"),
     Definition("largest_fair_share", "largest fair share", "rate"),

@@ -1,7 +1,10 @@
 """Whatever is audited is a subject: it gives every person a value."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
 
 from evenhand.model.arrays import Bools, Floats
 
@@ -28,10 +31,22 @@ class Subject:
     reads: tuple[str, ...] | None = None
     """For a learned decision, the protected columns whose value changes someone's chance."""
     notes: tuple[str, ...] = ()
+    reach: Floats | None = None
+    """For a stage of a funnel, each person's chance of reaching it. It multiplies their weight."""
+    passed: Mapping[str, Floats] = field(default_factory=dict)
+    """For a funnel, by stage, each person's chance of getting past it and all before it."""
 
     def among(self, people: Bools) -> "Subject":
         """The subject on some of its people."""
-        scores, unmitigated = (
-            None if own is None else own[people] for own in (self.scores, self.unmitigated)
-        )
-        return replace(self, values=self.values[people], scores=scores, unmitigated=unmitigated)
+        return self._mapped(lambda own: own[people])
+
+    def reached_with(self, reach: Floats) -> "Subject":
+        """The subject as a stage: blank for the people who cannot reach it."""
+        stage = self._mapped(lambda own: np.where(reach > 0, own, np.nan))
+        return replace(stage, reach=np.where(reach > 0, reach, 1))
+
+    def _mapped(self, change: Callable[[Floats], Floats]) -> "Subject":
+        arrays: dict[str, Any] = {
+            name: change(own) for name, own in vars(self).items() if isinstance(own, np.ndarray)
+        }
+        return replace(self, **arrays, passed={s: change(own) for s, own in self.passed.items()})

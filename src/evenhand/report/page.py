@@ -15,6 +15,7 @@ from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
 from evenhand.report.sections.paths import paths
 from evenhand.report.sections.segments import segments
+from evenhand.report.sections.stages import stages
 from evenhand.report.sections.summary import summary
 from evenhand.report.sections.systems import systems
 from evenhand.report.units import series
@@ -26,6 +27,7 @@ SECTIONS = {
     "summary": ("Summary", summary),
     "gates": ("Gates", record.gates),
     "gap": ("Groups", groups),
+    "stages": ("Stages", stages),
     "segments": ("Segments", segments),
     "paths": ("Paths", paths),
     "decisions": ("Decisions", decisions),

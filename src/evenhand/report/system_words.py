@@ -112,6 +112,8 @@ def whom(check: CheckDetails) -> Iterator[str]:
 def outline(system: System) -> str:
     """What a system is, in a few words."""
     parts = series(system.parts)
+    if system.stages:
+        return ", then ".join(system.stages)
     if system.compete:
         return f"{parts} compete, by the rule {system.chosen_rule}"
     if system.cohort:
@@ -136,6 +138,8 @@ def description(details: SystemDetails) -> Iterator[str]:
         what = f"{parts} compete for {slots} a person."
     elif system.cohort:
         what = f"A cohort of {system.size:,} by {parts}."
+    elif system.stages:
+        what = f"People must pass {parts}, in that order."
     elif system.subset:
         what = f"People come before {parts} with the chance in {system.appears!r}."
     else:

@@ -36,8 +36,9 @@ class View:
         self.protected = [name for name in self.references if name in self.study.data.protected]
         """The attributes that are not intersections."""
         recorded = [name for name, d in self.study.decisions.items() if not d.is_learned]
-        self.lead = next(iter(recorded or self.subjects))
-        """The subject that is audited first: a decision on record, or else the outcome."""
+        funnels = [name for name in self.study.funnels if not self.subjects[name].held_out]
+        self.lead = next(iter(funnels or recorded or self.subjects))
+        """What is audited first: a funnel or a decision on record, or else the outcome."""
         self.mitigated = [
             name
             for name, subject in self.subjects.items()
@@ -221,7 +222,8 @@ class View:
             )
         else:
             base = f"the chance in {decision.probability}"
-        return f"{base} with {decision.mitigation.name}" if decision.mitigation else base
+        base += f" with {decision.mitigation.name}" if decision.mitigation else ""
+        return base + ", among those who reached it" * (self.subjects[subject].reach is not None)
 
 
 def nearness(ratio: Measure) -> float:

@@ -50,7 +50,9 @@ def measure(
     decisions: Mapping[str, Subject],
     composed: Composed,
 ) -> Measured:
-    subjects = [*decisions.values(), *composed.subjects]
+    subjects = list(
+        {**decisions, **{subject.name: subject for subject in composed.subjects}}.values()
+    )
     if outcome := study.data.outcome:
         values = prepared.people.labels
         subjects.insert(0, Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction))
@@ -100,6 +102,8 @@ def on_everyone(subject: Subject, prepared: Prepared) -> Subject:
 
 
 def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Measure]:
+    if subject.reach is not None:
+        people = replace(people, weight=people.weight * subject.reach)
     outcome = study.data.outcome
     judged = outcome and outcome.scale == "chance" and subject.kind != "outcome"
     truth = people.outcome if judged else None

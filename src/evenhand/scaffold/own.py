@@ -69,6 +69,7 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         "decisions:" if given or trains else "decisions: {}",
         *given,
         *models,
+        *([f"systems: {flow(params['systems'])}"] if study.systems else []),
         "",
         CAUSAL.format(protected=flow(list(study.data.protected)), features=flow(features)),
         GATES.format(subject="baseline" if trains else study.subjects[-1]),

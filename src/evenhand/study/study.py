@@ -53,6 +53,11 @@ class Study(Settings):
         composed = [s for name, system in self.systems.items() for s in system.subjects(name)]
         return [*([OUTCOME] if self.data.outcome else []), *self.decisions, *composed]
 
+    @property
+    def funnels(self) -> dict[str, tuple[str, ...]]:
+        """The systems of stages, each with its stages."""
+        return {name: system.stages for name, system in self.systems.items() if system.stages}
+
     def jobs(self) -> list[list[str]]:
         """The decisions, grouped as alternatives for one job.
 

@@ -22,6 +22,13 @@ class SystemGraph:
         except CycleError as error:
             name, loop = error.args[1][0], " → ".join(error.args[1])
             raise StudyError(f"systems.{name}: it is part of itself: {loop}") from None
+        self.earlier = {
+            stage: system.parts[:at]
+            for system in systems.values()
+            for at, stage in enumerate(system.stages or ())
+            if at
+        }
+        """For each stage of a funnel after its first, the stages before it."""
         self._decisions: dict[str, frozenset[str]] = {}
         self._systems: dict[str, frozenset[str]] = {}
         depth: dict[str, int] = {}
@@ -85,6 +92,8 @@ class SystemGraph:
         for name, system in self.systems.items():
             key, groups = f"systems.{name}.{system.kind}", self.groups(system.parts)
             linked = next((group for group in groups if len(group) > 1), None)
+            if system.stages:
+                self._check_stages(key, name, linked)
             if linked and system.coins == "shared":
                 raise StudyError(
                     f"{key}: {listing(linked)} already depend on each other, so they cannot also "
@@ -93,6 +102,19 @@ class SystemGraph:
             if linked and system.reads_answers:
                 for group in [system.parts] if system.compete else groups:
                     self._check_law(key, group)
+
+    def _check_stages(self, key: str, name: str, linked: list[str] | None) -> None:
+        stages = self.systems[name].parts
+        if composed := [stage for stage in stages[1:] if stage in self.owner]:
+            raise StudyError(f"{key}: only the first stage can be a system, not {composed[0]!r}")
+        if linked:
+            raise StudyError(f"{key}: {listing(linked)} share a decision, which can only come once")
+        for at, stage in enumerate(stages):
+            if self.earlier.get(stage, ()) != stages[:at]:
+                raise StudyError(
+                    f"{key}: {stage!r} follows other stages in another system, and is measured "
+                    "among those who reach it. Define the decision twice, under two names"
+                )
 
     def _check_law(self, key: str, subjects: Collection[str]) -> None:
         groups = self.groups(subjects)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from evenhand.study.study import Study
 
 Logic = Literal["any_of", "all_of", "one_of"]
-SystemKind = Literal[Logic, "compete", "cohort", "subset"]
+SystemKind = Literal[Logic, "compete", "cohort", "subset", "stages"]
 CompeteRule = Literal["priority", "random-tie", "randomize-then-classify", "cap"]
 CohortRule = Literal[
     "permute-then-classify", "weighted-sampling", "optimal", "lottery", "top", "first-come"
@@ -35,6 +35,7 @@ OWN_KEYS = {
     "compete": ("rule", "slots", "weights", "caps"),
     "cohort": ("rule", "size", "quota", "online", "arrival"),
     "subset": ("rule", "appears"),
+    "stages": (),
 }
 RULES_OF_KEY = {
     "weights": ("random-tie", "randomize-then-classify"),
@@ -101,6 +102,7 @@ class System(Settings):
     compete: tuple[str, ...] | None = Field(None, description="Tasks that share a person's slots.")
     cohort: str | None = Field(None, description="The part that fills a fixed number of seats.")
     subset: str | None = Field(None, description="The part that only some people come before.")
+    stages: tuple[str, ...] | None = Field(None, description="Decisions that follow each other.")
     rule: str | None = Field(None, description="How a `compete`, `cohort` or `subset` decides.")
     similarity: str | None = Field(None, description="By default, the one that its parts share.")
     coins: Literal["independent", "shared"] | None = Field(

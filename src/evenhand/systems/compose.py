@@ -1,7 +1,7 @@
 """Compose a study's systems, and check every subject that has a similarity."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,6 +27,7 @@ from evenhand.systems.mechanisms.base import Mechanism
 from evenhand.systems.mechanisms.cohort import Cohort, QuotaCohort
 from evenhand.systems.mechanisms.combination import Combination
 from evenhand.systems.mechanisms.competition import Competition
+from evenhand.systems.mechanisms.funnel import Funnel
 from evenhand.systems.mechanisms.subset import Subset
 
 TUNED_ON = 100_000
@@ -36,6 +37,7 @@ TUNED_ON = 100_000
 @dataclass(frozen=True)
 class Composed:
     subjects: tuple[Subject, ...] = ()
+    """Each later stage of a funnel, in place of its decision; then the systems' subjects."""
     measures: tuple[Measure, ...] = ()
     details: CompositionDetails = field(default_factory=CompositionDetails)
     systems: FittedSystems = field(default_factory=FittedSystems)
@@ -50,20 +52,22 @@ def compose(
     """What is learned or tuned is measured on the held-out people, and the rest on everyone."""
     graph = SystemGraph(study.systems)
     subjects = (*decisions, *graph.owner)
-    held_out = [s for s in subjects if study.learns and graph.is_fitted(s, study.decisions)]
-    recorded = [s for s in subjects if s not in held_out]
+    learned = {s for s in subjects if study.learns and graph.is_fitted(s, study.decisions)}
+    held_out = [s for s in subjects if learned.intersection((s, *graph.earlier.get(s, ())))]
+    recorded = [s for s in subjects if s not in learned]
     mechanisms: dict[str, Mechanism] = {}
 
-    def values(names: Sequence[str]) -> dict[str, Floats]:
+    def values(names: Iterable[str]) -> dict[str, Floats]:
         return {name: decisions[name].values for name in names if name in decisions}
 
     everyone = prepared.people.without_outcome()
     whole = SystemRun(graph, mechanisms, everyone, fitted, known=values(recorded))
-    samples = [_Sample(study, recorded, whole, whole, prepared.people, held_out=False)]
+    on_record = [s for s in recorded if s not in held_out]
+    samples = [_Sample(study, on_record, whole, whole, prepared.people, held_out=False)]
     mechanisms.update(samples[0].fit(prepared.people))
     if held_out:
         run = whole.among(np.flatnonzero(prepared.held_out), recorded)
-        run.known.update(values(held_out))
+        run.known.update(values(learned))
         rows = stream(study.seed, "tuning").permutation(np.flatnonzero(~prepared.held_out))
         training = whole.among(np.sort(rows[:TUNED_ON]), recorded)
         training.measured_count = len(run.people)
@@ -73,8 +77,15 @@ def compose(
     sample_of = {subject: sample for sample in samples for subject in sample.subjects}
     checked = {s: own for s in subjects if (own := sample_of[s].checked.get(s))}
     systems = {name: sample_of[s].diagnoses[name].details for s, name in graph.owner.items()}
+
+    def stage(name: str) -> Subject:
+        own, sample = decisions[name], sample_of[name]
+        if sample.held_out and not own.held_out:
+            own = replace(own.among(prepared.held_out), held_out=True)
+        return own.reached_with(sample.reach(name))
+
     return Composed(
-        tuple(sample_of[s].subject(s) for s in graph.owner),
+        (*map(stage, graph.earlier), *(sample_of[s].subject(s) for s in graph.owner)),
         tuple(row._replace(subject=s) for s in subjects for row in sample_of[s].measures(s)),
         CompositionDetails(checked, systems),
         FittedSystems(mechanisms),
@@ -112,17 +123,28 @@ class _Sample:
 
     def fit(self, universe: People) -> Iterator[tuple[str, Mechanism]]:
         """One at a time, since tuning a system runs those below it."""
-        for name, system in self.systems.items():
+        for name in self.systems:
             metric = self.checker.metrics.get(self.similarities.get(name, ""))
-            yield name, _fit(name, system, self.training, universe, metric)
+            yield name, _fit(name, self.study, self.training, universe, metric)
 
     @cached_property
     def checked(self) -> dict[str, CheckDetails]:
         return {
             subject: self._describe(subject, similarity)
             for subject, similarity in self.similarities.items()
-            if not np.isnan(self.run.chances(subject)).all()
+            if not np.isnan(self._measured(subject)).all()
         }
+
+    def reach(self, stage: str) -> Floats:
+        """Each person's chance of getting past the stages before this one."""
+        name, stages = next(pair for pair in self.study.funnels.items() if stage in pair[1])
+        funnel = Funnel.of(name, self.study)
+        return np.asarray(funnel.passed(self.run)[stages.index(stage) - 1])
+
+    def _measured(self, subject: str) -> Floats:
+        chances = self.run.chances(subject)
+        is_stage = subject in self.run.graph.earlier
+        return np.where(self.reach(subject) > 0, chances, np.nan) if is_stage else chances
 
     def _describe(self, subject: str, similarity: str) -> CheckDetails:
         run, people = self.run, self.run.people
@@ -138,7 +160,7 @@ class _Sample:
         rivals = {
             t: run.as_part(t) for t in (run.mechanisms[owner].rivals(subject) if owner else ())
         }
-        return self.checker.describe(subject, run.chances(subject), similarity, columns, rivals)
+        return self.checker.describe(subject, self._measured(subject), similarity, columns, rivals)
 
     @cached_property
     def diagnoses(self) -> dict[str, Diagnosis]:
@@ -149,8 +171,13 @@ class _Sample:
         return {name: diagnosis(self.run.mechanisms[name]) for name in self.systems}
 
     def subject(self, name: str) -> Subject:
-        notes = self.diagnoses[self.run.graph.owner[name]].details.notes
-        return Subject(name, "system", self.run.chances(name), held_out=self.held_out, notes=notes)
+        diagnosis = self.diagnoses[self.run.graph.owner[name]]
+        chances, notes = self.run.chances(name), diagnosis.details.notes
+        subject = Subject(name, "system", chances, held_out=self.held_out, notes=notes)
+        if isinstance(funnel := diagnosis.mechanism, Funnel):
+            passed = zip(funnel.system.parts, funnel.passed(self.run), strict=True)
+            return replace(subject, passed=dict(passed))
+        return subject
 
     def measures(self, subject: str) -> Iterator[Measure]:
         if subject in self.checked:
@@ -163,8 +190,11 @@ class _Sample:
 
 
 def _fit(
-    name: str, system: System, training: SystemRun, universe: People, metric: Metric | None
+    name: str, study: Study, training: SystemRun, universe: People, metric: Metric | None
 ) -> Mechanism:
+    system = study.systems[name]
+    if system.stages:
+        return Funnel.of(name, study)
     if system.compete:
         return Competition.fit(name, system, training)
     if system.subset:

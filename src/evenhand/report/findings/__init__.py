@@ -5,6 +5,7 @@ from evenhand.report.findings.finding import Finding
 from evenhand.report.findings.gaps import gap_findings
 from evenhand.report.findings.paths import path_findings
 from evenhand.report.findings.segments import segment_findings
+from evenhand.report.findings.stages import stage_findings
 from evenhand.report.findings.systems import system_findings
 from evenhand.report.findings.verdicts import check_findings, gate_findings
 from evenhand.report.view import View
@@ -17,6 +18,7 @@ def find(view: View) -> list[Finding]:
     overturning, within_segments = segment_findings(view)
     body = [
         *gap_findings(view),
+        *stage_findings(view),
         *within_segments,
         *path_findings(view),
         *decision_findings(view),

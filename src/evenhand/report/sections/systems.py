@@ -34,13 +34,16 @@ def systems(view: View) -> Part:
     composition = view.measured.composition
     checked = composition.checked
     decisions = [_folded(name, checked[name]) for name in view.decisions if name in checked]
+    shown = {
+        n: own for n, own in composition.systems.items() if own.verdict or not own.settings.stages
+    }
     blocks: list[Block] = [
         _overview(view),
         Notes("Reading these figures", MEANING if checked else ()),
-        *(_system(view, name, system) for name, system in composition.systems.items()),
+        *(_system(view, name, system) for name, system in shown.items()),
         Part("The decisions by themselves", decisions),
     ]
-    if composition.systems:
+    if shown:
         return Part("Does fairness survive the system?", blocks)
     return Part("Are similar people treated alike?", blocks)
 
