@@ -41,7 +41,7 @@ def test_theorem_3_keeps_fairness_and_order_and_costs_allocation():
     frame = table(a=[0.2, 0.7], b=[0.6, 0.6], x=[0, 0.5], y=0)
     slot = (found := two_tasks(frame, rule="randomize-then-classify")).systems["slot"]
     assert slot.verdict == "fair"
-    assert "Theorem 3" in list(description(slot))[1]
+    assert "multiplied by a constant" in list(description(slot))[1]
     assert found.chances["slot/a"][0] < found.chances["slot/a"][1]
     assert slot.value < two_tasks(frame, rule="priority").systems["slot"].value
 
@@ -73,7 +73,7 @@ def test_lemma_5_certifies_a_system_that_grows():
     systems = {"two": {"any_of": ["a", "b"]}, "three": {"any_of": ["two", "c"]}}
     for system in composed(systems, a=p, b=p, c=p[::-1], x=p).systems.values():
         assert system.verdict == "fair"
-        assert list(description(system))[1].startswith("Lemma 5")
+        assert list(description(system))[1].startswith("Every chance is at least ½")
 
 
 def test_the_four_fifths_quota():

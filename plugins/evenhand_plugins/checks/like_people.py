@@ -72,7 +72,7 @@ def against_like_people(
     test = _test(
         values[tested], member[tested], np.hstack(controls)[tested], weight, person[tested]
     )
-    if not test:
+    if not test or test[0] >= 0:
         return None
     difference, reach, p_value = test
     rate = float(np.average(values[tested], weights=weight * member[tested]))
