@@ -25,13 +25,13 @@ def stage_gaps(table: GroupTable) -> Iterator[tuple[Definition, Estimates]]:
     def rate(after: Floats, before: Floats) -> Means:
         return table.mean(after / before, before, "nobody_reaches")
 
-    for stage, past in passed.items():
+    for at, (stage, past) in enumerate(passed.items(), 1):
         with np.errstate(all="ignore"):
             passing, onward = rate(past, reached), rate(table.values, past).of(table.reference)
             gap = difference(passing.intervals(), passing.of(table.reference).intervals())
             factors = [gap]
-            factors += [table.mean(reached).intervals()] * (stage != [*passed][0])
-            factors += [onward.intervals()] * (stage != [*passed][-1])
+            factors += [table.mean(reached).intervals()] * (at > 1)
+            factors += [onward.intervals()] * (at < len(passed))
         found = Estimates(_product(factors), (passing,), table.reference, lambda _: NOBODY_PASSES)
         yield GAP_AT._replace(name=GAP_AT.name + stage), found
         reached = past
