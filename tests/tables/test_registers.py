@@ -96,6 +96,12 @@ def test_dates_as_people_write_them(form):
         pd.testing.assert_series_equal(typed(texts), years)
 
 
+def test_a_typed_moment_keeps_the_day_of_its_own_zone():
+    moments = pd.to_datetime(DAYS) + pd.Timedelta("23h")
+    for values in (DAYS, moments, moments.tz_localize("America/Los_Angeles")):
+        assert [as_date(value) for value in typed(values)] == DAYS
+
+
 def test_a_day_and_month_that_could_be_either_are_not_guessed():
     texts = ["01/01/2026", "01/02/2026"]
     with pytest.raises(StudyError, match=r"row 3 has '01/02/2026'.*data\.date_order"):
@@ -105,6 +111,12 @@ def test_a_day_and_month_that_could_be_either_are_not_guessed():
     for wrong in ("01/13/2026", "30/02/2026", "soon"):
         with pytest.raises(StudyError, match=f"row 4 has '{wrong}'"):
             typed(["13/01/2026", "14/01/2026", wrong])
+    short = ["26/01/31", "26/02/03"]
+    with pytest.raises(StudyError, match="date_order"):
+        typed(short)
+    assert as_date(typed(short, by=parser(date_order="ymd")).iloc[1]) == date(2026, 2, 3)
+    with pytest.raises(StudyError, match="format the column as dates"):
+        typed(["46053"], "dates")
     assert list(typed(texts, "labels")) == texts
     assert list(typed(["1.2.10", "1.3.11"])) == ["1.2.10", "1.3.11"]
 

@@ -67,7 +67,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     roles.add_argument("--comparator", choices=["highest"], help="even if that group is very small")
     cells = parser.add_argument_group("how the file is written")
     _repeated(cells, "--label", "COL=OLD:NEW,...", "rename values; OLD|OLD:NEW merges them")
-    cells.add_argument("--date-order", choices=["dmy", "mdy"], help="for dates such as 01/02/2026")
+    cells.add_argument("--date-order", choices=["dmy", "mdy", "ymd"], help="for 01/02/26")
     _repeated(cells, "--missing", "COL=VALUE", "this value means blank")
     _repeated(cells, "--fill", "COL=VALUE", "a blank means this value")
     cells.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")

@@ -173,7 +173,7 @@ class Data(Settings):
         None, description="The decimal mark, where the numbers leave it open."
     )
     date_order: DateOrder | None = Field(
-        None, description="Whether the day or the month is first, where the dates leave it open."
+        None, description="The order of day, month and year, where the dates leave it open."
     )
     header: bool | tuple[str, ...] = Field(
         True, description="For a file with no header: its columns' names, or false for 1, 2, 3..."

@@ -19,7 +19,7 @@ from pydantic import (
 from evenhand.model.settings import Settings
 
 Period = Literal["day", "week", "month", "quarter", "year"]
-DateOrder = Literal["dmy", "mdy"]
+DateOrder = Literal["dmy", "mdy", "ymd"]
 
 
 def _plain(name: str) -> str:

@@ -7,6 +7,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,7 @@ from evenhand.tables.spelling import found_in
 EPOCH, YEAR = date(1970, 1, 1), 365.2425
 MONTHS: tuple[str, ...] = ("january", "february", "march", "april", "may", "june", "july", "august")
 MONTHS += ("september", "october", "november", "december")
+PARTS = {"d": "day", "m": "month", "y": "year"}
 FIRST_SHORT_YEAR = 1930
 """A year of two digits is in the hundred years from this one, as in Excel."""
 WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +"
@@ -53,16 +55,19 @@ def read_dates(texts: "pd.Series[str]", order: DateOrder | None) -> Dates:
     """Read one column's distinct texts, all in one order: the one that fits more of them."""
     positions, days = _without_times(texts).factorize()
     parts = [_parts(text) for text in days]
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy")
+    orders: tuple[DateOrder, ...] = get_args(DateOrder)
     readings = {way: np.array([_years(own, way) for own in parts])[positions] for way in orders}
     unread = {way: np.isnan(years) for way, years in readings.items()}
-    best = order or min(orders, key=lambda way: unread[way].sum())
+    best = order or min(orders[:2], key=lambda way: unread[way].sum())
     differ = (readings["dmy"] != readings["mdy"]) & ~(unread["dmy"] & unread["mdy"])
     has_order = bool(differ.any())
-    is_open = has_order and not order and np.array_equal(unread["dmy"], unread["mdy"])
+    # Most short dates also fit year first. That is likely only if the first part varies least.
+    firsts, lasts = ({own[key] for own in parts if "first" in own} for key in ("first", "y"))
+    rivals = [way for way in orders if way != best and (way != "ymd" or len(firsts) < len(lasts))]
+    is_open = has_order and not order and any((unread[way] <= unread[best]).all() for way in rivals)
     years, doubt = readings[best], int(differ.argmax()) if is_open else None
     remarks = {
-        f"the {'day' if best == 'dmy' else 'month'} is read first": has_order,
+        f"the {PARTS[best[0]]} is read first": has_order,
         f"years of two digits are read as {FIRST_SHORT_YEAR} to {FIRST_SHORT_YEAR + 99}": any(
             len(own.get("y", "")) == 2 for own in parts
         ),
@@ -130,9 +135,9 @@ def _years(parts: dict[str, str], order: str) -> float:
     if not parts:
         return np.nan
     if "first" in parts:
-        parts = parts | {order[0]: parts["first"], order[1]: parts["second"]}
+        parts = dict(zip(order, (parts["first"], parts["second"], parts["y"]), strict=True))
     year, month = int(parts["y"]), parts["m"]
-    if len(parts["y"]) == 2:
+    if len(parts["y"]) <= 2:
         year = FIRST_SHORT_YEAR + (year - FIRST_SHORT_YEAR) % 100
     named = (number for number, name in enumerate(MONTHS, 1) if name.startswith(month))
     number = int(month) if month.isdigit() else next(named, 0)

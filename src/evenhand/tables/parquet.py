@@ -39,8 +39,7 @@ def open_parquet(path: Path) -> Any:
 
 def read_column(table: Any, name: str) -> "pd.Series[Any]":
     column = table.to_table([name]).column(0)
-    if pa.types.is_nested(column.type):
-        return pd.Series(pd.arrays.ArrowExtensionArray(column))
-    values: pd.Series[Any] = column.to_pandas(strings_to_categorical=True)
+    is_flat = not pa.types.is_nested(column.type)
+    values: pd.Series[Any] = column.to_pandas(strings_to_categorical=is_flat)
     is_whole = values.dtype.kind == "i"  # most such columns fit an eighth of the memory
     return pd.to_numeric(values, downcast="integer") if is_whole else values

@@ -184,18 +184,20 @@ class ColumnParser:
         dates = read_dates(cells.texts, self.data.date_order or self.date_orders.get(name))
         as_labels = f". If they are labels, list the column in {setting('data.categorical')}"
         if (unread := np.isnan(dates.years) & ~blank).any():
+            is_serial = bool(cells.texts[unread].str.fullmatch(r"\d{5}(\.\d+)?").all())
             raise StudyError(
                 f"{name!r} should hold dates, but {cells.example(unread)}"
                 + f", which is none if {dates.remark}" * bool(dates.order)
-                + _advice()
+                + ". If Excel counts days there, format the column as dates" * is_serial
+                + _advice() * (not is_serial)
                 + as_labels * (not key),
                 key,
             )
         if dates.doubt is not None:
             example = cells.example(np.arange(len(cells.texts)) == dates.doubt)
             raise StudyError(
-                f"in {name!r}, {example}, which may have its day or its month first. "
-                f"Say which: set {setting('data.date_order')} to dmy or mdy"
+                f"in {name!r}, {example}, whose day, month and year could be in several orders. "
+                f"Say which: set {setting('data.date_order')} to dmy, mdy or ymd"
             )
         self.date_orders[name] = self.date_orders.get(name) or dates.order
         if dates.remark:
