@@ -109,7 +109,8 @@ def test_a_recorded_stage_after_a_learned_one():
     results = evenhand.audit(frame, study)
     everyone = {s: row(results.measures, s, "people", attribute="").estimate for s in "abs"}
     passing = row(results.measures, "a", "selection_rate").estimate
-    assert everyone == {"a": 180, "b": round(180 * passing), "s": 180}
+    held_out = results.measured.intake.held_out
+    assert everyone == {"a": held_out, "b": round(held_out * passing), "s": held_out}
     assert results.measured.composition.checked["s"].verdict == "unfair"
     assert "Which stage makes the gap?" in results.report()
 
