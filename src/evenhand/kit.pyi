@@ -1,6 +1,10 @@
 from .discovery.cells import discretise as discretise
+from .groups.paired import PairedChange as PairedChange
+from .groups.paired import auc_change as auc_change
+from .groups.paired import impact_ratio_changes as impact_ratio_changes
 from .model.arrays import Bools as Bools
 from .model.arrays import Ints as Ints
+from .model.comparators import comparators_under as comparators_under
 from .model.comparators import possible_comparators as possible_comparators
 from .model.encoding import distinct_rows as distinct_rows
 from .model.encoding import is_nominal as is_nominal
@@ -12,6 +16,10 @@ from .model.glm import LinkFunction as LinkFunction
 from .model.glm import dense_if_full as dense_if_full
 from .model.glm import fit_glm as fit_glm
 from .model.glm import sigmoid as sigmoid
+from .model.search import Candidate as Candidate
+from .model.search import CandidateKind as CandidateKind
+from .model.search import Objection as Objection
+from .model.search import Search as Search
 from .model.settings import Settings as Settings
 from .model.top import top_chances as top_chances
 from .results.notes import note_of as note_of

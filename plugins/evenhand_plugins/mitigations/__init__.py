@@ -8,6 +8,7 @@ import evenhand
 @evenhand.hookimpl
 def evenhand_mitigations() -> list[type[evenhand.Mitigation]]:
     from evenhand_plugins.mitigations.adversarial import Adversarial
+    from evenhand_plugins.mitigations.alternatives import Alternatives
     from evenhand_plugins.mitigations.calibrated_equalized_odds import CalibratedEqualizedOdds
     from evenhand_plugins.mitigations.causal import CausalPaths
     from evenhand_plugins.mitigations.equalized_odds import EqualizedOdds
@@ -27,6 +28,7 @@ def evenhand_mitigations() -> list[type[evenhand.Mitigation]]:
         CalibratedEqualizedOdds,
         ExponentiatedGradient,
         Target,
+        Alternatives,
         CausalPaths,
         Lipschitz,
     ]

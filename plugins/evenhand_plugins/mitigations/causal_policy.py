@@ -16,14 +16,14 @@ from dataclasses import dataclass, replace
 from math import isnan
 
 import numpy as np
-import pandas as pd
 from lightgbm import Booster
 from scipy.special import expit, logit
 
 from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
-from evenhand.kit import Ints, in_parallel, is_nominal, listing, note_of, top_chances
+from evenhand.kit import Ints, in_parallel, listing, note_of, top_chances
 from evenhand_plugins.estimators.robust import Robust
 from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
+from evenhand_plugins.mitigations.hiding import without_features
 from evenhand_plugins.mitigations.tuning import FOLDS, TuningScores, folds_of
 from evenhand_plugins.models.trees import Trees, grow
 
@@ -38,7 +38,7 @@ TREES = {"objective": "l2", "num_iterations": 60, "num_leaves": 15, "learning_ra
 def without_unfair_paths(
     people: People, model: Learner, context: Context, tolerance: float, rng: np.random.Generator
 ) -> Policy:
-    model = _without_features(model, [context.attribute])
+    model = without_features(model, [context.attribute])
     gauge = EffectGauge(people, context, EFFECT, model.features, Robust())
     groups = people.groups[context.attribute]
     eligible = EligibleGroups.find(people, context).labels
@@ -46,7 +46,7 @@ def without_unfair_paths(
     proxies = [c for block in gauge.paths.blocks if block.role == "proxy" for c in block.columns]
     trials = [gauge.measure(np.zeros(len(people)), group) for group in compared]
     if refused := [row for row in trials if isnan(row.estimate)]:
-        model = _without_features(model, proxies)
+        model = without_features(model, proxies)
         for row in refused:
             compared.remove(row.group)
             context.note(
@@ -159,22 +159,3 @@ def _solve(margin: Floats, h: Floats, share: Floats, wanted: Floats, top: float 
             step /= 2
         tilt = tilt - step
     return tilt
-
-
-def _without_features(model: Learner, columns: Sequence[str]) -> Learner:
-    """The same model with these features held constant, in training and after."""
-    if not (hidden := [column for column in columns if column in model.features]):
-        return model
-
-    def fit(training: People) -> Scorer:
-        nominal = {column: is_nominal(training.frame[column]) for column in hidden}
-
-        def hide(people: People) -> People:
-            level = pd.Categorical.from_codes(np.zeros(len(people), dtype=np.int8), pd.Index([""]))
-            constants = {column: level if nominal[column] else 0.0 for column in hidden}
-            return replace(people, frame=people.frame.assign(**constants))
-
-        scorer = model.fit(hide(training))
-        return lambda people: scorer(hide(people))
-
-    return replace(model, fit=fit, features=tuple(c for c in model.features if c not in hidden))

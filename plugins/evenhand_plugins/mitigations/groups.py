@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from evenhand import Context, Floats, Groups, People, Policy
-from evenhand.kit import Bools, Ints, listing, possible_comparators
+from evenhand.kit import Bools, Ints, comparators_under, listing
 
 FEWEST_PEOPLE = 30
 FEWEST_WITH_OUTCOME = 10
@@ -77,10 +77,7 @@ def group_sizes(groups: Groups, among: Bools | slice = slice(None)) -> Ints:
 
 def comparators_of(groups: Groups, context: Context) -> Bools:
     """The groups that may set the standard, by the rule that the study's impact ratios follow."""
-    sizes = group_sizes(groups)
-    return (
-        sizes > 0 if context.comparator == "highest" else possible_comparators(sizes.astype(float))
-    )
+    return comparators_under(group_sizes(groups).astype(float), context.comparator)
 
 
 def note_if_uniform(people: People, chances: Floats, context: Context) -> None:

@@ -24,6 +24,14 @@ class BoostedTrees(Model):
     learning_rate: float = Field(0.1, gt=0, le=1, description="The weight of each tree.")
     min_leaf: int = Field(20, ge=1, description="The fewest people in a leaf.")
 
+    def space(self) -> dict[str, list[float]]:
+        return {
+            "trees": [50, 100, 150],
+            "leaves": [4, 8, 15, 31],
+            "learning_rate": [0.03, 0.06, 0.1, 0.2],
+            "min_leaf": [5, 20, 80, 320],
+        }
+
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
     ) -> Predictor:

@@ -21,6 +21,9 @@ class Logistic(Model):
     name = "logistic"
     penalty: float = Field(1.0, gt=0, description="The strength of the L2 penalty.")
 
+    def space(self) -> dict[str, list[float]]:
+        return {"penalty": [self.penalty * 4.0**k for k in range(-1, 7)]}
+
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
     ) -> Predictor:

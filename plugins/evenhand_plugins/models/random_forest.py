@@ -27,6 +27,9 @@ class RandomForest(Model):
     leaves: int = Field(255, ge=2, le=65536, description="The most leaves that a tree has.")
     min_leaf: int = Field(5, ge=1, description="The fewest people in a leaf.")
 
+    def space(self) -> dict[str, list[float]]:
+        return {"leaves": [15, 63, 255, 511], "min_leaf": [2, 5, 20, 80]}
+
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator
     ) -> Predictor:

@@ -1,7 +1,7 @@
 """Fit one decision on the training people, and apply it to the measured ones."""
 
 import pickle
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cloudpickle
@@ -113,6 +113,9 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
         reads=reads,
         notes=notes,
     )
+    if mitigation and context.scorer:
+        own, new = scorer(held_out), context.scorer(held_out)
+        subject = replace(subject, search=context.search, scores=new, unmitigated_scores=own)
     columns = tuple(sorted({*reads, *columns_needed(policy, held_out)}))
     attributes = (*reads, decision.attribute) if reads and decision.attribute else reads
     ranking = (recorded.values, (recorded.column,)) if recorded else (scorer, learner.features)
@@ -166,8 +169,8 @@ def _usable(training: People, decision: Decision, recorded: Recorded | None, key
 
 def learner_for(training: People, study: Study, decision: Decision) -> Learner:
     assert decision.model
-    features = study.features_of(decision)
-    fit = partial(FittedModel.fit, decision.model, features, study.seed)
+    model, features = decision.model, study.features_of(decision)
+    fit = partial(FittedModel.fit, model, features, study.seed)
     plain = fit(training)
     threshold = 0.5 if decision.threshold is None else decision.threshold
     if share := decision.top and share_of(decision.top, len(training)):
@@ -177,6 +180,8 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
         features,
         None if decision.randomized else threshold,
         share,
+        space=model.space(),
+        tuned=lambda options: partial(FittedModel.fit, model.tuned(options), features, study.seed),
     )
 
 
@@ -191,10 +196,11 @@ def context_for(
         study.causal.explaining if study.causal else (),
         decision.similarity,
         comparator=study.data.comparator,
+        attributes=(decision.attribute,) if decision.attribute else tuple(study.data.protected),
     )
     if context.attribute not in attributes:
         raise StudyError(unknown("attribute", context.attribute, attributes), f"{key}.attribute")
-    if len(attributes) > 1 and not decision.attribute:
+    if len(attributes) > 1 and not decision.attribute and not mitigation.serves_all:
         context.note(
             f"The mitigation is aimed at {context.attribute!r}, the first protected column. "
             f"Set `attribute` to aim it at one of {listing(attributes[1:])}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from evenhand.groups.intervals import Intervals, Means
 from evenhand.model.arrays import Bools, Floats, Ints
-from evenhand.model.comparators import possible_comparators
+from evenhand.model.comparators import comparators_under
 from evenhand.model.encoding import distinct_rows
 from evenhand.model.measure import Fact
 from evenhand.model.people import UNKNOWN, Groups, People
@@ -68,10 +68,7 @@ class GroupTable:
     @cached_property
     def comparators(self) -> Bools:
         """The groups that may set the impact ratios. A withheld group never does."""
-        shown = self.people * (self.people >= self.data.min_group)
-        if self.data.comparator == "highest":
-            return shown > 0
-        return possible_comparators(self.people) & (shown > 0)
+        return comparators_under(self.people, self.data.comparator, self.data.min_group)
 
     def total(self, terms: Floats, cell: Ints | None = None) -> Floats:
         totals = np.bincount(

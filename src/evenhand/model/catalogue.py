@@ -88,6 +88,9 @@ _DEFINITIONS = (
     Definition("improvement:equal_opportunity_difference", "nearer to equal opportunity", "points",
                "low", ("mitigation",), "reference"),
     Definition("improvement:accuracy", "change in accuracy", "points", "low", ("mitigation",)),
+    Definition("improvement:impact_ratio", "change in impact ratio", "ratio_change", "low",
+               ("mitigation",)),
+    Definition("improvement:auc", "change in AUC", "number", "low", ("mitigation",)),
     Definition("reads_protected", "reads a protected column", "count", "high"),
 
     *_PATHS,

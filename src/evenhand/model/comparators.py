@@ -22,3 +22,9 @@ def possible_comparators(people: Floats) -> Bools:
     fallback = people >= people.max(axis=-1, keepdims=True).clip(1, FEWEST_TO_JUDGE)
     chosen: Bools = np.where(sizeable.sum(axis=-1, keepdims=True) >= 2, sizeable, fallback)
     return chosen
+
+
+def comparators_under(people: Floats, rule: str, min_group: int = 1) -> Bools:
+    """The same under a study's `data.comparator`. A withheld group never sets the standard."""
+    shown = people >= min_group
+    return shown if rule == "highest" else possible_comparators(people) & shown

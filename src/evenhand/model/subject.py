@@ -7,6 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from evenhand.model.arrays import Bools, Floats
+from evenhand.model.search import Search
 
 ValueScale = Literal["chance", "amount"]
 """A chance of the favourable result, in [0, 1]; or an amount, such as pay."""
@@ -35,6 +36,10 @@ class Subject:
     """For a stage of a funnel, each person's chance of reaching it. It multiplies their weight."""
     passed: Mapping[str, Floats] = field(default_factory=dict)
     """For a funnel, by stage, each person's chance of getting past it and all before it."""
+    search: Search | None = None
+    """For a mitigation that chose among models, what it tried."""
+    unmitigated_scores: Floats | None = None
+    """With a `search`, the scores of the decision's own model."""
 
     def among(self, people: Bools) -> "Subject":
         """The subject on some of its people."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -14,6 +14,7 @@ from evenhand.model.errors import StudyError
 from evenhand.model.graph import DiscoveredGraph
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
+from evenhand.model.search import Search
 from evenhand.model.top import top_chances
 from evenhand.plugins.boundary import calling, checked_chances
 from evenhand.plugins.kinds import Model, Policy, Predictor
@@ -36,6 +37,8 @@ class Learner:
         should keep it. `threshold` is then where this share ends among the training people.
     refits : Whether `fit` learns from the people that it is given. If not, as for a recorded score
         or a fitted model that may not be cloned, it always gives the same scorer.
+    space : The values worth trying for each of the model's hyperparameters.
+    tuned : Given new values for some hyperparameters, the `fit` of that model.
 
     Examples
     --------
@@ -50,6 +53,8 @@ class Learner:
     threshold: float | None
     top: float | None = None
     refits: bool = True
+    space: Mapping[str, Sequence[object]] = field(default_factory=dict)
+    tuned: Callable[[Mapping[str, object]], Callable[[People], Scorer]] | None = None
 
     def decide(self, scorer: Scorer) -> Policy:
         """Turn scores into chances as the unmitigated decision does."""
@@ -94,6 +99,8 @@ class Context:
     find_graph, fit_similarities : What computes `graph` and `similarities`, when first read.
     notes : The sentences that `note` has been given.
     comparator : The study's `data.comparator`: whether a tiny group may set the standard.
+    attributes : For a mitigation that `serves_all`: the decision's attribute, or else every one.
+    search, scorer : What `record` has been given.
 
     Examples
     --------
@@ -112,10 +119,17 @@ class Context:
     fit_similarities: Callable[[], Mapping[str, Metric]] | None = None
     notes: list[str] = field(default_factory=list)
     comparator: Literal["sizeable", "highest"] = "sizeable"
+    attributes: tuple[str, ...] = ()
+    search: Search | None = None
+    scorer: Scorer | None = None
 
     def note(self, sentence: str) -> None:
         """Tell the reader of the results something, such as that a bound could not be met."""
         self.notes.append(sentence)
+
+    def record(self, search: Search, scorer: Scorer) -> None:
+        """Hand the report a search among models, and the scores of the one that the policy uses."""
+        self.search, self.scorer = search, scorer
 
     @cached_property
     def graph(self) -> DiscoveredGraph:

@@ -6,7 +6,7 @@ A plugin imports heavy libraries inside that method, and takes all its randomnes
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 from pydantic import Field
@@ -119,6 +119,14 @@ class Model(Plugin):
     ) -> Predictor:
         """Learn the probability that the outcome, which is 0 or 1, is 1."""
 
+    def space(self) -> Mapping[str, Sequence[object]]:
+        """For a search among models: the values to try for some of its options, each in order."""
+        return {}
+
+    def tuned(self, options: Mapping[str, object]) -> Model:
+        """The same model with some of those options changed."""
+        return type(self)(**(dict(self) | dict(options)))
+
 
 class Mitigation(Plugin):
     """A way to make a decision fairer, before, during or after training.
@@ -128,6 +136,7 @@ class Mitigation(Plugin):
     needs : The parts of the context that it reads. A change to one of them refits it.
     trains : Whether it must train a model, and so cannot work on a recorded score.
     needs_outcome : Whether the study must have an outcome.
+    serves_all : Whether it evens out all of `context.attributes` at once.
 
     Examples
     --------
@@ -141,6 +150,7 @@ class Mitigation(Plugin):
     needs: ClassVar[tuple[Literal["graph", "similarities"], ...]] = ()
     trains: ClassVar[bool] = False
     needs_outcome: ClassVar[bool] = True
+    serves_all: ClassVar[bool] = False
 
     @abstractmethod
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:

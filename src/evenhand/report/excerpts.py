@@ -92,6 +92,7 @@ def scatter_svg(
     y_bounds: Sequence[float] = (),
     x_ticks: Mapping[float, str] | None = None,
     joined: bool = False,
+    outlines: Sequence[Sequence[Point]] = (),
 ) -> str:
     """Points with their intervals, as a standalone SVG.
 
@@ -102,6 +103,7 @@ def scatter_svg(
     x_bounds, y_bounds : Values to mark by a dashed line.
     x_ticks : Labels for the horizontal axis, in place of round numbers.
     joined : Whether a line links the points of each series.
+    outlines : Lists of points, each to be linked by a grey line, such as a Pareto frontier.
 
     Examples
     --------
@@ -109,4 +111,4 @@ def scatter_svg(
     '<svg'
     """
     across, up = Axis(x_title, bounds=x_bounds, ticks=x_ticks or {}), Axis(y_title, bounds=y_bounds)
-    return standalone(scatter(points, across, up, WIDE, joined))
+    return standalone(scatter(points, across, up, WIDE, joined, outlines))

@@ -11,6 +11,7 @@ from evenhand.report.charts import svg
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import TONE_WORDS
 from evenhand.report.sections import record
+from evenhand.report.sections.alternatives import alternatives
 from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
 from evenhand.report.sections.paths import paths
@@ -31,6 +32,7 @@ SECTIONS = {
     "segments": ("Segments", segments),
     "paths": ("Paths", paths),
     "decisions": ("Decisions", decisions),
+    "alternatives": ("Alternatives", alternatives),
     "systems": ("Individuals", systems),
     "checks": ("Checks", record.checks),
     "provenance": ("Provenance", record.provenance),

@@ -9,6 +9,7 @@ import numpy as np
 
 from evenhand.effects.explain import Explained, explain
 from evenhand.groups.improvement import improvements
+from evenhand.groups.paired import search_rows
 from evenhand.groups.rows import group_measures
 from evenhand.model.catalogue import definition_of
 from evenhand.model.errors import PluginError, StudyError
@@ -109,6 +110,7 @@ def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Me
     truth = people.outcome if judged else None
     yield from group_measures(people, subject, study.data)
     yield from improvements(people, subject, truth)
+    yield from search_rows(people, subject, study.data)
     if subject.reads is not None:
         flags = (Fact.of("reads", columns=subject.reads),) if subject.reads else ()
         yield Measure.exact("reads_protected", len(flags))._replace(flags=flags)

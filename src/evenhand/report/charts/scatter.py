@@ -27,6 +27,7 @@ class Point(NamedTuple):
     label : Its name. Points with one label are a series.
     x, y : Each coordinate, as (estimate, low, high).
     colour : A CSS colour; by default, the series' own.
+    name : What tells it from the rest of its series, written beside it.
 
     Examples
     --------
@@ -38,6 +39,7 @@ class Point(NamedTuple):
     x: Span
     y: Span
     colour: str | None = None
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,26 @@ class Plane:
         yield text(svg.fitted(y.title, self.width), 2, 16, fill=INK)
 
 
-def scatter(points: Sequence[Point], x: Axis, y: Axis, width: int, joined: bool = False) -> Markup:
+def frontier(points: Sequence[Point]) -> list[Point]:
+    """The points that no other beats on both axes, where higher is better, from right to left."""
+    best: list[Point] = []
+    for point in sorted(
+        (p for p in points if isfinite(p.x[0] + p.y[0])), key=lambda p: (-p.x[0], -p.y[0])
+    ):
+        if not best or point.y[0] > best[-1].y[0]:
+            best.append(point)
+    return best
+
+
+def scatter(
+    points: Sequence[Point],
+    x: Axis,
+    y: Axis,
+    width: int,
+    joined: bool = False,
+    outlines: Sequence[Sequence[Point]] = (),
+) -> Markup:
+    """Points with no label get none. A grey line runs through each of `outlines`."""
     points = [point for point in points if isfinite(point.x[0]) and isfinite(point.y[0])]
     series: dict[str, list[Point]] = {}
     for point in points:
@@ -102,25 +123,33 @@ def scatter(points: Sequence[Point], x: Axis, y: Axis, width: int, joined: bool 
     numbered = len(series) > FEW_ON_A_PHONE and width <= svg.NARROW
     spots = [(plane.x(point.x[0]), plane.y(point.y[0])) for point in points]
     taken: list[Box] = []
-    marks: list[Markup] = []
+    marks = [_polyline(outline, plane, GREY) for outline in outlines]
     labels: list[Markup] = []
     names = svg.fitted_apart(series, width - 2 * LEFT if numbered else width * 0.55)
     for index, (label, members) in enumerate(series.items()):
         colour = members[0].colour or SERIES[index % len(SERIES)]
         path = [(plane.x(point.x[0]), plane.y(point.y[0])) for point in members]
-        if joined:
-            corners = " ".join(f"{a:.1f},{b:.1f}" for a, b in path)
-            marks.append(tag("polyline", points=corners, fill="none", stroke=colour))
-        marks += [_point(point, plane, colour) for point in members]
-        labels += _label(
-            str(index + 1) if numbered else names[label], path[-1], colour, plane, spots, taken
-        )
+        marks += [_polyline(members, plane, colour)] if joined else []
+        marks += [_point(point, plane, point.colour or colour) for point in members]
+        for point, (a, b) in zip(members, path, strict=True):
+            if name := svg.fitted(point.name, width / 8):
+                labels.append(
+                    text(name, min(a, width - svg.width_of(name) / 2), b + 16, "middle", 10, colour)
+                )
+        if label:
+            words = str(index + 1) if numbered else names[label]
+            labels += _label(words, path[-1], colour, plane, spots, taken)
         if numbered:
             key = f"{index + 1}: {names[label]}"
             labels.append(text(key, LEFT, plane.height + 12 + KEY * index, fill=colour))
     title = f"{y.title} against {x.title}"
     height = plane.height + KEY * len(series) * numbered
     return svg.canvas(width, height, title, [*plane.frame(x, y), *marks, *labels])
+
+
+def _polyline(points: Sequence[Point], plane: Plane, colour: str) -> Markup:
+    corners = " ".join(f"{plane.x(p.x[0]):.1f},{plane.y(p.y[0]):.1f}" for p in points)
+    return tag("polyline", points=corners, fill="none", stroke=colour)
 
 
 def _point(point: Point, plane: Plane, colour: str) -> Markup:
@@ -132,7 +161,12 @@ def _point(point: Point, plane: Plane, colour: str) -> Markup:
     if not (isnan(low) or isnan(high)):
         whiskers.append(line((a, plane.y(low)), (a, plane.y(high)), colour, 1.5))
     dot = tag("circle", cx=a, cy=b, r=5, fill=colour, stroke=svg.PAPER)
-    return tag("g", tag("title", point.label), tag("g", *whiskers, opacity=0.35), dot)
+    return tag(
+        "g",
+        tag("title", ", ".join(filter(None, (point.label, point.name)))),
+        tag("g", *whiskers, opacity=0.35),
+        dot,
+    )
 
 
 def _label(

@@ -1,5 +1,6 @@
 """The findings, in plain sentences that claim no more than the intervals support."""
 
+from evenhand.report.findings.alternatives import alternative_findings
 from evenhand.report.findings.decisions import decision_findings
 from evenhand.report.findings.finding import Finding
 from evenhand.report.findings.gaps import gap_findings
@@ -22,6 +23,7 @@ def find(view: View) -> list[Finding]:
         *within_segments,
         *path_findings(view),
         *decision_findings(view),
+        *alternative_findings(view),
         *system_findings(view),
         *check_findings(view),
     ]

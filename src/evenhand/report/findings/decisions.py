@@ -15,6 +15,7 @@ from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
 SHOWN = 7
+UNLIKE = 0.02
 
 
 def decision_findings(view: View) -> Iterator[Finding]:
@@ -62,6 +63,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
         f"{RATIO.phrase(ratio)}, for {view.name(ratio)}.",
         f"Too small to judge: {series(map(view.name, unjudged), 4)}." * bool(unjudged),
         _cost(view, best, rivals),
+        _unlike_rates(view, best, real),
         f"Its lead in accuracy over {series(tied, 3)} is within the intervals." if tied else "",
         *_side_effects(view, view.farthest(best, attribute)),
         *(
@@ -84,6 +86,21 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
     )
     tone: Tone = "good" if clear else "plain" if near else "bad" if far and real else "unsure"
     yield Finding("decisions", tone, headline, detail, evidence, ("side by side", attribute))
+
+
+def _unlike_rates(view: View, name: str, rivals: Sequence[str]) -> str:
+    """A caution, if a ranked rival's selection rate is shown to differ by two points or more."""
+    own, *others = (view.row(rival, "selection_rate") for rival in (name, *rivals))
+    unlike = [
+        r
+        for r in others
+        if max(r.low - own.high, own.low - r.high) > 0 and abs(r.estimate - own.estimate) >= UNLIKE
+    ]
+    rates = series((f"{PERCENT(row.estimate)} for {row.subject}" for row in unlike), 4)
+    return (
+        f"They are not compared at one selection rate: it selects {PERCENT(own.estimate)} of "
+        f"people, against {rates}. Selecting more people raises a ratio by itself."
+    ) * bool(unlike)
 
 
 def _side_effects(view: View, ratio: Measure) -> Iterator[str]:

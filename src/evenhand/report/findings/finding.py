@@ -11,7 +11,17 @@ TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "
 class Finding(NamedTuple):
     """Plain text, which may hold users' text: escape it wherever it goes."""
 
-    topic: Literal["gap", "stages", "segments", "paths", "gates", "decisions", "systems", "checks"]
+    topic: Literal[
+        "gap",
+        "stages",
+        "segments",
+        "paths",
+        "gates",
+        "decisions",
+        "alternatives",
+        "systems",
+        "checks",
+    ]
     tone: Tone
     headline: str
     detail: str = ""
