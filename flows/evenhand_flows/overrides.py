@@ -71,6 +71,11 @@ def overridden(params: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
         _assign(changed, key, _plain(value), key)
     if _data_path(changed) != _data_path(params):
         raise StudyError("data.path: a run cannot override it. Change it in params.yaml")
+    if others := _model_files(changed) - _model_files(params):
+        raise StudyError(
+            f"a run cannot name another model file, such as {min(others)}, since loading one runs "
+            "its code. Change it in params.yaml"
+        )
     return changed
 
 
@@ -118,6 +123,13 @@ def _assign(section: Any, path: str, value: Any, key: str) -> None:
 def _data_path(params: Mapping[str, Any]) -> object:
     data = params.get("data")
     return data.get("path") if isinstance(data, Mapping) else None
+
+
+def _model_files(params: Mapping[str, Any]) -> set[str]:
+    decisions = params.get("decisions")
+    chosen = decisions.values() if isinstance(decisions, Mapping) else ()
+    models = (decision.get("model") for decision in chosen if isinstance(decision, Mapping))
+    return {repr(own["path"]) for own in models if isinstance(own, Mapping) and "path" in own}
 
 
 def _plain(value: Any) -> Any:

@@ -40,6 +40,7 @@ from .plugins.kinds import Plugin as Plugin
 from .plugins.kinds import Policy as Policy
 from .plugins.kinds import Predictor as Predictor
 from .plugins.kinds import Similarity as Similarity
+from .plugins.pretrained import Pretrained as Pretrained
 from .plugins.registry import Registry as Registry
 from .report.charts.scatter import Point as Point
 from .report.excerpts import comparison_table as comparison_table

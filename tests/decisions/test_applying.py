@@ -1,9 +1,13 @@
 """Fitted decisions and systems on new people, from Python and from the command line."""
 
+import json
 import pickle
+import resource
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from evenhand import StudyError, audit, load_policy, read_params
@@ -132,3 +136,51 @@ def test_plain_reads_an_ordinary_file_in_a_study_of_an_odd_one(tmp_path, monkeyp
         assert main(["stage", *stage]) == 0
     assert main(["apply", "d", "new.csv", "--out", "out.csv", "--plain"]) == 0
     assert list(pd.read_csv("out.csv").selected) == [1, 0]
+
+
+def test_every_cell_comes_back_and_only_what_would_run_is_guarded(study, monkeypatch):
+    monkeypatch.chdir(study)
+    inert = ["+44 20 7946 0958", "+1 (555) 010-0100 x12", "-", "@ana", "-0.50", " a ", "", "NA"]
+    running = ["=1+1", "@SUM(A1)", "-2+3", "+A1", "\t=A1", "+cmd|' /C x'!A0", "-SUM(1)", "=A1"]
+    new = pa.table(
+        {
+            "hours": pa.array([40] * 16, pa.int64()),
+            "id": [None, *range(4000123456789012345, 4000123456789012360)],
+            "rate": [0.1 + 0.2] * 16,
+            "text": inert + running,
+        }
+    )
+    pq.write_table(new, "cells.parquet")
+    for out in ("cells-out.parquet", "cells.csv"):
+        assert main(["apply", "vendor", "cells.parquet", "--out", out]) == 0
+    assert pq.read_table("cells-out.parquet").select(new.column_names).equals(new)
+    assert main(["apply", "vendor", "cells.csv", "--out", "cells-again.csv"]) == 0
+    for out in ("cells.csv", "cells-again.csv"):
+        cells = pd.read_csv(out, dtype=str, keep_default_na=False)
+        assert list(cells.id) == ["", *map(str, new["id"].to_pylist()[1:])]
+        assert set(cells.rate) == {"0.30000000000000004"}
+        assert list(cells.text) == inert + [f"'{text}" for text in running]
+
+
+def test_only_its_own_output_is_replaced_and_a_failure_leaves_nothing(study, monkeypatch, capsys):
+    monkeypatch.chdir(study)
+    NEW.to_csv("more.csv")
+    command, out = ["apply", "vendor", "more.csv", "--out", "mine.csv"], study / "mine.csv"
+    assert (main(command), main(command)) == (0, 0)
+    out.write_text("edited")
+    assert (main(command), out.read_text()) == (2, "edited")
+    assert main([*command, "--overwrite"]) == 0
+    before, limits = set(study.iterdir()), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        assert main([*command[:-1], "cut-short.csv"]) == 2
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert set(study.iterdir()) == before
+
+
+def test_the_command_prints_the_thresholds(study, monkeypatch, capsys):
+    monkeypatch.chdir(study)
+    assert main(["thresholds", "vendor"]) == 0
+    steps = json.loads(capsys.readouterr().out)["other"]
+    assert steps == [{"from": None, "chance": 0}, {"from": 38, "chance": 1}]

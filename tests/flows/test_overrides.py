@@ -57,3 +57,15 @@ def test_the_forms_fields_are_keys_too():
 def test_a_slip_is_named(setting, message):
     with pytest.raises(StudyError, match=message):
         changed(setting)
+
+
+def test_no_override_names_another_model_file():
+    model = {"use": "fitted", "path": "prod.joblib"}
+    params = {"decisions": {"prod": {"model": model}}}
+    assert overridden(params, {"decisions.strict": {"model": model, "threshold": 0.9}}) != params
+    for changes in (
+        {"decisions.prod.model.path": "other.joblib"},
+        {"decisions": {"new": {"model": model | {"path": "other.joblib"}}}},
+    ):
+        with pytest.raises(StudyError, match="another model file"):
+            overridden(params, changes)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.ensemble import HistGradientBoostingClassifier
 
 from evenhand import (
     Check,
@@ -20,9 +21,11 @@ from evenhand import (
 from evenhand.plugins.kinds import KINDS
 from evenhand.testing import Breach, check_plugin, sample_table
 
+FEW = sample_table(20)[["age", "hours"]]
 OPTIONS = {
     "expert": {"edges": [["group", "education"], ["education", "hired"]]},
     "weighted": {"weights": {"hours": 0.01, "region": 0.2}},
+    "fitted": {"estimator": HistGradientBoostingClassifier(max_iter=3).fit(FEW, [0, 1] * 10)},
     "target": {"measure": "disparate_impact", "min": 0.8},
 }
 BUILT_IN = [offer.plugin for kind in KINDS for offer in Registry().offers(kind)]

@@ -11,7 +11,6 @@ from threadpoolctl import threadpool_limits
 from evenhand.api.results import Results
 from evenhand.decisions.decide import decide
 from evenhand.discovery.discover import discover
-from evenhand.model.errors import StudyError
 from evenhand.people.prepare import prepare
 from evenhand.plugins.registry import Registry
 from evenhand.results.measuring import measure
@@ -19,16 +18,17 @@ from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.systems.compose import compose
 from evenhand.tables.columns import check_columns
+from evenhand.tables.frames import as_pandas
 
 
 def audit(
-    frame: pd.DataFrame, study: Mapping[str, Any] | Study, plugins: str | Path | None = None
+    frame: Any, study: Mapping[str, Any] | Study, plugins: str | Path | None = None
 ) -> Results:
     """Run a study on a table in memory, and give its `Results`.
 
     Parameters
     ----------
-    frame : The table, with one row a person.
+    frame : The table, with one row a person: from pandas, polars or Arrow.
     study : A mapping shaped like `params.yaml`, without `data.path`.
     plugins : A folder of plugin files. In a study's folder it defaults to the study's own.
 
@@ -37,8 +37,7 @@ def audit(
     >>> audit(sample_table(), sample_study()).measures.subject.unique().tolist()
     ['outcome', 'model']
     """
-    if not isinstance(frame, pd.DataFrame):
-        raise StudyError(f"the table should be a pandas DataFrame, not {type(frame).__name__}")
+    frame = as_pandas(frame)
     if not isinstance(study, Study):
         study = parse_study(study, Registry(Path(plugins)) if plugins else None)
     check_columns(frame.columns, study.named_columns())

@@ -1,25 +1,35 @@
 """Apply a fitted decision or system to new people."""
 
 import logging
+import secrets
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
 
-from evenhand.decisions.decide import FittedDecision
+from evenhand.decisions.fitted import FittedDecision
+from evenhand.decisions.thresholds import threshold_table
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import UNKNOWN, People
 from evenhand.people.profile import Profile, new_people
 from evenhand.study.study import OUTCOME, Study
 from evenhand.systems.fitted import FittedSystems
+from evenhand.tables.frames import as_pandas
 from evenhand.tables.spelling import label_key
 
+SMALL_BATCH = 30
+"""Fewer rows may well come again in another call, so their contents cannot seed their coins."""
 
-@dataclass(frozen=True, repr=False)
-class FittedPolicy:
+
+@dataclass(repr=False, eq=False)
+class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """A decision or system, ready for new people. `Results.policy` and `load_policy` give one.
+
+    It is a fitted scikit-learn classifier, whose class 1 is the favourable result.
 
     Parameters
     ----------
@@ -44,50 +54,85 @@ class FittedPolicy:
 
     @property
     def columns(self) -> list[str]:
-        """The columns that a new table must have."""
-        own = {column for decision in self.decisions.values() for column in decision.columns}
-        for name in self.systems.ranked_by(self.subject):
-            own.update(self.decisions[name].ranks_by)
-        return sorted(own.union(self.systems.columns_of(self.subject)))
+        """The columns that a new table should have. The study's id is needed only for a draw."""
+        return sorted({*self._inputs, *filter(None, [self._profile.data.id])})
 
-    def predict_proba(self, table: pd.DataFrame) -> Floats:
+    def fit(self, table: Any = None, outcome: Any = None) -> Self:
+        """Nothing is learned: the policy stays the one that was audited."""
+        return self
+
+    def predict_proba(self, table: Any) -> Floats:
         """Each row's exact chance of the unfavourable and of the favourable result."""
-        chance = self.apply(table)["probability"].to_numpy()
+        people = self._people(as_pandas(table), with_ids=False)
+        chance = self.systems.apply(self.subject, people, self.decisions, self.seed)[0]
         return np.column_stack([1 - chance, chance])
 
-    def predict(self, table: pd.DataFrame, seed: int | None = None) -> Ints:
-        """A seeded draw: 1 for each row that is selected."""
+    def predict(self, table: Any, seed: int | None = None) -> Ints:
+        """A draw, as in `apply`: 1 for each row that is selected."""
         selected = self.apply(table, seed)["selected"]
         if selected.hasnans:
             raise StudyError(f"{selected.isna().sum()} rows have no decision; `apply` shows which")
         return selected.to_numpy(np.intp)
 
-    def apply(self, table: pd.DataFrame, seed: int | None = None) -> pd.DataFrame:
-        """`probability` and `selected`, on the table's index; blank where a needed record is."""
-        if not isinstance(table, pd.DataFrame):
-            raise StudyError(
-                f"give a pandas DataFrame with the columns {listing(self.columns)}, "
-                f"not {type(table).__name__}"
-            )
-        if table.empty:
-            raise StudyError("the table has no rows")
-        people = self._people(table)
-        seed = self.seed if seed is None else seed
+    def apply(self, table: Any, seed: int | None = None) -> pd.DataFrame:
+        """`probability` and `selected`, on the table's index; blank where a needed record is.
+
+        With `data.id`, a person's draw depends on the seed and their id alone. With none, it
+        depends on the seed and the batch, and a batch of under 30 rows gets a fresh seed.
+        """
+        table, key = as_pandas(table), self._profile.data.id
+        people = self._people(table, with_ids=_has_column(table, key))
+        fresh = seed is None and people.ids is None and len(people) < SMALL_BATCH
+        seed = secrets.randbits(64) if fresh else self.seed if seed is None else seed
         probability, selected = self.systems.apply(self.subject, people, self.decisions, seed)
-        result = pd.DataFrame({"probability": probability, "selected": selected}, table.index)
-        result["selected"] = result["selected"].astype("Int64").mask(np.isnan(probability))
-        return result
+        if ((probability > 0) & (probability < 1)).any():
+            if key and people.ids is None:
+                raise StudyError(f"each person's draw follows their id, so give the column {key!r}")
+            if fresh and self.systems.competes(self.subject):
+                raise StudyError(
+                    f"{self.subject!r} shares its slots, so its tasks need one joint draw. "
+                    "Set `data.id`, or give each visit a seed of its own, the same for each task"
+                )
+        drawn = pd.arrays.IntegerArray(selected.astype(np.int64), np.isnan(probability))
+        return pd.DataFrame({"probability": probability, "selected": drawn}, table.index)
+
+    def thresholds(self) -> dict[str, Any]:
+        """The policy as a table for JSON, if it is just thresholds on a score, by group."""
+        if self.subject not in self.decisions:
+            raise StudyError(f"{self.subject!r} is a system, and not just thresholds by group")
+        return threshold_table(self.subject, self.decisions[self.subject])
 
     def __repr__(self) -> str:
         return f"FittedPolicy({self.subject!r}, reading {listing(self.columns)})"
 
-    def _people(self, table: pd.DataFrame) -> People:
-        profile: Profile = next(iter(self.decisions.values())).profile
-        if (count := profile.data.count) and label_key(count) in map(label_key, map(str, table)):
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
+
+    def __sklearn_clone__(self) -> Self:
+        return self
+
+    @property
+    def _profile(self) -> Profile:
+        return next(iter(self.decisions.values())).profile
+
+    @property
+    def _inputs(self) -> list[str]:
+        own = {column for decision in self.decisions.values() for column in decision.columns}
+        for name in self.systems.ranked_by(self.subject):
+            own.update(self.decisions[name].ranks_by)
+        return sorted(own.union(self.systems.columns_of(self.subject)))
+
+    def _people(self, table: pd.DataFrame, with_ids: bool) -> People:
+        if table.empty:
+            raise StudyError("the table has no rows")
+        if any(decision.scale == "amount" for decision in self.decisions.values()):
+            raise StudyError(f"{self.subject!r} gives an amount, and selects nobody")
+        profile = self._profile
+        if _has_column(table, count := profile.data.count):
             logging.getLogger("evenhand").warning(
                 f"Each row is decided as one person: {count!r} is not read."
             )
-        new = new_people(table, profile, self.columns)
+        new = new_people(table, profile, self.columns if with_ids else self._inputs)
         people, unseen = new.people, new.unseen
         needed = {name for decision in self.decisions.values() for name in decision.attributes}
         needed.update(
@@ -104,10 +149,14 @@ class FittedPolicy:
                     f"{blank:,} people have a blank or unknown {name}, and are decided without it."
                 )
         # With the other columns gone, a policy that reaches for one fails, and cannot see blanks.
-        return replace(people, frame=people.frame[self.columns])
+        return replace(people, frame=people.frame[self._inputs])
 
 
 def check_applicable(subject: str, study: Study) -> None:
     if subject == OUTCOME or subject not in study.subjects:
         choices = [name for name in study.subjects if name != OUTCOME]
         raise StudyError(unknown("decision or system", subject, choices))
+
+
+def _has_column(table: pd.DataFrame, name: str | None) -> bool:
+    return name is not None and label_key(name) in map(label_key, map(str, table))

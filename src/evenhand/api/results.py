@@ -16,7 +16,7 @@ from evenhand.runtime.outputs import SUMMARY_PAGE, WORKBOOK, with_provenance, wr
 
 if TYPE_CHECKING:
     from evenhand.api.policy import FittedPolicy
-    from evenhand.decisions.decide import FittedDecision
+    from evenhand.decisions.fitted import FittedDecision
     from evenhand.systems.fitted import FittedSystems
 
 

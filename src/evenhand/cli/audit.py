@@ -5,17 +5,19 @@ It needs no study, git, model or true outcome.
 examples:
   evenhand audit hires.csv --decision hired=yes --protected sex --protected race --out audit
   evenhand audit loans.xlsx --score rating --threshold 620 --protected age --cuts age=25,60
+  evenhand audit scored.csv --decision approved=1 --protected sex --gate impact_ratio=0.8
 """
 
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
 from evenhand.model.errors import StudyError, naming_flags
-from evenhand.runtime.outputs import places
-from evenhand.runtime.process import printable
+from evenhand.runtime.outputs import listed_files, places, write_results
+from evenhand.runtime.process import GATE_FAILED, printable
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -27,11 +29,23 @@ def configure(parser: ArgumentParser) -> None:
         metavar="COL",
         help="search these columns, or all that suit, for the worst-treated subgroup",
     )
+    parser.add_argument("--overwrite", action="store_true", help="replace other files in DIR too")
+    parser.add_argument(
+        "--gate",
+        action="append",
+        default=[],
+        metavar="MEASURE=MIN..MAX",
+        help=f"exit with {GATE_FAILED} unless it is shown to be in bounds; one number is a minimum",
+    )
+    parser.add_argument(
+        "--allow-inconclusive", action="store_true", help="pass a gate that the data leave open"
+    )
     add_table_flags(parser)
 
 
 def run(arguments: Namespace) -> int:
     params = table_params(arguments)
+    params["gates"] = dict(_gates(arguments, next(iter(params["decisions"]), "outcome")))
     if arguments.out.exists() and not arguments.out.is_dir():
         raise StudyError(f"{arguments.out} is a file, not a folder", "--out")
 
@@ -53,10 +67,26 @@ def run(arguments: Namespace) -> int:
         table = read_table(path, study.data, study.columns)
         results = audit(table, study)
     results = replace(results, data_hash=sha256(path))
-    results.save(arguments.out)
+    files = results.files()
+    written = (arguments.out / name for name in {*files, *listed_files(arguments.out)})
+    if any(file.exists() and file.samefile(path) for file in written):
+        raise StudyError(f"the results would replace {path}. Name another folder", "--out")
+    write_results(arguments.out, files, arguments.overwrite)
     print(printable(str(results)))
     print(printable(places(arguments.out)))
-    return 0
+    return 0 if results.passed else GATE_FAILED
+
+
+def _gates(arguments: Namespace, subject: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    if arguments.allow_inconclusive and not arguments.gate:
+        raise StudyError("--allow-inconclusive goes with --gate")
+    for number, word in enumerate(arguments.gate, 1):
+        measure, _, bounds = word.rpartition("=")
+        if not measure:
+            raise StudyError(f"write it as impact_ratio=0.8, not {word!r}", "--gate")
+        low, _, high = bounds.partition("..")
+        gate = {"subject": subject, "measure": measure, "min": low or None, "max": high or None}
+        yield f"gate-{number}", gate | {"allow_inconclusive": arguments.allow_inconclusive}
 
 
 def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     decision.add_argument("--probability", metavar="COL", help="each person's recorded chance")
     _repeated(decision, "--stage", "COL=VALUE", "a stage and what passes it; repeat, in order")
     decision.add_argument("--stages", metavar="COL=A,B,C", help="how far each person got, in order")
+    roles.add_argument("--top", metavar="N", type=float, help="the best count or share by --score")
     roles.add_argument("--threshold", metavar="N", type=float, help="favourable from this score")
     _repeated(roles, "--outcome", "COL[=VALUE]", "what really happened; COL alone is an amount")
     roles.add_argument("--at-least", metavar="N", type=float, help="favourable from this outcome")
@@ -167,9 +168,10 @@ def _outcome(arguments: Namespace) -> dict[str, Any]:
 
 
 def _decision(arguments: Namespace) -> dict[str, Any]:
-    if arguments.threshold is not None and not arguments.score:
-        raise StudyError("--threshold goes with --score")
-    keys = {key: vars(arguments)[key] for key in ("score", "threshold", "probability")}
+    keys = {key: vars(arguments)[key] for key in ("score", "threshold", "top", "probability")}
+    for key in ("threshold", "top"):
+        if keys[key] is not None and not arguments.score:
+            raise StudyError(f"--{key} goes with --score")
     given = {key: value for key, value in keys.items() if value is not None}
     return given or _labelled("--decision", arguments.decision)
 
@@ -261,6 +263,8 @@ def flag_of(key: str) -> str | None:
             pass
         case ["cuts" | "score" | "threshold" | "probability" | "at_least" | "better" as name]:
             pass
+        case ["gates", *_]:
+            name = "gate"
         case _:
             return None
     return FLAGS.get(name, f"--{name}")

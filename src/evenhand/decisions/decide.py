@@ -1,127 +1,159 @@
 """Fit one decision on the training people, and apply it to the measured ones."""
 
-import pickle
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
-import cloudpickle
 import numpy as np
 
+from evenhand.decisions.deployed import Deployed
+from evenhand.decisions.fitted import GIVEN_SCORE, FittedDecision, unless_given
 from evenhand.decisions.reading import columns_needed, protected_columns_read
 from evenhand.decisions.recorded import Recorded
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import People
-from evenhand.model.subject import Subject
-from evenhand.model.top import share_of, top_chances, top_threshold
+from evenhand.model.subject import Better, Subject, ValueScale
+from evenhand.model.top import share_of, top_threshold
 from evenhand.people.prepare import Prepared
-from evenhand.people.profile import Profile
 from evenhand.plugins.boundary import calling, checked_chances
-from evenhand.plugins.context import Context, FittedModel, Learner, Scorer
+from evenhand.plugins.context import Context, FittedModel, Learner
 from evenhand.plugins.kinds import Mitigation, Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
 from evenhand.study.study import Study
 
 LARGE_SHIFT = 0.1
-
-
-@dataclass(frozen=True)
-class FittedDecision:
-    """A policy, with what it takes to apply it to a new table."""
-
-    policy: Policy
-    profile: Profile
-    columns: tuple[str, ...]
-    attributes: tuple[str, ...] = ()
-    """The attributes whose groups it tells apart."""
-    top: float | None = None
-    """The count or share of a batch that it selects."""
-    scorer: Scorer | None = None
-    """The model's or the recorded score, before any threshold or mitigation. Higher is favoured."""
-    ranks_by: tuple[str, ...] = ()
-    """The columns that the scorer reads."""
-    mitigated: bool = False
-
-    def chances(self, people: People, key: str) -> Floats:
-        """The chances of a new batch, of which a count is taken whatever its size."""
-        if self.top and self.scorer and not self.mitigated:
-            scores = self.scorer(people)
-            share = share_of(self.top, int((~np.isnan(scores)).sum()) or 1, key)
-            return top_chances(scores, people.weight, share)
-        if self.top:
-            share_of(self.top, len(people), key)
-        return self.policy(people)
-
-    def __getstate__(self) -> bytes:
-        """Let plain pickle and joblib save it, though a policy is often a closure."""
-        return bytes(cloudpickle.dumps(vars(self)))
-
-    def __setstate__(self, state: bytes) -> None:
-        vars(self).update(pickle.loads(state))
+IN_SAMPLE = (
+    "The mitigation is tuned on rows that the model may have been trained on. If it overfits "
+    "them, set `clone: true`, so that the tuning can use clones that have not seen them."
+)
 
 
 def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, FittedDecision]:
-    """A decision's policy and its chances: of the held-out people if it is learned, else of all."""
+    """A decision's policy and its values: of the held-out people if it is learned, else of all."""
     decision, key = study.decisions[name], f"decisions.{name}"
-    recorded = Recorded.fit(prepared.people, decision, key) if decision.recorded else None
+    people, top, notes = prepared.people, decision.top, tuple[str, ...]()
+    recorded = Recorded.fit(people, decision, key) if decision.recorded else None
     if recorded:
-        recorded.check_direction(prepared.people, study.data.outcome)
-    if recorded and not decision.is_learned:
-        scores = recorded.values(prepared.people) if decision.score else None
-        chances = recorded(prepared.people)
-        subject = Subject(name, "decision", chances, scores=scores, notes=recorded.notes)
-        read = (recorded.column,)
-        return subject, FittedDecision(
-            recorded, prepared.profile, read, (), decision.top, recorded.values, read
-        )
-
-    top, notes = decision.top, tuple[str, ...]()
-    if top and top >= 1:
-        share = recorded.top if recorded else share_of(top, len(prepared.people), f"{key}.top")
+        recorded.check_direction(people, study.data.outcome)
+    if top:
+        share = recorded.top if recorded else share_of(top, len(people), f"{key}.top")
         decision = decision.model_copy(update={"top": share})
-        notes = (f"The top {top:,.0f} are {share:.1%} of the table, so that share is selected.",)
+        if top >= 1 and decision.is_learned:
+            notes += (f"The top {top:,.0f} are {share:.1%} of the table: that share is selected.",)
+    training = people.take(~prepared.held_out) if decision.is_learned else people
+    measured = people.take(prepared.held_out) if decision.is_learned else people
+    measured = measured.without_outcome()
 
-    training = prepared.people.take(~prepared.held_out)
-    held_out = prepared.people.take(prepared.held_out).without_outcome()
     if recorded:
-        recorded = Recorded.fit(training, decision, key)
-    training = _usable(training, decision, recorded, key)
-    learner = recorded.learner(training) if recorded else learner_for(training, study, decision)
-    scorer = learner.fit(training)
-    plain = recorded or learner.decide(scorer)
-    policy: Policy = plain
-    notes += recorded.notes if recorded else ()
+        recorded = Recorded.fit(training, decision, key) if decision.mitigation else recorded
+        plain = _recorded(recorded, measured)
+    elif decision.pretrained:
+        plain = _deployed(Deployed.load(people, study, decision, key), study.seed)
+    else:
+        training = _usable(training, decision, None, key)
+        learner = learner_for(training, study, decision)
+        scorer = learner.fit(training)
+        plain = Unmitigated(learner.decide(scorer), scorer, learner.features, lambda _: learner)
+    policy, notes, attribute = plain.policy, (*notes, *plain.notes), None
     if mitigation := decision.mitigation:
+        if recorded or decision.pretrained:
+            training = _usable(training, decision, recorded, key)
         context = context_for(prepared, study, decision, mitigation, key)
+        model, rng = plain.learner(training), stream(study.seed, "mitigation")
         with calling(mitigation):
-            fitted = mitigation.fit(training, learner, context, stream(study.seed, "mitigation"))
-        policy, notes = Mitigated(mitigation, fitted), (*notes, *context.notes)
-        if recorded:
-            policy = recorded.where_known(policy)
-    chances, reads = policy(held_out), protected_columns_read(policy, held_out)
-    unmitigated = plain(held_out) if mitigation else None
+            policy = Mitigated(mitigation, mitigation.fit(training, model, context, rng))
+        policy = recorded.where_known(policy) if recorded else policy
+        notes, attribute, top = (*notes, *context.notes), context.attribute, decision.top
+
+    values, unmitigated = policy(measured), plain.policy(measured) if mitigation else None
     if unmitigated is not None:
-        notes += _shift_in_selection(unmitigated, chances, held_out.weight)
+        notes += _shift_in_selection(unmitigated, values, measured.weight)
+    reads = None if recorded and not mitigation else protected_columns_read(policy, measured)
     subject = Subject(
         name,
         "decision",
-        chances,
-        scores=None if mitigation else scorer(held_out),
-        held_out=True,
+        values,
+        plain.scale,
+        plain.better,
+        scores=plain.scorer(measured) if plain.has_score and not mitigation else None,
+        score_sign=plain.sign,
+        predicts=plain.predicts,
+        held_out=decision.is_learned,
         unmitigated=unmitigated,
         reads=reads,
         notes=notes,
     )
     if mitigation and context.scorer:
-        own, new = scorer(held_out), context.scorer(held_out)
+        own, new = plain.scorer(measured), context.scorer(measured)
         subject = replace(subject, search=context.search, scores=new, unmitigated_scores=own)
-    columns = tuple(sorted({*reads, *columns_needed(policy, held_out)}))
-    attributes = (*reads, decision.attribute) if reads and decision.attribute else reads
-    ranking = (recorded.values, (recorded.column,)) if recorded else (scorer, learner.features)
-    top = decision.top if mitigation else top
+    columns = plain.columns if reads is None else (*reads, *columns_needed(policy, measured))
     return subject, FittedDecision(
-        policy, prepared.profile, columns, attributes, top, *ranking, bool(mitigation)
+        policy,
+        prepared.profile,
+        tuple(sorted(set(columns))),
+        (*reads, decision.attribute) if reads and decision.attribute else reads or (),
+        top,
+        plain.scorer,
+        plain.columns,
+        bool(mitigation),
+        plain.score_column,
+        attribute,
+        plain.scale,
+    )
+
+
+class Unmitigated(NamedTuple):
+    """A decision before any mitigation, whatever its source. By default, a model trained here."""
+
+    policy: Policy
+    scorer: Scorer
+    columns: tuple[str, ...]
+    learner: Callable[[People], Learner]
+    """From the training people, what a mitigation is given."""
+    has_score: bool = True
+    predicts: bool = True
+    sign: int = 1
+    score_column: str | None = GIVEN_SCORE
+    scale: ValueScale = "chance"
+    better: Better | None = "higher"
+    notes: tuple[str, ...] = ()
+
+
+def _recorded(recorded: Recorded, people: People) -> Unmitigated:
+    decision, given = recorded.decision, recorded.sign * recorded.values(people)
+    return Unmitigated(
+        recorded,
+        recorded.values,
+        (recorded.column,),
+        recorded.learner,
+        has_score=bool(decision.score),
+        predicts=not ((given < 0) | (given > 1)).any(),
+        sign=recorded.sign,
+        score_column=decision.score,
+        scale="amount" if decision.amount else "chance",
+        better=decision.better if decision.amount else "higher",
+        notes=recorded.notes,
+    )
+
+
+def _deployed(deployed: Deployed, seed: int) -> Unmitigated:
+    model, is_amount = deployed.model, deployed.is_amount
+    in_sample = deployed.decision.mitigation and not (model.unseen or model.clone)
+    return Unmitigated(
+        deployed,
+        deployed.values,
+        tuple(deployed.examples),
+        partial(deployed.learner, seed=seed),
+        has_score=not is_amount,
+        predicts=deployed.gives_probabilities,
+        sign=deployed.sign,
+        score_column=GIVEN_SCORE if deployed.gives_probabilities else None,
+        scale="amount" if is_amount else "chance",
+        better=deployed.better if is_amount else "higher",
+        notes=(IN_SAMPLE,) if in_sample else (),
     )
 
 
@@ -156,7 +188,10 @@ def _usable(training: People, decision: Decision, recorded: Recorded | None, key
     """The training people who have what this decision learns from."""
     if recorded:
         training = training.take(~np.isnan(recorded.values(training)))
-    if decision.model or (decision.mitigation and decision.mitigation.needs_outcome):
+    if not len(training):
+        raise StudyError("there is nothing to learn, since everyone is held out", key)
+    mitigation, trains = decision.mitigation, decision.model and not decision.pretrained
+    if trains or (mitigation and (mitigation.needs_outcome or mitigation.trains)):
         training = training.take(~np.isnan(training.labels))
         if len(np.unique(training.labels)) < 2:
             raise StudyError(
@@ -171,7 +206,7 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
     assert decision.model
     model, features = decision.model, study.features_of(decision)
     fit = partial(FittedModel.fit, model, features, study.seed)
-    plain = fit(training)
+    plain = unless_given(fit(training))
     threshold = 0.5 if decision.threshold is None else decision.threshold
     if share := decision.top and share_of(decision.top, len(training)):
         threshold = top_threshold(plain(training), training.weight, share)

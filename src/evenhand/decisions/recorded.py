@@ -21,6 +21,15 @@ CLEARLY = 3.0
 """Standard errors of a rank correlation."""
 
 
+def runs_against(scores: Floats, people: People, outcome: Outcome | None) -> bool:
+    """Whether the scores' ranks clearly fall as outcomes improve."""
+    if not (outcome and outcome.direction):
+        return False
+    merit = people.labels * (-1 if outcome.direction == "lower" else 1)
+    ranks = pd.DataFrame({"score": scores, "merit": merit}).dropna().rank()
+    return bool(ranks.corr().to_numpy()[0, 1] * sqrt(len(ranks)) < -CLEARLY)
+
+
 @dataclass(frozen=True)
 class Recorded:
     """A recorded decision as a policy. It gives NaN where the record is blank."""
@@ -79,15 +88,12 @@ class Recorded:
     @property
     def sign(self) -> int:
         """What a score is multiplied by, so that higher is always more favoured."""
-        return -1 if self.decision.better == "lower" else 1
+        return -1 if self.decision.score and self.decision.better == "lower" else 1
 
     def check_direction(self, people: People, outcome: Outcome | None) -> None:
         """Refuse a score with no stated direction if its ranks clearly fall as outcomes improve."""
-        if not (self.decision.score and outcome and outcome.direction) or self.decision.better:
-            return
-        merit = people.labels * (-1 if outcome.direction == "lower" else 1)
-        ranks = pd.DataFrame({"score": self.values(people), "merit": merit}).dropna().rank()
-        if ranks.corr().to_numpy()[0, 1] * sqrt(len(ranks)) < -CLEARLY:
+        unstated = self.decision.score and not self.decision.better
+        if unstated and runs_against(self.values(people), people, outcome):
             raise StudyError(
                 f"a higher {self.column!r} goes with a worse outcome. Say which way the score "
                 f"favours a person: set {setting('better')} to lower, or else to higher",

@@ -63,11 +63,12 @@ def _declared(name: str, subjects: Mapping[str, Subject], study: Study) -> froze
         return frozenset(column for _, column in system.named_columns()).union(*filter(None, parts))
     if not (decision := study.decisions.get(name)) or not study.causal:
         return None
-    columns = {*study.features_of(decision), *(decision.recorded or ())[1:]}
+    record = decision.reads or (decision.recorded or ())[1:]
+    columns = {*study.features_of(decision), *record}
     if mitigation := decision.mitigation:
         if "similarities" in mitigation.needs:
             return None
         columns |= {*study.causal.columns, *study.features, *mitigation.columns()}
     if (reads := subjects[name].reads) is not None:
-        columns = columns.difference(study.data.protected).union(reads)
+        columns = columns.difference(study.data.protected).union(reads, record)
     return frozenset(columns)

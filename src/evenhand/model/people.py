@@ -10,6 +10,7 @@ import numpy as np
 
 from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.errors import StudyError
+from evenhand.model.originals import Originals
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -63,6 +64,7 @@ class People:
     features : The study's `data.features`.
     segments : The segments that `data.by` makes, if any.
     ids : With `data.id`, a 64-bit hash of each row's id. Rows of one person share it.
+    originals : The columns of pretrained models, in the table's own types.
     min_group : The study's `data.min_group`. A check describes no fewer people than this.
 
     Examples
@@ -79,6 +81,7 @@ class People:
     features: tuple[str, ...] = ()
     segments: Groups | None = None
     ids: Ints | None = None
+    originals: Originals | None = None
     min_group: int = 1
 
     def __len__(self) -> int:
@@ -102,6 +105,7 @@ class People:
             outcome=None if self.outcome is None else self.outcome[positions],
             segments=self.segments and self.segments.take(positions),
             ids=None if self.ids is None else self.ids[positions],
+            originals=self.originals and self.originals.take(positions),
         )
 
     def without_outcome(self) -> People:

@@ -25,6 +25,10 @@ class Subject:
     """Which way favours a person. None for an amount whose direction the study does not give."""
     scores: Floats | None = None
     """The score behind a decision's threshold, on the same people. Higher is more favoured."""
+    score_sign: int = 1
+    """-1 if `scores` are the negatives of the scores as they were given."""
+    predicts: bool = False
+    """Whether the scores, as they were given, are probabilities."""
     held_out: bool = False
     """Whether it was fitted, and so may be measured on the held-out people alone."""
     unmitigated: Floats | None = None

@@ -1,7 +1,7 @@
 """From a table to people."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from evenhand.people.conditions import meets
 from evenhand.people.groups import find_groups
 from evenhand.people.holdout import own_split, random_split
 from evenhand.people.identity import hashed_ids, id_texts
+from evenhand.people.originals import read_originals
 from evenhand.people.profile import Profile
 from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
@@ -54,10 +55,15 @@ class Prepared:
         return self.people.take(self.held_out) if study.learns else self.people
 
 
-def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prepared:
+def prepare(
+    table: pd.DataFrame,
+    study: Study,
+    columns: Collection[str],
+    originals: Collection[str] | None = None,
+) -> Prepared:
     """Type the named columns, and read the outcome, groups and weights from them.
 
-    Of the study, it reads only `seed` and `data`.
+    Of the study, it reads only `seed` and `data`, if it is told which columns' originals to keep.
     """
     data = study.data
     positions = check_columns(table.columns, (("data", column) for column in sorted(columns)))
@@ -68,7 +74,7 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
     if source.spreadsheet and is_bare_total(table, data):
         notes.append(left_out([table.index[-1]], "a total"))
         table = table.iloc[:-1]
-    parser = ColumnParser(data, source.separator)
+    whole, parser = table, ColumnParser(data, source.separator)
     for name in positions if data.where else ():
         parser.learn_date_order(table[name])
     for step in (_selected, _rows_of_people):
@@ -92,6 +98,8 @@ def prepare(table: pd.DataFrame, study: Study, columns: Collection[str]) -> Prep
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
     ids = hashed_ids(frame[data.id]) if data.id else None
     people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
+    if kept := list(study.original_columns if originals is None else originals):
+        people = replace(people, originals=read_originals(whole, frame[kept], source, data))
     if isinstance(data.holdout, Split):
         held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
     else:

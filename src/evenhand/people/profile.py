@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from pandas.api.types import is_string_dtype
 
 from evenhand.model.arrays import Ints
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.people.groups import intersect, sort_by
+from evenhand.people.identity import hashed_ids, id_texts
+from evenhand.people.originals import read_originals
 from evenhand.study.data import Data
 from evenhand.study.values import DateOrder
 from evenhand.tables.columns import check_columns
@@ -30,6 +33,8 @@ class Profile:
     features: tuple[str, ...]
     dates: Mapping[str, DateOrder | None]
     """The columns of dates, each with the order of its days and months."""
+    originals: Mapping[str, bool]
+    """The columns of pretrained models, and whether each was text."""
 
     @classmethod
     def of(cls, people: People, data: Data, dates: Mapping[str, DateOrder | None]) -> "Profile":
@@ -40,7 +45,9 @@ class Profile:
         }
         nobody = np.empty(0, dtype=np.intp)
         groups = {name: replace(own, codes=nobody) for name, own in people.groups.items()}
-        return cls(data, levels, groups, people.features, dates)
+        cells = people.originals.cells.items() if people.originals else ()
+        originals = {str(name): is_string_dtype(column.dtype) for name, column in cells}
+        return cls(data, levels, groups, people.features, dates, originals)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class NewPeople:
 
 
 def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) -> NewPeople:
-    """One person a row, in order. Only `columns` are read; the study's others are left blank."""
+    """One person a row, in order. Only `columns` are read; other attributes are unknown."""
     if not (source := Source.of(table)):
         table, source = table.set_axis(pd.RangeIndex(1, len(table) + 1)), Source()
     positions = check_columns(table.columns, (("the new table", c) for c in sorted(columns)))
@@ -64,15 +71,15 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
                 column,
                 "labels" if levels is not None else "dates" if name in profile.dates else "numbers",
             )
-        else:
-            column = pd.Series(np.nan, table.index, float if levels is None else "category")
-        typed[name] = column.array if levels is None else _respelt(column, levels)
+            typed[name] = column.array if levels is None else _respelt(column, levels)
     frame = pd.DataFrame(typed, table.index, copy=False)
 
     groups: dict[str, Groups] = {}
     unseen = {}
     for name, known in profile.groups.items():
-        if len(known.columns) > 1:
+        if not set(known.columns) <= set(typed):
+            labels, codes = [], np.full(len(frame), UNKNOWN)
+        elif len(known.columns) > 1:
             joint = intersect({column: groups[column] for column in known.columns})
             labels, codes = list(joint.labels), joint.codes
         else:
@@ -80,7 +87,15 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
         groups[name] = replace(known, codes=_recoded(codes, labels, known.labels))
         if lost := np.unique(codes[(codes != UNKNOWN) & (groups[name].codes == UNKNOWN)]).tolist():
             unseen[name] = tuple(labels[code] for code in lost)
-    return NewPeople(People(frame, groups, np.ones(len(frame)), None, profile.features), unseen)
+    key = profile.data.id
+    ids = hashed_ids(id_texts(table.iloc[:, positions[key]])) if key in positions else None
+    people = People(frame, groups, np.ones(len(frame)), None, profile.features, ids=ids)
+    if kept := [name for name in profile.originals if name in typed]:
+        cells = table.iloc[:, [positions[name] for name in kept]].set_axis(kept, axis=1)
+        texts = [name for name in kept if profile.originals[name]]
+        originals = read_originals(cells, frame[kept], source, profile.data, texts)
+        people = replace(people, originals=originals)
+    return NewPeople(people, unseen)
 
 
 def _respelt(column: "pd.Series[Any]", levels: tuple[str, ...]) -> pd.Categorical:

@@ -1,10 +1,11 @@
 """Open what a study's last run left in its folder."""
 
+from __future__ import annotations
+
 import json
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from evenhand.api.policy import FittedPolicy, check_applicable
 from evenhand.api.results import Results
 from evenhand.model.errors import StudyError
 from evenhand.pipeline import layout
@@ -20,6 +21,9 @@ from evenhand.runtime.files import read_pickle, sha256
 from evenhand.study.loading import parse_sections, parse_study, read_params
 from evenhand.study.study import Study
 from evenhand.systems.fitted import FittedSystems
+
+if TYPE_CHECKING:
+    from evenhand.api.policy import FittedPolicy
 
 
 def load_results(folder: str | Path = ".", *, check: bool = True) -> Results:
@@ -101,6 +105,8 @@ def load_policy(subject: str, folder: str | Path = ".") -> FittedPolicy:
     >>> list(policy.apply(applicants))  # doctest: +SKIP
     ['probability', 'selected']
     """
+    from evenhand.api.policy import FittedPolicy, check_applicable
+
     folder = Path(folder)
     study, specs = _present_specs(folder)
     check_applicable(subject, study)

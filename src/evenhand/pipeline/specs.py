@@ -42,7 +42,11 @@ def withheld_keys(study: Study) -> Iterator[tuple[str, tuple[str, ...]]]:
 def stage_specs(params: Mapping[str, Any], study: Study, data_hash: str) -> dict[str, str]:
     """Each stage's spec as JSON. Settings are copied as written; fingerprints cover defaults."""
     extras: dict[str, Spec] = {
-        "prepare": {"columns": study.columns, "data_sha256": data_hash},
+        "prepare": {
+            "columns": study.columns,
+            "originals": study.original_columns,
+            "data_sha256": data_hash,
+        },
         "report": {"report_code": core_fingerprint(presentation=True), "data_sha256": data_hash},
     }
     specs = {}

@@ -32,7 +32,7 @@ def prepare() -> None:
 
         study, spec = read_spec("prepare")
         table = read_table(data_path(study), study.data, spec["columns"])
-        prepared = prepare(table, study, spec["columns"])
+        prepared = prepare(table, study, spec["columns"], spec["originals"])
     _save(layout.PEOPLE, "prepare", study, prepared)
 
 

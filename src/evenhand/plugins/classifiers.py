@@ -32,21 +32,31 @@ def fit_classifier(
     >>> fit_classifier(Tree(), ages, np.array([0, 1]), np.ones(2), rng)(ages)
     array([0., 1.])
     """
-    from sklearn.base import clone
-    from sklearn.utils.validation import has_fit_parameter
-
     from evenhand.model.encoding import Encoder
 
-    encoder, fitted = Encoder.fit(features), clone(classifier)
+    encoder = Encoder.fit(features)
+    fitted = fit_weighted(classifier, encoder.dense(features), outcome, weight, rng)
+    return lambda frame: fitted.predict_proba(encoder.dense(frame))[:, 1]
+
+
+def fit_weighted(estimator: Any, table: Any, labels: Any, weight: Floats, rng: Generator) -> Any:
+    """A seeded clone, fitted with these weights or else on rows resampled by them."""
+    from sklearn.base import clone
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils.validation import has_fit_parameter
+
+    fitted = clone(estimator)
     for name, value in sorted(fitted.get_params().items()):
         if name.rpartition("__")[2] == "random_state" and value is None:
             fitted.set_params(**{name: int(rng.integers(2**31))})
-    matrix = encoder.dense(features)
+    last, prefix = fitted, ""
+    while isinstance(last, Pipeline):
+        last, prefix = last.steps[-1][1], f"{prefix}{last.steps[-1][0]}__"
     if (weight == weight[0]).all():
-        fitted.fit(matrix, outcome)
-    elif has_fit_parameter(fitted, "sample_weight"):
-        fitted.fit(matrix, outcome, sample_weight=weight / weight.mean())
+        fitted.fit(table, labels)
+    elif has_fit_parameter(last, "sample_weight"):
+        fitted.fit(table, labels, **{f"{prefix}sample_weight": weight / weight.mean()})
     else:
         rows = rng.choice(len(weight), len(weight), p=weight / weight.sum())
-        fitted.fit(matrix[rows], outcome[rows])
-    return lambda frame: fitted.predict_proba(encoder.dense(frame))[:, 1]
+        fitted.fit(table.take(rows, axis=0), labels[rows])
+    return fitted

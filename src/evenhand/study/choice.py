@@ -25,6 +25,8 @@ def chosen(kind: type[Plugin]) -> GetPydanticSchema:
 def _build(kind: type[Plugin], given: Any, info: core_schema.ValidationInfo) -> Plugin:
     if isinstance(given, kind):
         return given
+    if kind is kinds.Model and hasattr(given, "predict"):
+        given = {"use": "fitted", "estimator": given}
     if not isinstance(given, Mapping) or "use" not in given:
         name = given if isinstance(given, str) else "NAME"
         raise ValueError(f"choose {kind.indefinite()} as {{use: {name}}}, not {given!r}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from evenhand.model.catalogue import CATALOGUE, definition_of
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.study.causal import Causal
+from evenhand.study.data import Split
 from evenhand.study.decisions import Decision
 from evenhand.study.knowledge import knowledge_of
 from evenhand.study.study import OUTCOME, Study
@@ -59,7 +60,16 @@ def _check_causal(study: Study, causal: Causal) -> None:
 
 def _check_decision(study: Study, key: str, decision: Decision) -> None:
     outcome, mitigation = study.data.outcome, decision.mitigation
-    if (decision.model or (mitigation and mitigation.needs_outcome)) and (
+    pretrained = decision.pretrained
+    if pretrained and not (pretrained.unseen or isinstance(study.data.holdout, Split)):
+        raise StudyError(
+            "a fitted model must not be audited on its training rows. Give your split, as in "
+            "`data.holdout: {column: split, test: [test]}`. Or, if the model has seen none of "
+            "this table, say so: {use: fitted, unseen: true, ...}",
+            f"{key}.model",
+        )
+    trains = decision.model and not pretrained
+    if (trains or (mitigation and (mitigation.needs_outcome or mitigation.trains))) and (
         not outcome or outcome.scale == "amount"
     ):
         raise StudyError("learning needs data.outcome, with `favorable` or `at_least`", key)
@@ -69,9 +79,10 @@ def _check_decision(study: Study, key: str, decision: Decision) -> None:
     if decision.model and not features:
         raise StudyError("the model has nothing to see. List data.features", key)
     _check_features(study, f"{key}.features", features)
+    _check_features(study, f"{key}.reads", decision.reads or ())
     if decision.similarity:
         require(f"{key}.similarity", "similarity", decision.similarity, study.similarities)
-    used = [*features, *(mitigation.columns() if mitigation else ())]
+    used = [*features, *(decision.reads or ()), *(mitigation.columns() if mitigation else ())]
     if mitigation and "similarities" in mitigation.needs and decision.similarity:
         used += study.similarities[decision.similarity].columns()
     if study.causal and (outside := [c for c in used if c not in study.causal.columns]):

@@ -44,6 +44,12 @@ class Study(Settings):
         return self.features if decision.features is None else decision.features
 
     @property
+    def original_columns(self) -> list[str]:
+        """The columns that pretrained models read, and so need in the table's own types."""
+        pretrained = (own for own in self.decisions.values() if own.pretrained)
+        return sorted({column for own in pretrained for column in self.features_of(own)})
+
+    @property
     def learns(self) -> bool:
         """Whether any decision is learned, so that every subject is measured on held-out rows."""
         return any(decision.is_learned for decision in self.decisions.values())
@@ -103,6 +109,7 @@ class Study(Settings):
         yield from (("causal.tiers", c) for c in (self.causal.columns if self.causal else ()))
         for name, decision in self.decisions.items():
             yield from ((f"decisions.{name}.features", c) for c in decision.features or ())
+            yield from ((f"decisions.{name}.reads", c) for c in decision.reads or ())
             if recorded := decision.recorded:
                 yield f"decisions.{name}.{recorded[0]}", recorded[1]
         for name, system in self.systems.items():

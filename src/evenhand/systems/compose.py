@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from evenhand.decisions.decide import FittedDecision
+from evenhand.decisions.fitted import FittedDecision
 from evenhand.individual.checker import IndividualChecker, check_measures
 from evenhand.individual.details import CheckDetails
 from evenhand.individual.similarities import fit_similarities
 from evenhand.model.arrays import Floats
+from evenhand.model.errors import StudyError
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.metric import Metric
 from evenhand.model.people import People
@@ -51,6 +52,11 @@ def compose(
 ) -> Composed:
     """What is learned or tuned is measured on the held-out people, and the rest on everyone."""
     graph = SystemGraph(study.systems)
+    for name, system in study.systems.items():
+        if amounts := [
+            p for p in system.parts if p in decisions and decisions[p].scale == "amount"
+        ]:
+            raise StudyError(f"{amounts[0]!r} gives an amount, not a chance", f"systems.{name}")
     subjects = (*decisions, *graph.owner)
     learned = {s for s in subjects if study.learns and graph.is_fitted(s, study.decisions)}
     held_out = [s for s in subjects if learned.intersection((s, *graph.earlier.get(s, ())))]

@@ -12,11 +12,13 @@ from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import StudyError
 from evenhand.model.people import People
+from evenhand.people.identity import hashed_rows
 from evenhand.runtime.randomness import stream
 from evenhand.study.system_graph import SystemGraph
+from evenhand.systems.coins import PersonalCoins
 
 if TYPE_CHECKING:
-    from evenhand.decisions.decide import FittedDecision
+    from evenhand.decisions.fitted import FittedDecision
     from evenhand.systems.mechanisms.base import Mechanism
     from evenhand.systems.quota import FairQuota
 
@@ -39,6 +41,10 @@ class FittedSystems:
         needed = (self.mechanisms[name] for name in self.graph.systems_of(subject))
         return tuple(sorted({column for mechanism in needed for column in mechanism.columns()}))
 
+    def competes(self, subject: str) -> bool:
+        """Whether it rests on tasks that share slots, whose draws must be made together."""
+        return any(self.mechanisms[n].system.compete for n in self.graph.systems_of(subject))
+
     def ranked_by(self, subject: str) -> set[str]:
         """The decisions whose scores its systems rank by."""
         systems = (self.mechanisms[name].system for name in self.graph.systems_of(subject))
@@ -54,14 +60,23 @@ class FittedSystems:
         """
         known = {n: decisions[n].chances(people, f"decisions.{n}.top") for n in decisions}
         run = SystemRun(self.graph, self.mechanisms, people, decisions.__getitem__, known=known)
+
+        def coins(name: str, parts: Iterable[str], personal: bool) -> np.random.Generator:
+            """They follow each person's id. With none, they differ from one batch to the next."""
+            if personal and people.ids is not None:
+                return PersonalCoins(people.ids, seed, name)
+            read = {c for p in parts for d in self.decisions_of(p) for c in decisions[d].columns}
+            return stream(seed, "draw", name, str(hashed_rows(people.frame[sorted(read)]).sum()))
+
         answers = {
-            name: stream(seed, "draw", name).random(len(people)) < run.chances(name)
+            name: decisions[name].draw(known[name], coins(name, [name], True).random(len(people)))
             for name in self.decisions_of(subject)
         }
         for name in self.graph.systems_of(subject):
             mechanism = self.mechanisms[name]
             of_parts = np.array([answers[part] for part in mechanism.system.parts])
-            drawn = mechanism.draw(run, of_parts, stream(seed, "draw", name))
+            rng = coins(name, mechanism.system.parts, not mechanism.system.cohort)
+            drawn = mechanism.draw(run, of_parts, rng)
             answers.update(zip(mechanism.subjects, drawn, strict=True))
         return run.chances(subject), answers[subject]
 

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +51,8 @@ class Source:
     separator: str = ""
     spreadsheet: bool = False
     """Whether it is text or a workbook, in which people also write titles, totals and remarks."""
+    parquet: str = ""
+    """Its path, if it is Parquet, whose own types the frame does not keep."""
 
     @classmethod
     def of(cls, table: pd.DataFrame) -> "Source | None":
@@ -86,6 +88,7 @@ def read_table(
             table, source = _read_parquet(path, columns), Source()
     if not len(table):
         raise StudyError(" ".join([f"{path} has a header but no rows of people.", *source.notes]))
+    source = replace(source, parquet=str(path.resolve())) if is_parquet(path) else source
     table.index.name, table.attrs[ATTRIBUTE] = ROW, asdict(source)
     return table
 

@@ -1,0 +1,178 @@
+"""A model that was trained outside the study."""
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from lightgbm import LGBMClassifier
+from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
+from sklearn.model_selection import FixedThresholdClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
+
+from evenhand import Mitigation, StudyError, audit
+from evenhand.host import parse_study, read_table
+from evenhand.testing import sample_table
+from tests.support import row
+
+FEATURES = ["code", "age", "education", "region"]
+TABLE = sample_table(2400).assign(part=["train", "train", "test"] * 800)
+# What the study's own typing would change: codes, a blank's word, and a label's spelling.
+TABLE["code"] = (TABLE.hours.fillna(30) // 5).astype(int)
+TABLE["region"] = TABLE.region.replace({"west": "?", "south": "North "})
+TABLE["pay"] = 900 * TABLE.age + 4000 * (TABLE.group == "a") + 10 * TABLE.index
+TRAIN, TEST = TABLE[TABLE.part == "train"], TABLE[TABLE.part == "test"]
+DATA = {
+    "outcome": {"column": "hired", "favorable": "yes"},
+    "protected": {"group": {"reference": "a"}},
+    "features": sorted(FEATURES),
+    "categorical": ["code"],
+    "holdout": {"column": "part", "test": "test"},
+}
+
+
+def pipeline(last, target=TRAIN.hired, features=FEATURES):
+    labels = [name for name in features if name != "age"]
+    steps = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore"), labels), (FunctionTransformer(np.square), ["age"])
+    )
+    return make_pipeline(steps, last).fit(TRAIN[features], target)
+
+
+MODEL = pipeline(LogisticRegression(solver="newton-cholesky"))
+
+
+def run(model=MODEL, table=TABLE, data=None, **keys):
+    return audit(table, {"data": DATA | (data or {}), "decisions": {"d": {"model": model} | keys}})
+
+
+def rates(results):
+    return [row(results.measures, "d", "selection_rate", group).estimate for group in "abc"]
+
+
+def rates_of(selected, table=TEST):
+    return pytest.approx(
+        pd.Series(np.asarray(selected), table.index).groupby(table.group).mean().tolist()
+    )
+
+
+@pytest.mark.parametrize("form", ["frame", "csv", "parquet"])
+def test_the_decisions_are_the_model_s_own_from_any_kind_of_table(form, tmp_path):
+    def written(frame, name):
+        if form == "frame":
+            return frame
+        getattr(frame, f"to_{form}")(path := tmp_path / f"{name}.{form}", index=False)
+        return read_table(path, parse_study({"data": DATA}).data)
+
+    joblib.dump(MODEL, tmp_path / "model.joblib")
+    results = run({"use": "fitted", "path": tmp_path / "model.joblib"}, written(TABLE, "all"))
+    expected = MODEL.predict(TEST[FEATURES]) == "yes"
+    assert rates(results) == rates_of(expected)
+    assert (results.policy("d").predict(written(TEST, "new")) == expected).all()
+    assert row(results.measures, "d", "reads_protected").estimate == 0
+
+
+@pytest.mark.parametrize(
+    "last",
+    [
+        RidgeClassifier(),
+        FixedThresholdClassifier(LogisticRegression(solver="newton-cholesky"), threshold=0.7),
+    ],
+    ids=["no probabilities", "its own threshold"],
+)
+def test_a_model_s_own_rule_is_kept_and_a_mitigation_is_told_of_it(last):
+    class Same(Mitigation):
+        name = "same"
+
+        def fit(self, people, model, context, rng):
+            return model.decide(model.fit(people.take(np.arange(50))))
+
+    model = pipeline(last)
+    expected = model.predict(TRAIN[FEATURES]) == "yes"
+    for keys in ({}, {"mitigation": Same()}):
+        assert (run(model, **keys).policy("d").predict(TRAIN) == expected).all()
+
+
+def test_lightgbm_gets_its_categories_back():
+    frame = TABLE.astype({"region": "category", "education": "category", "code": "category"})
+    model = LGBMClassifier(n_estimators=15, verbose=-1, n_jobs=1)
+    model.fit(frame.loc[TRAIN.index, FEATURES], TRAIN.hired == "yes")
+    expected = model.predict_proba(frame.loc[TEST.index, FEATURES])[:, 1]
+    results = run(model, randomized=True)
+    assert rates(results) == rates_of(expected)
+    assert results.policy("d").predict_proba(TEST.head(1))[0, 1] == expected[0]
+
+
+def test_a_model_that_has_seen_none_of_the_table_is_measured_on_all_of_it():
+    results = run({"use": "fitted", "estimator": MODEL, "unseen": True}, TEST, {"holdout": 0.3})
+    assert rates(results) == rates_of(MODEL.predict(TEST[FEATURES]) == "yes")
+    assert results.provenance["parameters"]["decisions"]["d"]["model"]["estimator"] == "Pipeline"
+
+
+def test_a_protected_column_that_the_model_reads_is_found():
+    features = [*FEATURES, "group"]
+    model = pipeline(LogisticRegression(solver="newton-cholesky"), features=features)
+    assert row(run(model, features=features).measures, "d", "reads_protected").estimate == 1
+    with pytest.raises(StudyError, match=r"also reads \['group'\]"):
+        run(model)
+
+
+@pytest.mark.parametrize("use", ["target", "reweighing"])
+def test_a_mitigation_narrows_the_gap_and_leaves_the_model_as_it_was(use):
+    features = [*FEATURES, "group"]
+    model = pipeline(LogisticRegression(solver="newton-cholesky"), features=features)
+    before, chosen = joblib.hash(model), {"use": "fitted", "estimator": model}
+    plain = run(model, features=features)
+    fair = run(chosen | {"clone": use == "reweighing"}, features=features, mitigation={"use": use})
+    assert np.ptp(rates(fair)) < np.ptp(rates(plain)) / 2
+    assert joblib.hash(model) == before
+
+
+class Undeclared(Mitigation):
+    name = "undeclared"
+
+    def fit(self, people, model, context, rng):
+        from dataclasses import replace
+
+        return model.fit(replace(people, weight=1 + people.labels))
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"data": {"holdout": 0.3}}, "must not be audited on its training rows"),
+        ({"mitigation": {"use": "reweighing"}}, "could not change a fitted one"),
+        ({"mitigation": Undeclared()}, "needs `clone: true`"),
+        (
+            {"model": {"use": "fitted", "estimator": FrozenEstimator(MODEL), "clone": True}},
+            "frozen",
+        ),
+        ({"model": LogisticRegression()}, "has not been fitted"),
+        ({"model": pipeline(RidgeClassifier(), TRAIN.hired == "no")}, "worse outcome"),
+        ({"model": pipeline(RidgeClassifier(), TRAIN.group)}, "two classes, not 3"),
+        ({"model": pipeline(RidgeClassifier()), "threshold": 0.6}, "no probabilities"),
+        ({"model": {"use": "fitted", "path": __file__}}, "cannot be loaded"),
+    ],
+)
+def test_what_would_mislead_is_refused(keys, message):
+    with pytest.raises(StudyError, match=message):
+        run(**keys)
+
+
+def test_the_favourable_class_can_be_named():
+    model = pipeline(RidgeClassifier(), TRAIN.hired == "no")
+    results = run({"use": "fitted", "estimator": model, "favorable": False})
+    assert rates(results) == rates_of(~model.predict(TEST[FEATURES]))
+
+
+def test_a_regressor_gives_an_amount_or_with_a_threshold_a_decision():
+    model = pipeline(LinearRegression(), TRAIN.pay)
+    data, predicted = {"outcome": {"column": "pay"}}, model.predict(TEST[FEATURES])
+    results = run(model, data=data)
+    assert [row(results.measures, "d", "mean", g).estimate for g in "abc"] == rates_of(predicted)
+    with pytest.raises(StudyError, match="gives an amount"):
+        results.policy("d").predict(TEST)
+    cheap = run(model, data=data, threshold=50_000, better="lower")
+    assert rates(cheap) == rates_of(predicted <= 50_000)
