@@ -18,7 +18,7 @@ from evenhand.model.subject import Better, Subject, ValueScale
 from evenhand.model.top import share_of, top_threshold
 from evenhand.people.prepare import Prepared
 from evenhand.plugins.boundary import calling, checked_chances
-from evenhand.plugins.context import Context, FittedModel, Learner
+from evenhand.plugins.context import Context, FittedModel, Learner, Scorer
 from evenhand.plugins.kinds import Mitigation, Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision

@@ -133,6 +133,7 @@ class Deployed:
 
     def _check_keys(self, key: str) -> None:
         decision, threshold = self.decision, self.decision.threshold
+        faults: dict[str, object]
         if self.place is None:
             faults = {
                 "mitigation": decision.mitigation,

@@ -81,8 +81,8 @@ class People:
     features: tuple[str, ...] = ()
     segments: Groups | None = None
     ids: Ints | None = None
-    originals: Originals | None = None
     min_group: int = 1
+    originals: Originals | None = None
 
     def __len__(self) -> int:
         return len(self.weight)

@@ -69,7 +69,7 @@ def class_scores(estimator: Any, frame: pd.DataFrame, place: int) -> Floats:
         return np.asarray(estimator.predict_proba(frame), dtype=float)[:, place]
     if hasattr(estimator, "decision_function"):
         margin = np.asarray(estimator.decision_function(frame), dtype=float) * (2 * place - 1)
-        return (1 + margin / (1 + abs(margin))) / 2
+        return np.asarray((1 + margin / (1 + abs(margin))) / 2)
     return np.asarray(estimator.predict(frame) == estimator.classes_[place], dtype=float)
 
 
@@ -79,7 +79,8 @@ def as_expected(estimator: Any, frame: pd.DataFrame) -> pd.DataFrame:
     A text file has no categories. LightGBM and XGBoost record which of their columns were.
     """
     # LightGBM writes a space in a name as an underscore.
-    given = {name.replace(" ", "_"): name for name in frame} | {name: name for name in frame}
+    given = {name.replace(" ", "_"): name for name in frame.columns}
+    given |= {name: name for name in frame.columns}
     wanted = list(map(str, getattr(estimator, "feature_names_in_", frame.columns)))
     if lacking := [name for name in wanted if name not in given]:
         raise StudyError(f"it also reads {lacking}. List them in the decision's `features`")
