@@ -11,6 +11,7 @@ from typing import Any
 
 import networkx as nx
 from dvc.dependency import RepoDependency
+from dvc.dvcfile import Lockfile
 from dvc.exceptions import DvcException
 from dvc.lock import LockError
 from dvc.repo import Repo
@@ -92,6 +93,17 @@ def update_lock_file(file: Path, stages: Iterable[DvcStage], draft: Path) -> Non
         draft.replace(file)
 
 
+def _check_lock_file(file: Path) -> None:
+    try:
+        if file.is_file() and (content := load_yaml(file)):
+            Lockfile.validate(content)
+    except DvcException:
+        raise StudyError(
+            f"{file.name} is damaged, as a killed `dvc repro` can leave it. Delete it and run "
+            "again: the stages that had finished come from DVC's cache"
+        ) from None
+
+
 class DvcProject:
     """A folder with `.dvc` in it. `config` is laid over the folder's own."""
 
@@ -108,6 +120,7 @@ class DvcProject:
 
     def plan(self, file: Path) -> tuple[list[DvcStage], nx.DiGraph]:
         """The stages that `dvc repro` would consider, and edges to those that each waits for."""
+        _check_lock_file(file.with_suffix(".lock"))
         with dvc_errors():
             graph = get_active_graph(self._repo.index.graph)
             stages = {

@@ -52,6 +52,11 @@ class Home:
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
+    @property
+    def pages(self) -> Path:
+        """The folder of the runs' reports and charts."""
+        return self.scratch("reports", "page").parent
+
     def params(self) -> dict[str, Any]:
         return read_params(self.folder / PARAMS)
 

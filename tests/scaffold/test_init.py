@@ -141,11 +141,11 @@ def test_without_git_or_an_active_environment_it_says_what_to_do(tmp_path, monke
 @pytest.mark.parametrize("source", ["dollars.csv", "flags.parquet", "booleans.csv", "the loader"])
 def test_acs_income_is_read_in_each_of_its_spellings(tmp_path, monkeypatch, source):
     codes = dict.fromkeys(["AGEP", "COW", "SCHL", "MAR", "WKHP", "SEX"], (1.0, 2.0, 1.0))
-    table = pd.DataFrame(codes | {"PINCP": [50_000.0, 50_001.0, 104.0]})
+    table = pd.DataFrame(codes | {"ST": [6, 6, 48], "PINCP": [50_000.0, 50_001.0, 104.0]})
     table.to_csv("dollars.csv", index=False)
     table.assign(PINCP=[0, 1, 0]).astype(int).to_parquet("flags.parquet")
     table.assign(PINCP=[False, True, False]).to_csv("booleans.csv", index=False)
-    monkeypatch.setattr("fairlearn.datasets.fetch_acs_income", lambda: SimpleNamespace(frame=table))
+    monkeypatch.setattr("sklearn.datasets.fetch_openml", lambda **_: SimpleNamespace(frame=table))
     draft = example("acs-income", None if source == "the loader" else tmp_path / source)
     (tmp_path / "made.parquet").write_bytes(draft.table())
     data = read_params(HERE / "examples/acs-income.yaml")["data"]
@@ -153,6 +153,7 @@ def test_acs_income_is_read_in_each_of_its_spellings(tmp_path, monkeypatch, sour
         pd.read_parquet("made.parquet"), {"data": data | {"min_group": 1}}
     ).measures
     assert row(measures, "outcome", "parity_difference", "Female").estimate == 1
+    assert pd.read_parquet("made.parquet").STATE.astype(int).tolist() == [6, 6, 48]
 
 
 @pytest.mark.parametrize("text", ["no", "1", "1e3", "a: b", "x\ny", "é #", "null", "-", "[", "😀"])

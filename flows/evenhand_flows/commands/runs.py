@@ -16,11 +16,14 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from evenhand import StudyError
 from evenhand.host import printable, write_atomically
 from evenhand_flows.commands.ending import exit_code
 
 if TYPE_CHECKING:
     from evenhand_flows.history.runs import History
+
+SIGNATURE = "\n<!-- evenhand runs plot -->\n"
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -42,6 +45,7 @@ def configure(parser: ArgumentParser) -> None:
     for column in ("subject", "attribute", "group"):
         add(f"--{column}", help=f"only this {column}")
     add("--out", type=Path, default=Path("results", "runs.svg"), help="default: %(default)s")
+    add("--force", action="store_true", help="overwrite a file that is no earlier chart")
     add = action("restore", restore).add_argument
     add("name", metavar="RUN")
     add("folder", type=Path, metavar="FOLDER")
@@ -93,7 +97,14 @@ def plot(history: History, arguments: Namespace) -> None:
     from evenhand_flows.history.trend import trend_svg
 
     wanted = {key: getattr(arguments, key) for key in ("measure", "subject", "attribute", "group")}
-    write_atomically(arguments.out, trend_svg(history, wanted))
+    out = arguments.out
+    if out.is_dir():
+        raise StudyError(f"{out} is a folder. Name a file", "--out")
+    if out.exists() and not (arguments.force or out.read_bytes().endswith(SIGNATURE.encode())):
+        raise StudyError(
+            f"{out} is not an earlier chart. Name another file, or add --force", "--out"
+        )
+    write_atomically(out, trend_svg(history, wanted) + SIGNATURE)
     print(f"Chart: {arguments.out}")
 
 

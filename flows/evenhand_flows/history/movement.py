@@ -2,29 +2,36 @@
 
 Each estimate's standard error is read from the side of its 95% interval that faces the other
 estimate, and z = (after − before) / √(s₁² + s₂²): the method of variance estimates recovery
-(Newcombe, 1998). It takes the runs for independent samples, so it errs towards silence when they
-share people. A study has hundreds of measures, of which one in twenty would pass that test by
-chance every night, so the p-values go through Benjamini and Hochberg's procedure at 5%.
+(Newcombe, 1998), on the log scale for a ratio. It takes the runs for independent samples, so it
+errs towards silence when they share people. A study has hundreds of measures, so the p-values go
+through Benjamini and Hochberg's procedure.
+
+An interval holds a fitted policy fixed, and says nothing of how far a refit may move it. So only
+the outcome and the standing policies can have moved. A refitted policy's change is named as that.
 """
 
 import csv
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from io import StringIO
-from math import hypot, isfinite, isnan, nan
+from math import hypot, inf, isfinite, isnan, log, nan
 from statistics import NormalDist
 from typing import Literal, NamedTuple, get_args
 
-from evenhand.host import CATALOGUE, from_text_cell
+from evenhand.host import CATALOGUE, Study, from_text_cell
 from evenhand_flows.history.runs import History, RecordedRun
 
 FALSE_DISCOVERIES = 0.05
 Z = NormalDist().inv_cdf(0.975)
-ChangeStatus = Literal["moved", "new reference", "lost", "new", "changed", "within noise"]
+ChangeStatus = Literal[
+    "moved", "refitted", "new reference", "lost", "new", "changed", "within noise"
+]
 ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
 COUNTS = ("people", "people_left_out", "people_unknown_group")
-TEST_STATISTICS = ("standard_deviations", "heterogeneity")
-"""They restate other measures, and have no interval by which to tell a move from noise."""
+RESTATED = ("standard_deviations", "heterogeneity", "shortfall")
+"""They restate other measures, and grow with the number of people."""
+HEADLINES = ("selection_rate", "mean", "parity_difference", "disparate_impact")
+RATIOS = [name for name, entry in CATALOGUE.items() if entry.unit == "ratio"]
 NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
 
 
@@ -85,7 +92,20 @@ class Movement:
     @property
     def notable(self) -> list[MeasureChange]:
         """The changes beyond noise, except in counts of people, which any new row changes."""
-        return [c for c in self.having(*ORDER[:-1]) if c.key.measure not in COUNTS]
+        beyond = [c for c in self.having(*ORDER[:-1]) if c.key.measure not in COUNTS]
+        return sorted(beyond, key=self._rank)
+
+    @property
+    def leading(self) -> list[MeasureChange]:
+        """The changes in the gated measures, and then in the outcome, even those within noise."""
+        whole = (c for c in self.changes if not c.key.segment or c.status != "within noise")
+        return sorted((change for change in whole if self._rank(change) < 2), key=self._rank)
+
+    def _rank(self, change: MeasureChange) -> int:
+        subject, measure = change.key.subject, change.key.measure
+        if (subject, measure) in self.after.gated:
+            return 0
+        return 1 if subject == "outcome" and measure in HEADLINES else 2
 
     @property
     def causes(self) -> str:
@@ -105,7 +125,24 @@ class Movement:
             moved, f"{moved} measures moved beyond their"
         )
         causes = f"What changed: {self.causes}." if self.causes else "The inputs are the same."
-        return f"{verdict} noise since the run {self.before.id}. {causes}"
+        refitted = ", ".join(dict.fromkeys(c.key.subject for c in self.having("refitted")))
+        refits = f" Fitted again, and now different: {refitted}." if refitted else ""
+        return f"{verdict} noise since the run {self.before.id}. {causes}{refits}"
+
+
+def refitted_subjects(study: Study) -> list[str]:
+    """The decisions that are fitted to each run's table, and the systems that hold one."""
+    names = {
+        name
+        for name, decision in study.decisions.items()
+        if decision.is_learned
+        or (decision.score and decision.threshold is None and not decision.top)  # cut at the median
+    }
+    for _ in study.systems:  # a system may hold a later one
+        for name, system in study.systems.items():
+            if names.intersection(system.parts):
+                names.update([name, *system.subjects(name)])
+    return [subject for subject in study.subjects if subject in names]
 
 
 def movement(history: History, before: RecordedRun, after: RecordedRun) -> Movement:
@@ -113,7 +150,7 @@ def movement(history: History, before: RecordedRun, after: RecordedRun) -> Movem
     rebased = [
         a for a, group in after.references.items() if before.references.get(a, group) != group
     ]
-    return Movement(before, after, compare(old, new, rebased))
+    return Movement(before, after, compare(old, new, rebased, {*before.refitted, *after.refitted}))
 
 
 def read_measures(text: str) -> dict[MeasureKey, ReportedValue]:
@@ -122,7 +159,6 @@ def read_measures(text: str) -> dict[MeasureKey, ReportedValue]:
             *(from_text_cell(row.get(name, "")) for name in MeasureKey._fields)
         ): ReportedValue(*(float(row[name] or nan) for name in ReportedValue._fields))
         for row in csv.DictReader(StringIO(text, newline=""))
-        if row["measure"] not in TEST_STATISTICS
     }
 
 
@@ -130,21 +166,21 @@ def compare(
     before: Mapping[MeasureKey, ReportedValue],
     after: Mapping[MeasureKey, ReportedValue],
     rebased: Collection[str] = (),
+    refitted: Collection[str] = (),
 ) -> list[MeasureChange]:
     """`rebased` are the attributes with another reference group, whose gaps do not compare."""
-    changes = [
+    judged = [
         _judge(key, before.get(key, ReportedValue()), after.get(key, ReportedValue()), rebased)
         for key in {**after, **before}
+        if key.measure not in RESTATED
     ]
-    tested = [change for change in changes if change.status == "within noise"]
-    beyond = _discoveries(sorted((abs(change.z) for change in tested), reverse=True))
     changes = [
-        replace(change, status="moved") if abs(change.z) >= beyond else change
-        for change in changes
-        if repr(change.before.estimate) != repr(change.after.estimate)
+        *_beyond_noise([c for c in judged if c.key.subject not in refitted], "moved"),
+        *_beyond_noise([c for c in judged if c.key.subject in refitted], "refitted"),
     ]
+    changes = [c for c in changes if repr(c.before.estimate) != repr(c.after.estimate)]
     # A measure such as `change:direct_effect` restates another, and comes after the plain ones.
-    return sorted(changes, key=lambda c: (ORDER.index(c.status), ":" in c.key.measure, -abs(c.z)))
+    return sorted(changes, key=lambda c: (ORDER.index(c.status), ":" in c.key.measure, -c.z))
 
 
 def _judge(
@@ -155,14 +191,26 @@ def _judge(
     if isnan(before.estimate) or isnan(after.estimate):
         return MeasureChange(key, before, after, "new" if isnan(before.estimate) else "lost")
     lower, upper = sorted((before, after))
+    if key.measure in RATIOS and lower.estimate > 0:
+        lower, upper = (
+            ReportedValue(*(log(x) if x > 0 else -inf for x in v)) for v in (lower, upper)
+        )
     noise = hypot(lower.high - lower.estimate, upper.estimate - upper.low) / Z
-    if not noise > 0 or not isfinite(difference := after.estimate - before.estimate):
+    if not noise > 0 or not isfinite(difference := upper.estimate - lower.estimate):
         return MeasureChange(key, before, after, "changed")  # an exact value has no noise
     return MeasureChange(key, before, after, "within noise", difference / noise)
 
 
+def _beyond_noise(changes: Sequence[MeasureChange], status: ChangeStatus) -> list[MeasureChange]:
+    """Give this status to those of one family that are discoveries."""
+    beyond = _discoveries(
+        sorted((c.z for c in changes if c.status == "within noise"), reverse=True)
+    )
+    return [replace(c, status=status) if c.z >= beyond else c for c in changes]
+
+
 def _discoveries(descending: Sequence[float]) -> float:
-    """The least |z| that Benjamini and Hochberg's procedure accepts."""
+    """The least z that Benjamini and Hochberg's procedure accepts."""
     step = FALSE_DISCOVERIES / max(1, len(descending))
     accepted = (z for k, z in enumerate(descending, 1) if 2 * NormalDist().cdf(-z) <= k * step)
     return min(accepted, default=float("inf"))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from evenhand import Results
 from evenhand.host import code_fingerprint
+from evenhand_flows.history.movement import refitted_subjects
 from evenhand_flows.history.runs import MANIFEST, RECORDED, History, RecordedRun
 from evenhand_flows.history.store import ObjectStore, link
 from evenhand_flows.home import PARAMS, PLUGINS, RESULTS
@@ -42,6 +43,8 @@ def record(
         inputs={name: digest(file) for name, file in setup.items()} | pipeline.inputs.digests,
         outputs={name: digest(file) for name, file in outputs.items()},
         listings=[name for stage in pipeline.stages.values() for name in stage.listings()],
+        refitted=refitted_subjects(results.study),
+        gated=[(gate.subject, gate.measure) for gate in results.study.gates.values()],
     )
     files = setup | outputs | pipeline.inputs.files()
     store, cache = history.store, ObjectStore(pipeline.dvc.cache)
@@ -53,6 +56,7 @@ def record(
     blobs = _blobs(history, run, {PARAMS, *setup})
     commit = history.git.commit(blobs, (PLUGINS, RECORDED), _message(run))
     history.git("update-ref", run.ref, commit, "")
+    history.mend_refs()
     link(store.path(run.outputs[f"{RESULTS}/report.html"]), history.report(run))
     return run
 

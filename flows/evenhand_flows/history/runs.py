@@ -1,7 +1,7 @@
 """Read the recorded runs of a study."""
 
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +16,9 @@ from evenhand_flows.history.store import ObjectStore
 from evenhand_flows.home import RESULTS, Home
 
 TAGS = "refs/tags/evenhand"
+KEPT = "refs/evenhand/runs"
+"""A second name for each run, since `git fetch --prune-tags` deletes a tag that was not pushed."""
+SHORTEST_NAME = 4
 RECORDED = "recorded"
 """The folder of a run's commit that has its results. DVC refuses outputs that git tracks."""
 MANIFEST = f"{RECORDED}/run.json"
@@ -38,6 +41,10 @@ class RecordedRun(BaseModel, frozen=True):
     outputs: dict[str, str]
     listings: list[str]
     """DVC's objects that list the folders among the outputs."""
+    refitted: list[str] = []
+    """The subjects that each run fits anew."""
+    gated: list[tuple[str, str]] = []
+    """The subject and the measure of each gate."""
 
     @property
     def ref(self) -> str:
@@ -61,10 +68,25 @@ class History:
     @cached_property
     def runs(self) -> list[RecordedRun]:
         """Oldest first. A repository may hold several studies, and these are this one's."""
+        with suppress(StudyError):  # a repository that may only be read
+            self.mend_refs()
         refs = self.git.text("for-each-ref", "--format=%(refname)", TAGS).split()
         manifests = zip(refs, self.git.read(refs, MANIFEST), strict=True)
         runs = ((ref, RecordedRun.model_validate_json(text)) for ref, text in manifests if text)
         return sorted((run for ref, run in runs if run.ref == ref), key=lambda run: run.time)
+
+    def mend_refs(self) -> None:
+        """Give each run both of its names, if it has only one."""
+        listed = self.git.text("for-each-ref", "--format=%(refname) %(objectname)", TAGS, KEPT)
+        commits = dict(line.split() for line in listed.splitlines())
+        wanted = {
+            f"{other}{ref.removeprefix(own)}": commit
+            for own, other in ((TAGS, KEPT), (KEPT, TAGS))
+            for ref, commit in commits.items()
+            if ref.startswith(f"{own}/")
+        }
+        if missing := [f"update {ref} {c}\n" for ref, c in wanted.items() if ref not in commits]:
+            self.git("update-ref", "--stdin", given="".join(missing).encode())
 
     def find(self, name: str) -> RecordedRun:
         """By `latest`, `previous`, or the start or the end of an id."""
@@ -77,6 +99,10 @@ class History:
             return self.runs[-1]
         if name == "previous":
             return self.require_before(self.runs[-1])
+        if len(name) < SHORTEST_NAME:
+            raise StudyError(
+                f"give at least {SHORTEST_NAME} characters of a run's id, not {name!r}"
+            )
         found = [r for r in self.runs if r.id.startswith(name) or r.tag.endswith(name)]
         if len(found) > 1:
             raise StudyError(f"{name!r} could be any of {listing(run.id for run in found)}")
@@ -101,7 +127,7 @@ class History:
         return [(table or b"").decode() for table in tables]
 
     def report(self, run: RecordedRun) -> Path:
-        return self.home.scratch("reports", f"{run.id}.html")
+        return self.home.pages / f"{run.id}.html"
 
     def push(self) -> int:
         """Send the DVC remote what it lacks of every run, which makes up for a push that failed."""
@@ -113,9 +139,11 @@ class History:
 
     def forget(self, run: RecordedRun) -> None:
         """Remove a run from this repository, with the stored files that no other run has."""
-        self.git("update-ref", "-d", run.ref)
+        names = f"delete {run.ref}\ndelete {KEPT}/{run.id}\n"
+        self.git("update-ref", "--stdin", given=names.encode())
         self.runs.remove(run)
-        self.report(run).unlink(missing_ok=True)
+        for page in (self.report(run), *self.home.pages.glob(f"{run.flow_run}-*")):
+            page.unlink(missing_ok=True)
         self.store.keep_only(self._objects())
 
     def _objects(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Loops that run as machine code: compiled once for a machine, and free of the GIL."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
@@ -9,7 +10,11 @@ Loop = TypeVar("Loop", bound=Callable[..., Any])
 
 
 def compiled(loop: Loop, fastmath: bool = False) -> Loop:
-    return cast(Loop, njit(cache=True, nogil=True, fastmath=fastmath, error_model="numpy")(loop))
+    jit = partial(njit, nogil=True, fastmath=fastmath, error_model="numpy")
+    try:
+        return cast(Loop, jit(cache=True)(loop))
+    except RuntimeError:  # numba has no folder that it may write to, so each process compiles
+        return cast(Loop, jit()(loop))
 
 
 def vectorised(loop: Loop) -> Loop:

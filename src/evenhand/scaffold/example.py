@@ -8,6 +8,7 @@ from evenhand.scaffold.folder import Draft
 
 HERE = Path(__file__).parent
 ACS_INCOME = "acs-income"
+OPENML_ID = 43141
 HIGH_INCOME = 50_000
 
 
@@ -33,7 +34,10 @@ def example(name: str, table: Path | None = None) -> Draft:
 
 
 def _acs_income(params: Path, path: Path | None) -> bytes:
-    """The table as Parquet. `PINCP` is in dollars on OpenML and 0 or 1 elsewhere; here, 0 or 1."""
+    """The table as Parquet. `PINCP` is in dollars on OpenML and 0 or 1 elsewhere; here, 0 or 1.
+
+    The state's code, which is `ST` on OpenML, is `STATE`.
+    """
     from evenhand.people.values import is_favorable
     from evenhand.study.data import Data
     from evenhand.study.loading import read_params
@@ -45,11 +49,11 @@ def _acs_income(params: Path, path: Path | None) -> bytes:
     if path:
         table = read_table(path, data)
     else:
-        from fairlearn.datasets import fetch_acs_income
+        from sklearn.datasets import fetch_openml
 
         logging.getLogger("evenhand").info("Downloading ACSIncome from OpenML...")
         try:
-            table = fetch_acs_income().frame
+            table = fetch_openml(data_id=OPENML_ID, as_frame=True).frame
         except (OSError, ValueError) as error:
             raise StudyError(
                 f"ACSIncome could not be downloaded ({error}). Give your copy with --data FILE"
@@ -62,5 +66,6 @@ def _acs_income(params: Path, path: Path | None) -> bytes:
     else:
         high = is_favorable(income, ["true"], "--data")
     table = table.assign(**{str(income.name): high})
+    table = table if "STATE" in table else table.rename(columns={"ST": "STATE"})
     table.attrs = {}
     return table.to_parquet(index=False, compression="zstd")
