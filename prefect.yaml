@@ -4,6 +4,7 @@
 #   prefect deploy --all
 #
 # The worker needs Evenhand installed, and this folder at this path: runs are recorded in its git.
+# In a copy of this study, rename the deployments, or it takes over the original's.
 pull: null  # `prefect deploy` then has every run start in this folder
 
 definitions:
@@ -17,13 +18,13 @@ definitions:
         PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY: "false"
 
 deployments:
-  - name: nightly
+  - name: evenhand-adult-nightly
     entrypoint: evenhand_flows.orchestration.study_flows.run_isolated
     work_pool: *pool
     schedules:
       - cron: "0 2 * * *"
         timezone: UTC
 
-  - name: on-request
+  - name: evenhand-adult-on-request
     entrypoint: evenhand_flows.orchestration.sweep_flow.sweep
     work_pool: *pool

@@ -1,5 +1,7 @@
 """How a run can end badly, besides bad input (`StudyError`)."""
 
+from evenhand import StudyError
+
 
 class RunError(Exception):
     """A failure whose message says all there is to say, so it is shown with no traceback."""
@@ -11,3 +13,21 @@ class TransientError(RunError):
 
 class GateError(RunError):
     """The study ran to its end, and a gate did not pass."""
+
+
+class PrivateError(Exception):
+    """A failure whose `reason` may quote the table, and so is left out of its message."""
+
+    reason = ""
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        """Prefect saves a failed run's exception, which must not take the reason with it."""
+        return type(self), self.args
+
+
+class StageInputError(PrivateError, StudyError):
+    """A stage refused its input."""
+
+
+class StageCrashError(PrivateError, RunError):
+    """A stage ended with another error."""

@@ -5,6 +5,7 @@ from .model.errors import unknown as unknown
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint
 from .results.export import as_csv as as_csv
 from .results.export import from_text_cell as from_text_cell
+from .results.gates import Verdict as Verdict
 from .runtime.files import contents as contents
 from .runtime.files import sha256 as sha256
 from .runtime.files import write_atomically as write_atomically

@@ -21,8 +21,9 @@ from evenhand_flows.history.runs import History
 from evenhand_flows.home import Home
 from tests.support import make_study, run
 
-PATIENCE = 600
+PATIENCE = 120
 HTTP = httpx.Client(timeout=PATIENCE, trust_env=False, limits=httpx.Limits(keepalive_expiry=0))
+FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 PLUGIN = Path(__file__).with_name("desk_model.py")
 
 
@@ -100,6 +101,9 @@ class Process:
     def ends(self, code=0):
         assert self._popen.wait(PATIENCE) == code, self.output
         return self.output
+
+    def freeze(self):
+        self._popen.send_signal(signal.SIGSTOP)
 
     def signal(self, number):
         """Signal this process alone, and see that all its descendants end by themselves."""
@@ -220,15 +224,39 @@ class Server:
 
     def artifacts(self, flow_run):
         found = self.find("artifacts", artifacts={"flow_run_id": {"any_": [flow_run]}})
-        return {a["key"].partition("-")[2] if a["key"] else a["type"]: a for a in found}
+        found = [artifact for artifact in found if artifact["type"]]
+        keyed = {a["key"].partition("-")[2] if a["key"] else a["type"]: a for a in found}
+        assert len(keyed) == len(found), "an artifact is there twice"
+        return keyed
 
-    def trigger(self, deployment, **parameters):
+    def page(self, path, signed_in=True):
+        auth = tuple(self.password.split(":")) if signed_in else None
+        return httpx.get(self.address + path, auth=auth, trust_env=False, timeout=PATIENCE)
+
+    def events(self, name, study):
+        resource = {"id": [f"evenhand.study.{study.folder.name}"]}
+        return self.find("events", filter={"event": {"name": [name]}, "resource": resource})[
+            "events"
+        ]
+
+    def trigger(self, deployment, name=None, **parameters):
         chosen = self.get(f"deployments/name/{deployment}")["id"]
-        return self.ask(f"deployments/{chosen}/create_flow_run", {"parameters": parameters})
+        body = {"parameters": parameters} | ({"name": name} if name else {})
+        return self.ask(f"deployments/{chosen}/create_flow_run", body)
+
+    def set_state(self, flow_run, kind, **state):
+        """As the UI's buttons do."""
+        body = {"state": {"type": kind, **state}, "force": kind == "SCHEDULED"}
+        self.ask(f"flow_runs/{flow_run}/set_state", body).raise_for_status()
+
+    def unfinished_tasks(self, flow_run):
+        return [
+            t["name"] for t in self.of_run("task_runs", flow_run) if t["state_type"] not in FINAL
+        ]
 
     def final_state(self, flow_run):
         def ended():
             state = self.get(f"flow_runs/{flow_run}")["state"]
-            return state if state["type"] in ("COMPLETED", "FAILED", "CRASHED") else None
+            return state if state["type"] in FINAL else None
 
         return until(ended, "the flow run to end")

@@ -5,6 +5,9 @@ import shutil
 
 import pytest
 
+from evenhand.cli import main
+from evenhand_flows.history.runs import History
+from evenhand_flows.home import Home
 from tests.flows.rig import Study, contents, table
 from tests.support import run, write_params
 
@@ -114,3 +117,25 @@ def test_a_run_outlasts_dvc_gc_and_a_damaged_one_is_refused(study, tmp_path):
     new.write_text("damaged")
     output = run("evenhand", "runs", "restore", "latest", tmp_path / "no", cwd=copy, code=2)
     assert "no intact copy of 'data.csv'" in output and not (tmp_path / "no").exists()
+
+
+def test_a_slip_or_a_pruning_fetch_loses_nothing(study, tmp_path, monkeypatch, capsys):
+    copy = shutil.copytree(study.folder, tmp_path / "copy")
+    monkeypatch.chdir(copy)
+    plot, params = ["runs", "plot", "accuracy", "--out"], (copy / "params.yaml").read_bytes()
+    assert main([*plot, "params.yaml"]) == 2 and (copy / "params.yaml").read_bytes() == params
+    assert "is not an earlier chart" in capsys.readouterr().err
+    assert main([*plot, "chart.svg"]) == main([*plot, "chart.svg"]) == 0
+    assert main([*plot, "notes.txt", "--force"]) == 0
+
+    first, second = study.history.runs
+    assert main(["runs", "forget", first.id]) == 0
+    assert main(["runs", "forget", ""]) == main(["runs", "forget", "2"]) == 2
+    run("git", "init", "-q", "--bare", tmp_path / "origin", cwd=copy)
+    run("git", "remote", "add", "origin", tmp_path / "origin", cwd=copy)
+    run("git", "push", "-q", "origin", "main", cwd=copy)
+    run("git", "-c", "fetch.prune=true", "-c", "fetch.pruneTags=true", "fetch", cwd=copy)
+    assert run("git", "tag", cwd=copy) == ""
+    run("git", "gc", "-q", "--prune=now", cwd=copy)
+    assert History(Home(copy)).runs == [second]
+    assert run("git", "tag", cwd=copy).split() == [second.tag]

@@ -1,11 +1,13 @@
 """Telling a change from noise."""
 
+from itertools import pairwise
 from math import inf, nan
 
 import numpy as np
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
+from benchmarks import false_alarms
 from evenhand_flows.history.movement import MeasureKey, ReportedValue, compare
 
 
@@ -77,3 +79,25 @@ def test_a_gap_against_another_reference_group_is_not_compared():
     for measure, status in (("disparate_impact", "new reference"), ("selection_rate", "moved")):
         (change,) = compare(keyed(before, measure), keyed(after, measure), rebased=["area"])
         assert change.status == status
+
+
+def test_a_refit_is_never_a_move_and_a_change_in_the_population_is():
+    study = false_alarms.STUDIES["With a model, two mitigations and a system"]
+    nights = [false_alarms.night(study, false_alarms.table(seed)) for seed in range(8)]
+    assert nights[0][1] == ["plain", "reweighing", "reject-option", "both"]
+    pairs = list(pairwise(nights))
+    changes = [compare(before, after, refitted=refits) for (before, _), (after, refits) in pairs]
+    refitted = {c.key.subject for night in changes for c in night if c.status == "refitted"}
+    assert "reject-option" in refitted and not refitted & {"outcome", "live"}
+    assert sum(bool(false_alarms.moved(*pair)) for pair in pairs) <= 1
+    dropped = false_alarms.night(study, false_alarms.table(8, drop=3))
+    assert {change.key.subject for change in false_alarms.moved(nights[0], dropped)} == {"live"}
+
+
+def test_a_move_in_one_segment_is_found_and_more_people_are_no_move():
+    study = false_alarms.STUDIES["In 12 segments of very different sizes"]
+    before, more = false_alarms.table(0), false_alarms.table(1, people=8000)
+    assert not false_alarms.moved(*(false_alarms.night(study, t) for t in (before, more)))
+    more.loc[(more.unit == "C") & (more.group == "b"), "merit"] = 0
+    found = false_alarms.moved(*(false_alarms.night(study, t) for t in (before, more)))
+    assert (found[0].key.segment, found[0].key.group) == ("C", "b")

@@ -1,16 +1,22 @@
 """`evenhand run`, against a real Prefect server."""
 
+import json
 import os
 import re
 import shutil
 import signal
 import subprocess
 import sys
+from base64 import b64decode
+from pathlib import Path
 
 import psutil
 import pytest
 
+from evenhand import StudyError
 from evenhand.host import QUIET
+from evenhand_flows.home import Home
+from evenhand_flows.stages.pipeline import Pipeline
 from tests.flows.rig import contents, is_gone, table, until
 from tests.support import run, write_params
 
@@ -61,14 +67,16 @@ def test_a_killed_stage_is_retried_and_a_killed_run_leaves_nothing_behind(new_st
 
     write_params(study.folder, study.params | {"seed": 1})
     process = study.held("evenhand", "run")
-    stage = psutil.Process(study.fits()[-1])
-    process.signal(signal.SIGKILL)
+    stage, killed = psutil.Process(study.fits()[-1]), server.flow_runs(study)[-1]["id"]
+    until(lambda: "decide@own" in server.unfinished_tasks(killed), "its task")
+    process.signal(signal.SIGHUP)  # as closing the terminal does
     assert is_gone(stage) and study.recorded() == before
 
     study.release()
     (study.folder / ".dvc/tmp/rwlock").write_text('{"wri')  # as a kill at the worst time leaves it
     study.run("evenhand", "run")
     assert study.recorded() == [*before, study.expected(table(), study.params)]
+    assert not server.unfinished_tasks(killed)
     assert [r["state_name"] for r in server.flow_runs(study)] == [
         "Completed",
         "Crashed",
@@ -122,6 +130,20 @@ def test_a_failing_stage_is_not_retried_and_ctrl_c_ends_every_stage(new_study, s
     output = study.run("evenhand", "run", code=2)
     assert "the desk is broken" in output.partition("\nerror: ")[2]
     assert "Traceback" not in output and len(study.fits()) == 1
+    failed = server.flow_runs(study)[0]
+    address = re.search(
+        r"stage decide@own refused its input.* at (\S+) on", failed["state"]["message"]
+    )
+    assert "the desk is broken" in server.page(address[1]).text
+    until(lambda: "FAILED" in str(server.of_run("task_runs", failed["id"])), "the task's state")
+    logs = {"flow_run_id": {"any_": [failed["id"]]}}
+    until(lambda: "Finished in state Failed" in str(server.find("logs", logs=logs)), "its logs")
+    home = Path(study.env["PREFECT_HOME"])
+    for file in (*home.glob("prefect.db*"), *home.glob("storage/*")):
+        saved = file.read_bytes()
+        if file.parent.name == "storage":
+            saved = b64decode(json.loads(saved)["result"])
+        assert b"ArithmeticError: the desk is broken" not in saved
 
     process = study.held("evenhand", "run")
     process.signal(signal.SIGINT)
@@ -170,6 +192,14 @@ def test_it_works_alone_in_a_subfolder_of_a_new_repository(new_study, tmp_path):
 def test_a_slip_gets_one_message_before_any_server_starts(new_study, words, message):
     output = new_study("slipping").run("evenhand", *words, code=2)
     assert message in output and output.count("\n") == 1
+
+
+@pytest.mark.parametrize("text", ["schema: '2.0'\nstages:\n  resolve:\n    c", "schema: '2."])
+def test_a_lock_file_cut_short_says_what_to_do(new_study, text):
+    study = new_study("cut")
+    (study.folder / "dvc.lock").write_text(text)
+    with pytest.raises(StudyError, match=r"dvc\.lock is damaged.*Delete it"):
+        Pipeline(Home(study.folder))
 
 
 def test_help_is_light_and_importing_a_flow_turns_telemetry_off():

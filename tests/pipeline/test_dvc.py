@@ -10,6 +10,7 @@ import pytest
 from evenhand import Registry, StudyError, audit, load_policy, load_results, read_params
 from evenhand.host import code_fingerprint, parse_study
 from evenhand.testing import sample_study, sample_table
+from tests.flows.rig import contents
 from tests.support import make_study, run, write_params
 
 pytestmark = pytest.mark.xdist_group("dvc")
@@ -207,13 +208,17 @@ def test_removed_decisions_leave_the_results(study):
     assert measures(study).estimate[0] == 600
 
 
-def test_a_failed_gate_stops_the_run_every_time_and_leaves_the_report(study):
+def test_a_failed_gate_stops_the_run_every_time_and_leaves_the_report(study, finished):
     gate = {"subject": "plain", "measure": "accuracy", "min": 0.99}
     edit(study, lambda params: params.update(gates={"too_high": gate}))
     assert repro(study, code=255) == ["report", "gate"]
     assert repro(study, code=255) == ["gate"]
     assert "too_high" in (study / "results" / "report.html").read_text()
     run("evenhand", "stage", "gate", cwd=study, code=3)
+    # Back at the first settings, the report comes from the cache. So do the files that DVC omits.
+    write_params(study, read_params(finished / "params.yaml"))
+    assert repro(study) == ["gate"]
+    assert contents(study / "results") == contents(finished / "results")
 
 
 @pytest.mark.parametrize(
@@ -238,5 +243,6 @@ def test_a_slip_stops_the_first_stage_with_one_message(study, change, message):
 def test_data_edited_during_a_run_is_never_reported_as_current(study):
     edit(study, lambda params: params["decisions"]["flat"]["model"].update(meddle=True))
     assert "data.csv changed while the study" in run("dvc", "repro", cwd=study, code=255)
-    edit(study, lambda params: params["decisions"]["flat"]["model"].update(meddle=False))
-    assert repro(study)[0] == "prepare"
+    assert "prepare" in json.loads(run("dvc", "status", "--json", cwd=study).splitlines()[-1])
+    with pytest.raises(StudyError, match="Run `dvc repro`"):
+        load_results(study)

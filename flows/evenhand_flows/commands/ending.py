@@ -3,8 +3,9 @@
 import sys
 from collections.abc import Callable
 
-from evenhand.host import GATE_FAILED, printable
-from evenhand_flows.errors import GateError, RunError
+from evenhand import StudyError
+from evenhand.host import BAD_INPUT, GATE_FAILED, printable
+from evenhand_flows.errors import GateError, PrivateError, RunError
 
 FAILED = 1
 
@@ -12,6 +13,11 @@ FAILED = 1
 def exit_code(work: Callable[[], object]) -> int:
     try:
         work()
+    except PrivateError as error:  # the terminal is the user's own
+        bad_input = isinstance(error, StudyError)
+        message = error.reason if bad_input else f"{error}\n{error.reason}"
+        print(f"error: {printable(message)}", file=sys.stderr)
+        return BAD_INPUT if bad_input else FAILED
     except RunError as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
         return GATE_FAILED if isinstance(error, GateError) else FAILED

@@ -35,10 +35,10 @@ def run(arguments: Namespace) -> int:
     home = Home.here()
     Git(home.folder)
     home.study()
-    if not re.fullmatch(r"[\w-]+", name := arguments.name or home.name):
+    if (name := arguments.name) and not re.fullmatch(r"[\w-]+", name):
         raise StudyError(f"--name takes letters, digits and dashes, not {name!r}")
 
-    from evenhand_flows.orchestration import serving
+    from evenhand_flows.orchestration import schedules, serving
 
-    schedule = serving.schedule_of(arguments.cron, arguments.interval, arguments.timezone)
-    return exit_code(lambda: serving.serve(home, name, schedule, arguments.port))
+    timing = schedules.timing_of(arguments.cron, arguments.interval, arguments.timezone)
+    return exit_code(lambda: serving.serve(home, name, timing, arguments.port))

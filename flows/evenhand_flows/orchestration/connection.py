@@ -6,6 +6,7 @@ import secrets
 import socket
 import subprocess
 import sys
+from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ from evenhand.host import write_atomically
 from evenhand_flows.errors import RunError
 from evenhand_flows.home import Home
 from evenhand_flows.locks import is_locked, locked
+from evenhand_flows.orchestration import pages
+from evenhand_flows.orchestration.naming import study_id
 from evenhand_flows.orchestration.prefect_internals import flush
 
 HOST = "127.0.0.1"
@@ -73,6 +76,22 @@ def check_reachable() -> None:
         ) from None
 
 
+def page_address(home: Home, file: Path) -> str | None:
+    """The path at which the server shows one of `home.pages`. Only Evenhand's own does."""
+    api = settings.get_current_settings().api
+    if httpx.URL(api.url or "").host not in pages.LOOPBACK or not api.auth_string:
+        return None
+    with suppress(FileExistsError):
+        (_studies() / study_id(home)).symlink_to(home.pages.resolve())
+    address = f"{pages.ROOT}/{study_id(home)}/{file.name}"
+    basic = b"Basic " + b64encode(api.auth_string.get_secret_value().encode())
+    with suppress(httpx.TransportError):
+        url = httpx.URL(str(api.url)).join(address)
+        answer = httpx.head(url, headers={b"authorization": basic}, timeout=60, trust_env=False)
+        return address if pages.MARK in answer.headers else None
+    return None
+
+
 def password_file() -> Path:
     return _own_folder() / "password"
 
@@ -91,6 +110,11 @@ def password() -> str:
 def _own_folder() -> Path:
     folder = settings.get_current_settings().home / "evenhand"
     folder.mkdir(0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def _studies() -> Path:
+    (folder := _own_folder() / "studies").mkdir(exist_ok=True)
     return folder
 
 
@@ -131,7 +155,14 @@ def _local_server(port: int, *, with_ui: bool) -> Iterator[str]:
         with locked(_own_folder() / "start.lock"):
             with listener, output.open("ab") as file:
                 server = subprocess.Popen(
-                    [sys.executable, "-P", "-m", f"{__package__}.server", str(listener.fileno())],
+                    [
+                        sys.executable,
+                        "-P",
+                        "-m",
+                        f"{__package__}.server",
+                        str(listener.fileno()),
+                        _studies(),
+                    ],
                     stdin=subprocess.PIPE,
                     stdout=file,
                     stderr=file,

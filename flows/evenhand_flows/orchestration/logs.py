@@ -1,13 +1,10 @@
 """What a run says goes to Prefect's UI. A command also prints it, without Prefect's own chatter."""
 
 import logging
-from datetime import UTC, datetime
-from pathlib import Path
 
 from prefect.logging import get_run_logger
 
 from evenhand.host import printable
-from evenhand_flows.home import Home
 from evenhand_flows.orchestration.prefect_internals import quieten_workers
 
 OWN = "evenhand"
@@ -15,10 +12,6 @@ OWN = "evenhand"
 
 def say(message: str) -> None:
     get_run_logger().info("%s", printable(message), extra={OWN: True})
-
-
-def run_name() -> str:
-    return f"{Home(Path.cwd()).name} {datetime.now(UTC):%Y-%m-%d %H:%M} UTC"
 
 
 def print_plainly() -> None:

@@ -8,6 +8,7 @@ import os
 import socket
 import sys
 import threading
+from pathlib import Path
 
 import uvicorn
 from starlette.datastructures import Headers, MutableHeaders
@@ -15,7 +16,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-LOOPBACK = ("127.0.0.1", "localhost")
+from evenhand_flows.orchestration.pages import LOOPBACK, with_pages
+
 POLICY = "connect-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'"
 """The UI may fetch from this server alone, and no other page may frame it."""
 
@@ -24,7 +26,7 @@ def same_origin_only(app: ASGIApp) -> ASGIApp:
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_policy(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message)["content-security-policy"] = POLICY
+                MutableHeaders(scope=message).setdefault("content-security-policy", POLICY)
             await send(message)
 
         if scope["type"] == "lifespan" or _is_own(Headers(scope=scope)):
@@ -49,12 +51,13 @@ def _exit_with_parent() -> None:
     os._exit(1)
 
 
-def main(descriptor: int) -> None:
+def main(descriptor: int, studies: Path) -> None:
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     gc.disable()
     from evenhand_flows.orchestration.prefect_internals import offline_server
 
-    app = same_origin_only(offline_server())
+    password = os.environ["PREFECT_SERVER_API_AUTH_STRING"]
+    app = same_origin_only(with_pages(offline_server(), studies, password))
     gc.freeze()
     gc.enable()
     config = uvicorn.Config(app, log_level="warning", timeout_graceful_shutdown=2)
@@ -62,4 +65,4 @@ def main(descriptor: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]))
+    main(int(sys.argv[1]), Path(sys.argv[2]))

@@ -16,15 +16,17 @@ from prefect.utilities.annotations import quote
 
 from evenhand import Results, load_results
 from evenhand.host import thread_count
-from evenhand_flows.errors import GateError, RunError, TransientError
+from evenhand_flows.errors import GateError, PrivateError, RunError, TransientError
 from evenhand_flows.history.movement import Movement, movement
 from evenhand_flows.history.record import record
 from evenhand_flows.history.runs import History, RecordedRun
 from evenhand_flows.home import Home
 from evenhand_flows.locks import locked
-from evenhand_flows.orchestration.artifacts import announce, publish_run
+from evenhand_flows.orchestration.artifacts import announce, publish_run, with_reason
 from evenhand_flows.orchestration.liveness import alive
-from evenhand_flows.orchestration.logs import run_name, say
+from evenhand_flows.orchestration.logs import say
+from evenhand_flows.orchestration.naming import run_name
+from evenhand_flows.orchestration.privacy import set_aside
 from evenhand_flows.overrides import Changes, Overrides
 from evenhand_flows.stages.launcher import Launcher
 from evenhand_flows.stages.pipeline import GATE, Pipeline
@@ -77,8 +79,8 @@ def _turn(home: Home) -> Iterator[Launcher]:
     """Wait until no other run of this study is active, and provide the launcher of stages."""
     waiting = "Waiting for another run of this study"
     with (
-        closing(Launcher.take()) as launcher,
         alive(home),
+        closing(Launcher.take()) as launcher,
         locked(home.scratch("run.lock"), lambda: say(waiting)),
     ):
         yield launcher
@@ -86,7 +88,7 @@ def _turn(home: Home) -> Iterator[Launcher]:
 
 def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Changes) -> RecordedRun:
     with pipeline.running(launcher, say):
-        _run_stages(pipeline)
+        _run_stages(history.home, pipeline)
         results = load_results(pipeline.home.folder)
         run = record(history, pipeline, results, changes, flow_run.id)
     earlier = history.before(run)
@@ -94,7 +96,8 @@ def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Chan
     publish_run(history, run, results, moved)
     announce(history.home, run, results, moved)
     say(_summary(history, run, results, moved))
-    failures = [f"these gates did not pass: {', '.join(run.failed_gates)}"] * (not results.passed)
+    failed = [f"{v.gate} ({with_reason(v)})" for v in results.gates if not v.passed]
+    failures = [f"these gates did not pass: {', '.join(failed)}"] * bool(failed)
     if pipeline.dvc.has_remote:
         try:
             push(history)
@@ -105,12 +108,12 @@ def _run(history: History, pipeline: Pipeline, launcher: Launcher, changes: Chan
     return run
 
 
-def _run_stages(pipeline: Pipeline) -> None:
+def _run_stages(home: Home, pipeline: Pipeline) -> None:
     """Run every stage. Once all have ended, raise the first failure other than the gate's."""
     futures: dict[str, PrefectFuture[Any]] = {}
     for name, before in pipeline.in_order():
         futures[name] = stage.submit(  # type: ignore[call-overload]
-            quote(pipeline), name, wait_for=[futures[other] for other in before]
+            quote(home), quote(pipeline), name, wait_for=[futures[other] for other in before]
         )
     for future in futures.values():
         future.wait()
@@ -122,9 +125,13 @@ def _run_stages(pipeline: Pipeline) -> None:
 
 
 @task(**STEP, task_run_name="{name}")
-def stage(pipeline: Pipeline, name: str) -> State[None]:
+def stage(home: Home, pipeline: Pipeline, name: str) -> State[None]:
     start = time.monotonic()
-    how = pipeline.reproduce(name, lambda line: say(f"{name}: {line}"))
+    try:
+        how = pipeline.reproduce(name, lambda line: say(f"{name}: {line}"))
+    except PrivateError as error:
+        error.args = (f"{error}. {set_aside(home, name, error.reason)}",)
+        raise
     took = f"done in {time.monotonic() - start:.1f} s"
     say(f"{name}: {NO_WORK.get(how, took)}")
     return Completed(name=how)

@@ -26,7 +26,8 @@ from evenhand_flows.locks import locked
 from evenhand_flows.orchestration.artifacts import publish_image, publish_table
 from evenhand_flows.orchestration.connection import HOST
 from evenhand_flows.orchestration.liveness import alive
-from evenhand_flows.orchestration.logs import run_name, say
+from evenhand_flows.orchestration.logs import say
+from evenhand_flows.orchestration.naming import run_name
 from evenhand_flows.overrides import describe
 
 DASK = {

@@ -13,16 +13,22 @@ from typing import Any, Literal
 
 import networkx as nx
 
-from evenhand import StudyError
 from evenhand.host import BAD_INPUT, GATE_FAILED, thread_count
 from evenhand_flows.dvc_internals import DvcStage, dvc_errors, update_lock_file
-from evenhand_flows.errors import GateError, RunError, TransientError
+from evenhand_flows.errors import (
+    GateError,
+    RunError,
+    StageCrashError,
+    StageInputError,
+    TransientError,
+)
 from evenhand_flows.home import PIPELINE, SETUP, Home
 from evenhand_flows.overrides import Changes
 from evenhand_flows.stages.inputs import RunInputs, files_in
 from evenhand_flows.stages.launcher import Launcher
 
 GATE = "gate"
+ERROR_STARTS = ("error: ", "Traceback (most recent call last)")
 StageState = Literal["Skipped", "Cached", "Completed"]
 Log = Callable[[str], object]
 
@@ -112,20 +118,26 @@ class Pipeline:
         error_lines: list[str] = []
 
         def relay(line: str) -> None:
-            if error_lines or line.startswith("error: "):
+            if error_lines or line.startswith(ERROR_STARTS):
                 error_lines.append(line)
-            if name != GATE:  # it prints the summary, which a run gives at its end in any case
+            elif name != GATE:  # it prints the summary, which a run gives at its end in any case
                 say(line)
 
         code = self._launcher.run(command, self.stages[name].folder, variables, relay)
         if code == GATE_FAILED and name == GATE:
             raise GateError("a gate did not pass")
-        if code == BAD_INPUT and error_lines:
-            raise StudyError("\n".join(error_lines).removeprefix("error: "))
         if code in (-9, 128 + 9):
             raise TransientError(f"stage {name} was killed, perhaps for lack of memory")
-        if code:
+        if code and not error_lines:
             raise RunError(f"stage {name} failed with exit code {code}")
+        if code:
+            error = (
+                StageInputError(f"stage {name} refused its input")
+                if code == BAD_INPUT
+                else StageCrashError(f"stage {name} failed with exit code {code}")
+            )
+            error.reason = "\n".join(error_lines).removeprefix("error: ")
+            raise error
 
     def _save(self, name: str) -> None:
         """DVC hashes a stage's inputs only now, so none may have changed since the run began."""

@@ -15,7 +15,7 @@ from evenhand.pipeline.layout import RESULTS
 from evenhand.plugins.registry import Registry
 from evenhand.results.export import COLUMNS, NUMBERS, from_text_cell
 from evenhand.results.gates import Verdict
-from evenhand.runtime.outputs import ALWAYS_WRITTEN, listed_files
+from evenhand.runtime.outputs import ALWAYS_WRITTEN, PROVENANCE, listed_files
 from evenhand.study.loading import parse_sections
 from evenhand.study.study import Study
 
@@ -28,10 +28,10 @@ class ArchivedResults(Results):
 
     def __init__(self, folder: Path) -> None:
         place = folder / RESULTS
-        paths = [place / name for name in dict.fromkeys([*ALWAYS_WRITTEN, *listed_files(place)])]
-        if missing := [path for path in paths if not path.is_file()]:
+        if missing := [place / name for name in ALWAYS_WRITTEN if not (place / name).is_file()]:
             raise StudyError(f"{missing[0]} is missing. Run `dvc repro` in {folder.resolve()}")
-        files = {str(path.relative_to(place)): path.read_bytes() for path in paths}
+        paths = (place / name for name in (*ALWAYS_WRITTEN, *listed_files(place), PROVENANCE))
+        files = {p.relative_to(place).as_posix(): p.read_bytes() for p in paths if p.is_file()}
         provenance = json.loads(files["provenance.json"])
         vars(self).update(
             _folder=folder.resolve(),

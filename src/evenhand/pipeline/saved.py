@@ -12,7 +12,7 @@ from evenhand.pipeline import layout
 from evenhand.pipeline.archived import ArchivedResults
 from evenhand.pipeline.fingerprint import core_fingerprint
 from evenhand.pipeline.resolve import CHECKED, data_path
-from evenhand.pipeline.specs import stage_specs, stamp
+from evenhand.pipeline.specs import stage_specs, stamp, withheld_keys
 from evenhand.pipeline.stamped import read_stamp, read_stamped
 from evenhand.pipeline.watching import edited
 from evenhand.plugins.registry import Registry
@@ -70,8 +70,9 @@ def _is_current(results: Results, made_by: str, folder: Path) -> bool:
         study, specs = _present_specs(folder)
     except StudyError:
         return False
-    same_gates = study.gates == results.study.gates  # the one key that `measure` does not read
-    return same_gates and made_by == stamp("measure", study, specs)
+    unmeasured = dict(withheld_keys(study))["measure"]
+    same = all(getattr(study, key) == getattr(results.study, key) for key in unmeasured)
+    return same and made_by == stamp("measure", study, specs)
 
 
 def _is_overtaken(folder: Path) -> bool:

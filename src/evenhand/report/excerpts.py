@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from evenhand.report.charts.scatter import Axis, Point, scatter
-from evenhand.report.charts.svg import WIDE, standalone
+from evenhand.report.charts.svg import EXCERPT, standalone
 from evenhand.report.comparison import by_group, by_subject, compares_subjects, filled
 from evenhand.report.findings import Finding, find
 from evenhand.report.sections import decisions, graphs, paths
@@ -63,7 +63,7 @@ def graph_svg(results: StudyRecord) -> str | None:
     if not view.measured.graphs:
         return None
     attribute = next(iter(view.measured.effects.attributes), None)
-    return standalone(graphs.picture(view, view.measured.graphs[0], attribute).draw(WIDE))
+    return standalone(graphs.picture(view, view.measured.graphs[0], attribute).draw(EXCERPT))
 
 
 def effects_svg(results: StudyRecord) -> str | None:
@@ -111,4 +111,4 @@ def scatter_svg(
     '<svg'
     """
     across, up = Axis(x_title, bounds=x_bounds, ticks=x_ticks or {}), Axis(y_title, bounds=y_bounds)
-    return standalone(scatter(points, across, up, WIDE, joined, outlines))
+    return standalone(scatter(points, across, up, EXCERPT, joined, outlines))

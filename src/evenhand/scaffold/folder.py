@@ -12,6 +12,7 @@ from pathlib import Path
 from evenhand.model.errors import StudyError, listing
 from evenhand.pipeline.layout import PARAMS, RESULTS, WORK
 from evenhand.runtime.files import contents, write_atomically
+from evenhand.scaffold.deployments import deployments
 
 SCHEMA = "params.schema.json"
 IGNORED = (f"/{WORK}/", f"/{RESULTS}/", "/dvc_plots/", "__pycache__/")
@@ -41,6 +42,8 @@ def create_study(folder: Path, draft: Draft) -> list[str]:
         "dvc.yaml": Path(__file__).with_name("pipeline.yaml").read_text(encoding="utf-8"),
         SCHEMA: json.dumps(json_schema(Registry()), indent=1) + "\n",
     }
+    if not os.path.lexists(folder / "prefect.yaml"):
+        files["prefect.yaml"] = deployments(folder)
     data_files = [] if in_place else [draft.data_path, f"{draft.data_path}.dvc"]
     _refuse_overwriting(folder, [*files, str(RESULTS), *data_files])
     if not isinstance(draft.table, Path):

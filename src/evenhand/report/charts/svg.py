@@ -33,6 +33,8 @@ FONT = "-apple-system, 'Segoe UI', Roboto, Helvetica, Arial, sans-serif"
 _RTL = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
 RIGHT_TO_LEFT = re.compile(f"[{_RTL}](?:[{_RTL}\\s\\d\u200c\u200d'/-]*[{_RTL}])?")
 WIDE, NARROW = 976, 344
+EXCERPT = 640
+"""The width of a picture that is shown elsewhere, in a column of text."""
 """A picture is laid out for each width, so that its text keeps its size on a phone."""
 
 
