@@ -4,11 +4,13 @@ import argparse
 from itertools import permutations
 
 import numpy as np
+import pandas as pd
 
 import evenhand
 from evenhand.host import as_csv
 from evenhand.testing import sample_study, sample_table
 from evenhand_flows.history.movement import compare, read_measures, refitted_subjects
+from tests.support import ROOT
 
 DATA = sample_study()["data"] | {"features": ["age", "education", "hours"]}
 LIVE = {"live": {"score": "merit", "threshold": 40}}
@@ -17,6 +19,7 @@ MITIGATED = {
     name: MODEL | {"mitigation": {"use": name}} for name in ("reweighing", "reject-option")
 }
 PAY = {"outcome": {"column": "pay", "better": "higher"}, "protected": DATA["protected"]}
+ADULT = "Adult's outcome and its path effects, resampled"
 STUDIES = {
     "A recorded decision": {"data": DATA, "decisions": LIVE},
     "With a model, two mitigations and a system": {
@@ -27,6 +30,7 @@ STUDIES = {
     "In 12 segments of very different sizes": {"data": DATA | {"by": ["unit"]}, "decisions": LIVE},
     "Skewed pay in those segments": {"data": PAY | {"by": ["unit"]}},
     "With path effects": {"data": DATA, "decisions": LIVE, "causal": sample_study()["causal"]},
+    ADULT: {key: evenhand.read_params(ROOT / "params.yaml")[key] for key in ("data", "causal")},
 }
 UNITS = 0.7 ** np.arange(12) / (0.7 ** np.arange(12)).sum()
 
@@ -40,6 +44,15 @@ def table(seed, people=2000, drop=0):
         pay=rng.lognormal(10 - lowered / 10, 0.6),
         unit=rng.choice(list("ABCDEFGHIJKL"), people, p=UNITS),
     )
+
+
+def adult(seed, people=3000, drop=0):
+    """With `drop`, half of the women with a high income lose it."""
+    frame = pd.read_csv(ROOT / "data" / "adult.csv.gz").sample(
+        people, replace=True, random_state=seed
+    )
+    lost = bool(drop) & (frame.sex == "Female") & (np.arange(people) % 2 == 0)
+    return frame.assign(income=frame.income.mask(lost, "<=50K")).reset_index(drop=True)
 
 
 def night(study, frame):
@@ -68,8 +81,9 @@ if __name__ == "__main__":
     count = parser.parse_args().nights
     print("| Study | False alarms | Standard error | A real drop is found |\n|---|---|---|---|")
     for name, study in STUDIES.items():
-        nights = [night(study, table(seed)) for seed in range(count)]
-        dropped = (night(study, table(count + seed, drop=3)) for seed in range(count // 5))
+        draw = adult if name == ADULT else table
+        nights = [night(study, draw(seed)) for seed in range(count)]
+        dropped = (night(study, draw(count + seed, drop=3)) for seed in range(count // 5))
         found = np.mean([bool(moved(*pair)) for pair in zip(nights, dropped, strict=False)])
         rate, error = alarm_rate(nights)
         print(f"| {name} | {rate:.1%} | {error:.1%} | {found:.0%} |", flush=True)

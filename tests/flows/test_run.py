@@ -1,6 +1,5 @@
 """`evenhand run`, against a real Prefect server."""
 
-import json
 import os
 import re
 import shutil
@@ -142,7 +141,7 @@ def test_a_failing_stage_is_not_retried_and_ctrl_c_ends_every_stage(new_study, s
     for file in (*home.glob("prefect.db*"), *home.glob("storage/*")):
         saved = file.read_bytes()
         if file.parent.name == "storage":
-            saved = b64decode(json.loads(saved)["result"])
+            saved = b64decode(saved)
         assert b"ArithmeticError: the desk is broken" not in saved
 
     process = study.held("evenhand", "run")

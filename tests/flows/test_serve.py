@@ -180,7 +180,7 @@ def test_a_schedule_fires_on_changed_data_and_the_artifacts_show_it(new_study, s
             page.goto(f"/v2/artifacts/artifact/{artifacts[picture]['id']}")
             image = page.get_by_alt_text("artifact-image")
             expect(image).to_have_js_property("complete", True)
-            assert 0.9 < image.evaluate("image => image.width / image.naturalWidth") < 1.5
+            assert 0.75 < image.evaluate("image => image.width / image.naturalWidth") < 1.5
             expect(page.locator("a[href^='data:']")).to_have_count(0)
         page.goto(f"/v2/artifacts/artifact/{artifacts['report']['id']}")
         page.get_by_role("link", name="Open the report").click()

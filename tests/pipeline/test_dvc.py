@@ -215,9 +215,9 @@ def test_a_failed_gate_stops_the_run_every_time_and_leaves_the_report(study, fin
     assert repro(study, code=255) == ["gate"]
     assert "too_high" in (study / "results" / "report.html").read_text()
     run("evenhand", "stage", "gate", cwd=study, code=3)
-    # Back at the first settings, the report comes from the cache. So do the files that DVC omits.
+    # Back at the first settings, the report comes from the cache. Every file of it must.
     write_params(study, read_params(finished / "params.yaml"))
-    assert repro(study) == ["gate"]
+    assert repro(study) == []
     assert contents(study / "results") == contents(finished / "results")
 
 

@@ -5,7 +5,6 @@ import json
 import pytest
 
 from evenhand import StudyError, audit
-from evenhand.pipeline import layout, stages
 from evenhand.runtime.files import sha256, write_json
 from evenhand.testing import sample_study, sample_table
 from tests.flows.rig import contents
@@ -49,11 +48,3 @@ def test_a_list_of_files_reaches_nothing_outside_its_folder(plain, tmp_path):
     write_json(tmp_path / "out/provenance.json", provenance)
     plain.save(tmp_path / "out")
     assert outside.exists()
-
-
-def test_a_run_clears_earlier_results_that_dvc_does_not_list(plain, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    plain.save(layout.RESULTS)
-    (earlier := layout.RESULTS / "earlier.csv").write_text("old")
-    write_json(layout.REPORTED, {earlier.name: sha256(earlier), "summary.txt": "another"})
-    assert stages.gate() and contents(layout.RESULTS) == plain.files()

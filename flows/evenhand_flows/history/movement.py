@@ -27,9 +27,9 @@ ChangeStatus = Literal[
     "moved", "refitted", "new reference", "lost", "new", "changed", "within noise"
 ]
 ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
-COUNTS = ("people", "people_left_out", "people_unknown_group")
-RESTATED = ("standard_deviations", "heterogeneity", "shortfall")
-"""They restate other measures, and grow with the number of people."""
+COUNTS = ("people", "people_left_out", "people_unknown_group", "people_in_effects")
+RESTATED = ("standard_deviations", "heterogeneity", "shortfall", "robustness")
+"""They restate other measures, and vary with the number of people or with a fitted model."""
 HEADLINES = ("selection_rate", "mean", "parity_difference", "disparate_impact")
 RATIOS = [name for name, entry in CATALOGUE.items() if entry.unit == "ratio"]
 NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
@@ -172,7 +172,7 @@ def compare(
     judged = [
         _judge(key, before.get(key, ReportedValue()), after.get(key, ReportedValue()), rebased)
         for key in {**after, **before}
-        if key.measure not in RESTATED
+        if key.measure.partition(":")[0] not in RESTATED
     ]
     changes = [
         *_beyond_noise([c for c in judged if c.key.subject not in refitted], "moved"),

@@ -66,7 +66,10 @@ class Results(StudyRecord):
         return render(self)
 
     def files(self) -> dict[str, bytes]:
-        """The content of each file that `save` writes, by its path."""
+        """The content of each file that `save` writes, by its path.
+
+        A study's `dvc.yaml` never changes, so any further file goes in a folder that it lists.
+        """
         from evenhand.report.page import summary_page, tables
 
         plots, graphs = plot_data(self.measures), graph_files(self.measured.graphs)

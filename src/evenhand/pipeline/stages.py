@@ -17,8 +17,7 @@ from evenhand.pipeline.resolve import data_path
 from evenhand.pipeline.specs import read_spec, stamp
 from evenhand.pipeline.stamped import read_stamped, write_stamped
 from evenhand.pipeline.watching import as_resolved
-from evenhand.runtime.files import write_atomically, write_json
-from evenhand.runtime.outputs import listed_files, places, remove_unedited, write_results
+from evenhand.runtime.outputs import places, write_results
 
 if TYPE_CHECKING:
     from evenhand.model.subject import Subject
@@ -84,40 +83,21 @@ def measure() -> None:
 
 
 def report() -> None:
-    write_results(layout.RESULTS, _result_files(), overwrite=True)
-    write_json(layout.REPORTED, _ever_reported() | listed_files(layout.RESULTS))
-
-
-def gate() -> bool:
-    """Print the summary, and say whether every gate lets the study pass."""
-    _renew_untracked_results()
-    print((layout.RESULTS / "summary.txt").read_text(encoding="utf-8"))
-    print(places(layout.RESULTS))
-    verdicts = json.loads((layout.RESULTS / "gates.json").read_bytes())
-    return all(verdict["passed"] for verdict in verdicts)
-
-
-def _result_files() -> dict[str, bytes]:
     with as_resolved(SOURCES, INPUTS):
         from evenhand.api.results import Results
 
         study, spec = read_spec("report")
-        return Results(study, _load(layout.MEASURED, "measure", study), spec["data_sha256"]).files()
+        measured = _load(layout.MEASURED, "measure", study)
+        files = Results(study, measured, spec["data_sha256"]).files()
+    write_results(layout.RESULTS, files, overwrite=True)
 
 
-def _renew_untracked_results() -> None:
-    """DVC's cache brings back only the files that dvc.yaml lists. The rest are another run's."""
-    listed = listed_files(layout.RESULTS)
-    remove_unedited(layout.RESULTS, dict(_ever_reported().items() - listed.items()))
-    if missing := [name for name in listed if not (layout.RESULTS / name).exists()]:
-        files = _result_files()
-        for name in missing:
-            write_atomically(layout.RESULTS / name, files[name])
-        write_json(layout.REPORTED, _ever_reported() | listed)
-
-
-def _ever_reported() -> dict[str, str]:
-    return json.loads(layout.REPORTED.read_bytes()) if layout.REPORTED.is_file() else {}
+def gate() -> bool:
+    """Print the summary, and say whether every gate lets the study pass."""
+    print((layout.RESULTS / "summary.txt").read_text(encoding="utf-8"))
+    print(places(layout.RESULTS))
+    verdicts = json.loads((layout.RESULTS / "gates.json").read_bytes())
+    return all(verdict["passed"] for verdict in verdicts)
 
 
 def _decisions(study: Study) -> dict[str, Subject]:

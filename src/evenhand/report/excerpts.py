@@ -11,6 +11,9 @@ from evenhand.report.sheet import sheet
 from evenhand.report.view import View
 from evenhand.results.record import StudyRecord
 
+GRAPH = 780
+"""The least width at which four tiers show their columns' names in full."""
+
 
 def findings(results: StudyRecord) -> list[Finding]:
     """The report's findings, each with its `topic`, `tone`, `headline` and `detail`.
@@ -63,7 +66,7 @@ def graph_svg(results: StudyRecord) -> str | None:
     if not view.measured.graphs:
         return None
     attribute = next(iter(view.measured.effects.attributes), None)
-    return standalone(graphs.picture(view, view.measured.graphs[0], attribute).draw(EXCERPT))
+    return standalone(graphs.picture(view, view.measured.graphs[0], attribute).draw(GRAPH))
 
 
 def effects_svg(results: StudyRecord) -> str | None:

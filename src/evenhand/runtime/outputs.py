@@ -43,7 +43,9 @@ def write_results(folder: Path, files: Mapping[str, bytes], overwrite: bool = Fa
             f"{folder} already has {listing(taken)}, which Evenhand did not write, or which "
             "someone has edited since. Name another folder, or move them away"
         )
-    remove_unedited(folder, {name: earlier[name] for name in earlier.keys() - files.keys()})
+    for name in earlier.keys() - files.keys():
+        if _has(folder / name, earlier[name]):
+            (folder / name).unlink()
     for name, content in files.items():
         write_atomically(folder / name, content)
 
@@ -65,12 +67,6 @@ def listed_files(folder: Path) -> dict[str, str]:
     listed = provenance.get("files") or _format_1_files(folder)
     inside = {n: h for n, h in listed.items() if not Path(n).anchor and ".." not in Path(n).parts}
     return inside | {PROVENANCE: sha256(folder / PROVENANCE)}
-
-
-def remove_unedited(folder: Path, hashes: Mapping[str, str]) -> None:
-    for name, digest in hashes.items():
-        if _has(folder / name, digest):
-            (folder / name).unlink()
 
 
 def _format_1_files(folder: Path) -> dict[str, str]:
