@@ -101,3 +101,10 @@ def test_a_move_in_one_segment_is_found_and_more_people_are_no_move():
     more.loc[(more.unit == "C") & (more.group == "b"), "merit"] = 0
     found = false_alarms.moved(*(false_alarms.night(study, t) for t in (before, more)))
     assert (found[0].key.segment, found[0].key.group) == ("C", "b")
+
+
+def test_an_effect_that_depends_on_the_graph_is_refitted():
+    before, after = [ReportedValue(0.1, 0.09, 0.11)], [ReportedValue(0.2, 0.19, 0.21)]
+    measures = ("direct_effect", "via:age", "change:proxy_effect", "robustness:direct_effect")
+    found = [[c.status for c in compare(keyed(before, m), keyed(after, m))] for m in measures]
+    assert found == [["moved"], ["refitted"], ["refitted"], []]

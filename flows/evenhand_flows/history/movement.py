@@ -30,6 +30,8 @@ ORDER: tuple[ChangeStatus, ...] = get_args(ChangeStatus)
 COUNTS = ("people", "people_left_out", "people_unknown_group", "people_in_effects")
 RESTATED = ("standard_deviations", "heterogeneity", "shortfall", "robustness")
 """They restate other measures, and vary with the number of people or with a fitted model."""
+BY_GRAPH = ("explained_effect", "proxy_effect", "via", "order_min", "order_max", "under")
+"""Effects that depend on the causal graph, which each run finds again."""
 HEADLINES = ("selection_rate", "mean", "parity_difference", "disparate_impact")
 RATIOS = [name for name, entry in CATALOGUE.items() if entry.unit == "ratio"]
 NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
@@ -125,7 +127,9 @@ class Movement:
             moved, f"{moved} measures moved beyond their"
         )
         causes = f"What changed: {self.causes}." if self.causes else "The inputs are the same."
-        refitted = ", ".join(dict.fromkeys(c.key.subject for c in self.having("refitted")))
+        subjects = {*self.before.refitted, *self.after.refitted}
+        names = (c.key.subject for c in self.having("refitted"))
+        refitted = ", ".join(dict.fromkeys(n if n in subjects else "the paths" for n in names))
         refits = f" Fitted again, and now different: {refitted}." if refitted else ""
         return f"{verdict} noise since the run {self.before.id}. {causes}{refits}"
 
@@ -175,12 +179,16 @@ def compare(
         if key.measure.partition(":")[0] not in RESTATED
     ]
     changes = [
-        *_beyond_noise([c for c in judged if c.key.subject not in refitted], "moved"),
-        *_beyond_noise([c for c in judged if c.key.subject in refitted], "refitted"),
+        *_beyond_noise([c for c in judged if not _is_refitted(c.key, refitted)], "moved"),
+        *_beyond_noise([c for c in judged if _is_refitted(c.key, refitted)], "refitted"),
     ]
     changes = [c for c in changes if repr(c.before.estimate) != repr(c.after.estimate)]
     # A measure such as `change:direct_effect` restates another, and comes after the plain ones.
     return sorted(changes, key=lambda c: (ORDER.index(c.status), ":" in c.key.measure, -c.z))
+
+
+def _is_refitted(key: MeasureKey, subjects: Collection[str]) -> bool:
+    return key.subject in subjects or any(word in BY_GRAPH for word in key.measure.split(":"))
 
 
 def _judge(

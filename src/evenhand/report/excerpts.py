@@ -12,7 +12,7 @@ from evenhand.report.view import View
 from evenhand.results.record import StudyRecord
 
 GRAPH = 780
-"""The least width at which four tiers show their columns' names in full."""
+"""Wider than the other excerpts, to leave its boxes room for names."""
 
 
 def findings(results: StudyRecord) -> list[Finding]:
