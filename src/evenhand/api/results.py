@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from evenhand.discovery.export import graph_files
 from evenhand.model.errors import StudyError
-from evenhand.results.export import as_csv, as_metrics, plot_data
+from evenhand.results.export import as_csv, as_metrics, coefficient_table, plot_data
 from evenhand.results.record import StudyRecord
 from evenhand.runtime.files import as_json
 from evenhand.runtime.outputs import SUMMARY_PAGE, WORKBOOK, with_provenance, write_results
@@ -84,6 +84,8 @@ class Results(StudyRecord):
             **{f"plots/{name}.json": as_json(points) for name, points in plots.items()},
             **{f"graphs/{name}": text for name, text in graphs.items()},
         }
+        if self.study.data.controls:  # in a folder that every study's dvc.yaml already tracks
+            files["plots/coefficients.csv"] = as_csv(coefficient_table(self.measured))
         return with_provenance(files, self.provenance)
 
     def save(self, folder: str | Path, *, overwrite: bool = False) -> None:

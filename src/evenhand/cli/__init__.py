@@ -26,6 +26,7 @@ COMMANDS = (
     Command("init", "start a study, from your table or an example", "evenhand.cli.init"),
     Command("apply", "score new people with a study's decision or system", "evenhand.cli.apply"),
     Command("thresholds", "print a decision as thresholds by group", "evenhand.cli.thresholds"),
+    Command("cases", "list the people behind a finding", "evenhand.cli.cases"),
     Command("plugins", "list the plugins and their options", "evenhand.cli.plugins"),
     Command("schema", "print the JSON Schema of params.yaml", "evenhand.cli.schema"),
     Command("stage", "run one stage; dvc.yaml calls this", "evenhand.cli.stage"),

@@ -12,6 +12,7 @@ SUBJECT = "decision"
 FLAGS = {
     "at_least": "--at-least",
     "column": "--decision",
+    "controls": "--control",
     "favorable": "--decision",
     "labels": "--label",
     "date_order": "--date-order",
@@ -58,6 +59,8 @@ def add_table_flags(parser: ArgumentParser) -> None:
     roles.add_argument("--at-least", metavar="N", type=float, help="favourable from this outcome")
     _repeated(roles, "--better", "[COL=]WAY", "higher or lower: for a score or an amount")
     _repeated(roles, "--by", "COL[=PERIOD]", "also measure within each value, or each month, say")
+    _repeated(roles, "--control", "COL", "an accepted reason for a gap: also compare like people")
+    roles.add_argument("--log", action="store_true", help="give an amount's gaps in percent")
     roles.add_argument("--id", metavar="COL", help="which person a row is about")
     roles.add_argument("--count", metavar="COL", help="how many people a row stands for")
     roles.add_argument("--weight", metavar="COL", help="survey weights")
@@ -98,11 +101,14 @@ def table_params(arguments: Namespace) -> dict[str, Any]:
     protected, labels = _protected(arguments), _labels(arguments.label)
     for column in protected.keys() & labels.keys():
         protected[column]["labels"] = labels.pop(column)
+    if arguments.log and not outcome:
+        raise StudyError("it goes with --outcome COL, an amount", "--log")
     data: dict[str, Any] = {
-        "outcome": outcome,
+        "outcome": outcome | ({"log": True} if arguments.log else {}),
         "protected": protected,
         "by": [_segment(word) for word in arguments.by],
         "labels": labels,
+        "controls": arguments.control,
         "categorical": arguments.categorical,
         "where": {c: _condition(v) for c, v in _pairs("--where", arguments.where).items()},
         "missing": _pairs("--missing", arguments.missing),
@@ -254,7 +260,7 @@ def flag_of(key: str) -> str | None:
         case ["data", "protected", *_, "cuts" | "keep" | "labels" as name] | [
             "data",
             "outcome",
-            "at_least" | "better" as name,
+            "at_least" | "better" | "log" as name,
         ]:
             pass
         case ["decisions", stage, *_] if stage != SUBJECT:

@@ -18,7 +18,7 @@ def graph_files(found: Sequence[DiscoveredGraph]) -> dict[str, str]:
         stem = re.sub(r"[^\w-]", "_", one.method)
         files |= {
             f"{stem}.dot": _dot(one),
-            f"{stem}.gml": _gml(one.graph),
+            f"{stem}.gml": _gml(one),
             f"{stem}.dagitty": _dagitty(one),
         }
     return files
@@ -31,6 +31,7 @@ def _json(value: object) -> str:
 def _record(found: DiscoveredGraph) -> dict[str, Any]:
     return {
         "method": found.method,
+        "ancestral": found.graph.ancestral,
         "nodes": found.graph.nodes,
         "tiers": found.knowledge.tiers,
         "edges": [edge._asdict() | _figures(found, edge) for edge in found.graph.edges],
@@ -41,6 +42,12 @@ def _record(found: DiscoveredGraph) -> dict[str, Any]:
 def _figures(found: DiscoveredGraph, edge: Edge) -> dict[str, float | None]:
     figures = {"strength": found.strength, "stability": found.stability}
     return {name: round(of[edge], 5) if edge in of else None for name, of in figures.items()}
+
+
+def _is_open(found: DiscoveredGraph, edge: Edge) -> bool:
+    """Whether the graph leaves it open that a hidden common cause makes this edge."""
+    known = edge.kind == "bidirected" or edge[:2] in found.knowledge.required
+    return found.graph.ancestral and not known
 
 
 def _quoted(name: str) -> str:
@@ -54,35 +61,47 @@ def _dot(found: DiscoveredGraph) -> str:
         "undirected": ["dir=none"],
         "bidirected": ["dir=both", "style=dashed"],
     }
+    circles = {
+        "directed": ["dir=both", "arrowtail=odot"],
+        "undirected": ["dir=both", "arrowtail=odot", "arrowhead=odot"],
+    }
     lines = ["rankdir=LR"]
     lines += [f"{{rank=same {' '.join(map(_quoted, tier))}}}" for tier in found.knowledge.tiers]
     for edge in found.graph.edges:
         figures = [f'{name}="{v}"' for name, v in _figures(found, edge).items() if v is not None]
-        attributes = ", ".join(styles[edge.kind] + figures)
+        attributes = ", ".join((circles if _is_open(found, edge) else styles)[edge.kind] + figures)
         lines.append(f"{_quoted(edge.source)} -> {_quoted(edge.target)} [{attributes}]")
     return _block("digraph {", lines, "}")
 
 
 def _dagitty(found: DiscoveredGraph) -> str:
     marks = {"directed": "->", "undirected": "--", "bidirected": "<->"}
+    circles = {"directed": "@->", "undirected": "@-@"}
     graph, outcome = found.graph, found.knowledge.outcome
     lines = [_quoted(node) + " [outcome]" * (node == outcome) for node in graph.nodes]
-    lines += [f"{_quoted(x)} {marks[kind]} {_quoted(y)}" for x, y, kind in graph.edges]
+    for edge in graph.edges:
+        mark = (circles if _is_open(found, edge) else marks)[edge.kind]
+        lines.append(f"{_quoted(edge.source)} {mark} {_quoted(edge.target)}")
     partial = any(edge.kind == "undirected" for edge in graph.edges)
-    return _block("pdag {" if partial else "dag {", lines, "}")
+    return _block("pag {" if graph.ancestral else "pdag {" if partial else "dag {", lines, "}")
 
 
-def _gml(graph: Graph) -> str:
-    """For DoWhy, which takes only directed edges: a hidden cause becomes an unobserved node."""
+def _gml(found: DiscoveredGraph) -> str:
+    """For DoWhy, which takes only directed edges: a hidden cause becomes an unobserved node.
+
+    So does one that the graph leaves open, so that DoWhy assumes no more than was found.
+    """
+    graph = found.graph
     ids = {node: index for index, node in enumerate(graph.nodes)}
     lines = ["directed 1", *(f'node [ id {ids[n]} label "{_entities(n)}" ]' for n in graph.nodes)]
     order = _extending_order(graph)
-    for index, (source, target, kind) in enumerate(graph.edges, len(ids)):
-        if kind == "bidirected":
-            label = _entities(f"hidden cause of {source} and {target}")
+    for index, edge in enumerate(graph.edges, len(ids)):
+        (source, target, kind), is_open = edge, _is_open(found, edge)
+        if kind == "bidirected" or is_open:
+            label = _entities(f"{'possible ' * is_open}hidden cause of {source} and {target}")
             lines.append(f'node [ id {index} label "{label}" observed "no" ]')
             lines += [f"edge [ source {index} target {ids[end]} ]" for end in (source, target)]
-        else:
+        if kind != "bidirected":
             cause, effect = sorted((source, target), key=order.index)
             lines.append(f'edge [ source {ids[cause]} target {ids[effect]} kind "{kind}" ]')
     return _block("graph [", lines, "]")

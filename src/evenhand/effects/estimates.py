@@ -66,6 +66,16 @@ class EffectEstimate:
         unevenness = shares @ shares - shares.sum() ** 2 / len(shares)
         return float(min(2 / max(unevenness, 1e-12), len(shares)))
 
+    @property
+    def p_value(self) -> float:
+        """Of no effect. It is under 5% just when the interval leaves out 0."""
+        from scipy.special import stdtr
+
+        value, low, high = self.interval()
+        if low == high:
+            return float(not value)
+        return float(2 * stdtr(self.freedom, -abs(value + self.shift) / self.error))
+
     def interval(self) -> Interval:
         """Student's."""
         from scipy.special import stdtrit

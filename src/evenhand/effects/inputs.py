@@ -61,14 +61,18 @@ def _declared(name: str, subjects: Mapping[str, Subject], study: Study) -> froze
         if None in parts or system.quota or system.chosen_rule == "first-come":
             return None
         return frozenset(column for _, column in system.named_columns()).union(*filter(None, parts))
-    if not (decision := study.decisions.get(name)) or not study.causal:
+    if not (decision := study.decisions.get(name)):
         return None
     record = decision.reads or (decision.recorded or ())[1:]
     columns = {*study.features_of(decision), *record}
     if mitigation := decision.mitigation:
         if "similarities" in mitigation.needs:
             return None
-        columns |= {*study.causal.columns, *study.features, *mitigation.columns()}
+        columns |= {
+            *(study.causal.columns if study.causal else ()),
+            *study.features,
+            *mitigation.columns(),
+        }
     if (reads := subjects[name].reads) is not None:
         columns = columns.difference(study.data.protected).union(reads, record)
     return frozenset(columns)

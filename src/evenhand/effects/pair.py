@@ -57,12 +57,14 @@ class GroupPair:
         fact = Fact.of("too_few_to_compare", group=label, people=size, needed=needed)
         return fact if size < needed else None
 
-    def sample(self, among: Bools) -> Sample:
-        def take() -> Sample:
-            people = self.people.take(self.rows[among])
-            return Sample(people.frame, self.group[among], people.weight, self.seed, people.ids)
+    def sample(self, among: Bools, repeat: int = 0) -> Sample:
+        """Each repeat deals the same people into other folds."""
 
-        return self.samples.once(digest(among), take)
+        def take() -> Sample:
+            people, seed = self.people.take(self.rows[among]), self.seed + (repeat << 32)
+            return Sample(people.frame, self.group[among], people.weight, seed, people.ids)
+
+        return self.samples.once((digest(among), repeat), take)
 
     def by_person(self, among: Bools, terms: Floats) -> Floats:
         """Each person's sum of terms, which are given for the chosen rows."""

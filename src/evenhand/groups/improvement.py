@@ -24,9 +24,9 @@ def improvements(people: People, subject: Subject, truth: Floats | None) -> Iter
     weights = {"disparate_impact": weight}
     if truth is not None:
         weights["equal_opportunity_difference"] = weight * np.nan_to_num(truth)
-        yield from _accuracy(chances, weight * ~np.isnan(truth), np.nan_to_num(truth))
+        yield from _accuracy(chances, weight * ~np.isnan(truth), np.nan_to_num(truth), people.ids)
     for (attribute, groups), (measure, weight) in product(people.groups.items(), weights.items()):
-        rates = _paired_rates(chances, weight, groups.codes, len(groups.labels))
+        rates = _paired_rates(chances, weight, groups.codes, len(groups.labels), people.ids)
         reference = rates[groups.reference]
         for code in groups.compared:
             row = Measure(f"improvement:{measure}", attribute=attribute, group=groups.labels[code])
@@ -38,17 +38,19 @@ def improvements(people: People, subject: Subject, truth: Floats | None) -> Iter
                 yield row._replace(**_nearer_to_zero(*gap)._asdict())
 
 
-def _accuracy(chances: Floats, weight: Floats, truth: Floats) -> Iterator[Measure]:
+def _accuracy(
+    chances: Floats, weight: Floats, truth: Floats, ids: Ints | None
+) -> Iterator[Measure]:
     right = chances * truth + (1 - chances) * (1 - truth)
     for mean, covariance in filter(
-        None, _paired_rates(right, weight, np.zeros(len(truth), int), 1)
+        None, _paired_rates(right, weight, np.zeros(len(truth), int), 1, ids)
     ):
         change, half = mean[1] - mean[0], Z * sqrt(covariance.trace() - 2 * covariance[0, 1])
         yield Measure("improvement:accuracy", change, change - half, change + half)
 
 
 def _paired_rates(
-    chances: Floats, weight: Floats, codes: Ints, groups: int
+    chances: Floats, weight: Floats, codes: Ints, groups: int, ids: Ints | None
 ) -> list[BeforeAndAfter | None]:
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes[order], np.arange(groups + 1))
@@ -60,6 +62,10 @@ def _paired_rates(
         share = weight[rows] / mass
         mean = chances[:, rows] @ share
         deviations = (chances[:, rows] - mean[:, None]) * share
+        if ids is not None:  # the rows of one person count as one
+            person = np.unique(ids[rows], return_inverse=True)[1]
+            share = np.bincount(person, share).astype(np.float64)
+            deviations = np.stack([np.bincount(person, own) for own in deviations])
         # As in Wilson's interval, the last term keeps a small, uniform group from looking sure.
         rates.append((mean, deviations @ deviations.T + np.eye(2) * (Z * (share @ share) / 2) ** 2))
     return rates

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class Estimates(NamedTuple):
 
 
 Rate = Callable[["GroupTable"], Means]
+Shared = TypeVar("Shared")
 
 
 class GroupTable:
@@ -53,12 +54,14 @@ class GroupTable:
         )
         self.ids = None if people.ids is None else people.ids[counted]
         self.reference = np.full(self.shape[0], groups.reference)
-        self._rates: dict[Rate, Means] = {}
+        self._rates: dict[object, Any] = {}
 
-    def __getitem__(self, rate: Rate) -> Means:
+    def __getitem__(self, rate: Callable[["GroupTable"], Shared]) -> Shared:
+        """A rate, or anything else that formulas share, computed once."""
         if rate not in self._rates:
             self._rates[rate] = rate(self)
-        return self._rates[rate]
+        shared: Shared = self._rates[rate]
+        return shared
 
     @cached_property
     def people(self) -> Floats:

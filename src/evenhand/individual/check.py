@@ -120,13 +120,19 @@ class DistinctPoints:
         return least, most
 
     def check(
-        self, chances: Floats, budget: float, scale: float = 1, *, count: bool = True
+        self,
+        chances: Floats,
+        budget: float,
+        scale: float = 1,
+        *,
+        count: bool = True,
+        witnesses: int = WITNESSES,
     ) -> IndividualCheck:
         """Multiply every distance by `scale`. Without `count`, the people are only bounded."""
         least, most = self.extremes(chances / scale)
         order, tolerance = self.index.order, TOLERANCE / scale
         search = self.index.searcher(np.where(most > least.min(), most, -np.inf))
-        below = find_violations(search, least, order, tolerance, budget, WITNESSES, count=count)
+        below = find_violations(search, least, order, tolerance, budget, witnesses, count=count)
         short, seconds = np.flatnonzero(below.partner >= 0), below.seconds
         violating = np.zeros(len(least), dtype=bool)
         violating[short] = violating[below.partner[short]] = True
@@ -141,7 +147,7 @@ class DistinctPoints:
             violating[unsure] = above.partner >= 0
             seconds, unsure = seconds + above.seconds, unsure[~above.tried]
 
-        worst = short[np.argsort(-below.excess[short], kind="stable")[:WITNESSES]]
+        worst = short[np.argsort(-below.excess[short], kind="stable")[:witnesses]]
         pairs = tuple(self._pair(chances, scale, u, below.partner[u]) for u in worst)
         found = max((pair.excess for pair in pairs), default=0.0)
         possible = (most.max() - least[~below.tried].min(initial=np.inf)) * scale

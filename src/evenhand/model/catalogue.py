@@ -7,7 +7,9 @@ MeasureUnit = Literal[
 ]
 """`points` is a difference of rates, and `size` one with no sign.
 A `level` and a `gap` are on the subject's own scale."""
-Need = Literal["chance", "amount", "outcome", "mitigation", "causal", "similarity", "segments"]
+Need = Literal[
+    "chance", "amount", "outcome", "mitigation", "causal", "similarity", "segments", "controls"
+]
 """`outcome` is a two-valued outcome that the subject is judged against."""
 BadSide = Literal["low", "high", "worse"]
 """`worse` is the subject's worse side: low, unless the study says that lower is better."""
@@ -68,6 +70,21 @@ _DEFINITIONS = (
                ("chance", "segments"), "reference"),
     Definition("heterogeneity", "difference between segments", "number", None, ("segments",),
                "reference"),
+    Definition("median", "median", "level", "worse", ("amount",)),
+    Definition("median_gap", "gap in medians", "gap", "worse", ("amount",), "reference"),
+    *(Definition(f"quartile_share:{n}", "share of a quarter", "rate", None, ("amount",), "everyone")
+      for n in range(1, 5)),
+
+    Definition("adjusted_gap", "adjusted gap", "gap", "worse", ("controls",), "reference", True),
+    Definition("people_in_adjusted_gap", "people behind the adjusted gap", "count", "low",
+               ("controls",)),
+    Definition("cost_to_close", "cost of closing it", "number", "high", ("controls", "amount"),
+               "reference"),
+    Definition("regression_coefficient", "regression coefficient", "number", "worse", ("controls",),
+               "reference"),
+    Definition("explained_by:", "explained by a control", "gap", None, ("controls",), "reference"),
+    *(Definition(name, "how well they tell the group", "number", "high", ("controls",), "reference")
+      for name in ("group_auc", "group_auc:", "features_group_auc")),
 
     Definition("true_positive_rate", "true positive rate", "rate", "low", ("outcome",)),
     Definition("false_positive_rate", "false positive rate", "rate", None, ("outcome",)),
@@ -119,6 +136,7 @@ ACCUSING = (
     "parity_difference",
     "equal_opportunity_difference",
     "pooled_gap",
+    "adjusted_gap",
     "total_direct_effect",
     "proxy_effect",
     "improvement:disparate_impact",

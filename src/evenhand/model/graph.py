@@ -39,6 +39,7 @@ class Graph:
     nodes : The columns.
     edges : The edges between them.
     notes : Caveats for the report, such as that a search was cut short.
+    ancestral : Whether any edge may instead be a hidden common cause, as in FCI's graphs.
 
     Examples
     --------
@@ -50,6 +51,7 @@ class Graph:
     nodes: tuple[str, ...]
     edges: tuple[Edge, ...]
     notes: tuple[str, ...] = field(default=(), compare=False)
+    ancestral: bool = False
 
     @property
     def skeleton(self) -> set[frozenset[str]]:

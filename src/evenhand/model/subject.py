@@ -44,6 +44,8 @@ class Subject:
     """For a mitigation that chose among models, what it tried."""
     unmitigated_scores: Floats | None = None
     """With a `search`, the scores of the decision's own model."""
+    log: bool = False
+    """Whether the values are the natural logs of amounts, so that gaps are proportions."""
 
     def among(self, people: Bools) -> "Subject":
         """The subject on some of its people."""

@@ -3,7 +3,8 @@
 A term is a function of one column: a smooth curve if the column may be a quantity, plus a value for
 each level if it may be a code. A pairwise term is multiplied by a second column's score. Each part
 has a normal prior, whose variance follows MacKay's (1992) fixed point: Σ coefficient² / Σ effective
-degrees of freedom. docs/effects.md has the method.
+degrees of freedom. A quantity begins as a straight line, and bends or gets its levels only on
+evidence. docs/effects.md has the method.
 
 `gradient` is the log-likelihood's derivative in the linear predictor, and `hessian` is minus its
 second derivative. Both leave out the dispersion, so a ridge is dispersion / prior variance.
@@ -28,6 +29,8 @@ HYPERPRIOR_VARIANCE = 0.04
 """It counts as one more squared coefficient, so that no prior variance collapses to zero."""
 LINEAR_VARIANCE = 2.0
 """The prior variance that all linear main effects share. Less would narrow the intervals."""
+MIN_EVIDENCE = 2.0
+"""Twice the log Bayes factor from which a line may bend, or a number get its levels."""
 PAIR_SWEEP = 2
 """The sweep in which pairwise terms enter. Each stays if its Bayes factor is √(all the terms)."""
 MAX_PAIRED = 8
@@ -74,7 +77,12 @@ def fit_additive(
     fitted, dropped = np.zeros((count, size)), np.zeros(count)
     curve, levels = np.zeros((count, basis.shape[1])), np.zeros((count, size))
     curve_variance, level_variance = np.zeros(count), np.zeros(count)
+    # How many basis functions each term uses so far, and whether it uses its levels.
+    functions, levelled = np.zeros(count, np.intp), np.zeros(count, np.intp)
     for t in range(count):
+        begins_straight = terms[t, 1] < 0 and basis[starts[terms[t, 0]], 0] != 0
+        functions[t] = 1 if begins_straight else basis.shape[1]
+        levelled[t] = terms[t, 2] and not begins_straight
         start = START_VARIANCE if terms[t, 1] < 0 else HYPERPRIOR_VARIANCE
         curve_variance[t] = level_variance[t] = start
     ones, score = np.zeros(size), np.zeros(size)
@@ -104,10 +112,14 @@ def fit_additive(
                 change[b] = intercept
                 bin_gradient[b] -= bin_hessian[b] * intercept
             linear = 0.0 if paired else linear_variance
+            if sweep and functions[t] == 1 and _bends(basis, by_bin, span, dispersion):
+                functions[t], curve_variance[t] = basis.shape[1], START_VARIANCE
             gain, occam, edf, curve_variance[t] = _update_curve(
-                curve[t], basis, by_bin, span, dispersion, curve_variance[t], linear
+                curve[t, : functions[t]], basis, by_bin, span, dispersion, curve_variance[t], linear
             )
-            if terms[t, 2]:
+            if sweep and terms[t, 2] and not levelled[t]:
+                levelled[t] = _levels_differ(by_bin, span, dispersion)
+            if levelled[t]:
                 hyperprior = HYPERPRIOR_VARIANCE if paired else linear_variance
                 more_gain, more_occam, more_edf, level_variance[t] = _update_levels(
                     levels[t], by_bin, span, dispersion / level_variance[t], hyperprior
@@ -194,6 +206,38 @@ def _sum_by_bin(
         bin_hessian[bins[i, j]] += hessian[i] * multiplier[bins[i, k]] ** 2
         total += gradient[i]
     return total
+
+
+@vectorised
+def _evidence(gradient: float, hessian: float, variance: float, dispersion: float) -> float:
+    """Twice the log Bayes factor for one more coefficient, with this prior variance."""
+    ridge = dispersion / variance
+    evidence: float = gradient**2 / (hessian + ridge) / dispersion - np.log(1 + hessian / ridge)
+    return evidence
+
+
+@vectorised
+def _bends(basis: Floats, by_bin: ByBin, span: BinRange, dispersion: float) -> bool:
+    """Whether the residuals call for more than a column's straight line."""
+    bin_gradient, bin_hessian, _ = by_bin
+    evidence = 0.0
+    for n in range(1, basis.shape[1]):
+        gradient, hessian = 0.0, 0.0
+        for b in range(*span):
+            gradient += basis[b, n] * bin_gradient[b]
+            hessian += basis[b, n] ** 2 * bin_hessian[b]
+        evidence += _evidence(gradient, hessian, HYPERPRIOR_VARIANCE / (n + 1) ** 2, dispersion)
+    return evidence > MIN_EVIDENCE
+
+
+@vectorised
+def _levels_differ(by_bin: ByBin, span: BinRange, dispersion: float) -> bool:
+    """Whether the residuals call for a value for each level, beside a column's curve."""
+    bin_gradient, bin_hessian, _ = by_bin
+    evidence = 0.0
+    for b in range(*span):
+        evidence += _evidence(bin_gradient[b], bin_hessian[b], HYPERPRIOR_VARIANCE, dispersion)
+    return evidence > MIN_EVIDENCE
 
 
 @vectorised

@@ -170,6 +170,12 @@ def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
     if rule.favorable:
         return is_favorable(column, rule.favorable, "data.outcome.favorable")
     values: Floats = column.to_numpy()
+    if rule.log and len(wrong := column[values <= 0]):
+        raise StudyError(
+            f"a log needs amounts above 0, but row {wrong.index[0]} of {rule.column!r} has "
+            f"{wrong.iloc[0]:g}. If that means no amount, say so in {setting('data.missing')}",
+            "data.outcome.log",
+        )
     if rule.at_least is None:
         return values
     low, high = np.nanmin(values), np.nanmax(values)

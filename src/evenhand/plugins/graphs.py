@@ -23,7 +23,8 @@ def checked_graph(plugin: Discovery, output: object, knowledge: Knowledge) -> Gr
         for edge in output.edges
     }
     ordered = sorted(edges, key=lambda edge: (place[edge.source], place[edge.target], edge.kind))
-    return Graph(knowledge.nodes, tuple(ordered), tuple(map(str, output.notes)))
+    notes = tuple(map(str, output.notes))
+    return Graph(knowledge.nodes, tuple(ordered), notes, bool(output.ancestral))
 
 
 def _malformed(graph: Graph, knowledge: Knowledge) -> str | None:

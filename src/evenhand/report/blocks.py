@@ -162,9 +162,9 @@ def plotted(
     guides: Sequence[float] = (),
 ) -> Column:
     """Figures, each drawn beside its number: by default, as a bar from zero."""
-    marks = bars(rows) if marks is None else marks
+    marks = [mark.shown_in(unit) for mark in (bars(rows) if marks is None else marks)]
     cells = [figure(row, unit)._replace(mark=mark) for row, mark in zip(rows, marks, strict=True)]
-    return Column(title, cells, hint, True, Track.covering(marks, unit, guides))
+    return Column(title, cells, hint, True, Track.covering(marks, unit, [*map(unit.shown, guides)]))
 
 
 def on_one_scale(columns: Sequence[Column], most_ticks: int = 3) -> list[Column]:

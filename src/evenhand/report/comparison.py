@@ -51,6 +51,7 @@ def by_subject(view: View, attribute: str) -> list[TextRow]:
             "accuracy": _value(view.row(subject, "accuracy"), PERCENT),
             "disparate impact": _with_interval(ratio, RATIO),
             "gap": _value(view.beside(ratio, "parity_difference"), unit),
+            "adjusted": _value(view.beside(ratio, "adjusted_gap"), unit),
             "eq. opp.": _value(view.beside(ratio, "equal_opportunity_difference"), POINTS),
         }
         rows.append(row | {PARTS[m].name: _value(view.beside(ratio, m), unit) for m in MAIN})

@@ -11,6 +11,7 @@ from evenhand.report.charts import svg
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import TONE_WORDS
 from evenhand.report.sections import record
+from evenhand.report.sections.adjusted import adjusted
 from evenhand.report.sections.alternatives import alternatives
 from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
@@ -30,6 +31,7 @@ SECTIONS = {
     "gap": ("Groups", groups),
     "stages": ("Stages", stages),
     "segments": ("Segments", segments),
+    "adjusted": ("Like people", adjusted),
     "paths": ("Paths", paths),
     "decisions": ("Decisions", decisions),
     "alternatives": ("Alternatives", alternatives),

@@ -20,8 +20,8 @@ SHARES = {False: 0.8, True: 0.2}
 """Of ALPHA, by whether the subject is mitigated, so that adding a mitigation erases no finding."""
 Question = tuple[str, str, str]
 """A subject, a measure and an attribute."""
-SEGMENTS = "segments"
-"""In place of a measure: whether any single segment has a gap."""
+SEGMENTS = {"parity_difference": "segments", "adjusted_gap": "adjusted segments"}
+"""In place of a measure: whether any single segment has such a gap."""
 
 
 class Significance:
@@ -36,7 +36,9 @@ class Significance:
                 tests[asked] += [] if comparison in seen else [p]
                 seen.add(comparison)
         sizes = {asked: len(own) for asked, own in tests.items()} | _pairs(rows)
-        segments = {asked: sorted(own) for asked, own in tests.items() if asked[1] == SEGMENTS}
+        segments = {
+            asked: sorted(own) for asked, own in tests.items() if asked[1] in SEGMENTS.values()
+        }
         for asked, own in segments.items():  # Simes' test of them all
             tests[asked], sizes[asked] = [min(_adjusted(own))], 1
         intersections = {asked[2] for asked in tests} - {*protected, ""}
@@ -64,7 +66,7 @@ class Significance:
 def question(row: Measure) -> Question | None:
     if row.segment:
         return (
-            (row.subject, SEGMENTS, row.attribute) if row.measure == "parity_difference" else None
+            (row.subject, within, row.attribute) if (within := SEGMENTS.get(row.measure)) else None
         )
     if row.measure == "impact_ratio":  # it compares the same rates, in other pairs
         return row.subject, "parity_difference", row.attribute

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evenhand.model.catalogue import ACCUSING, FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.claims import Tone, at_least, known, screen
-from evenhand.report.significance import p_value
+from evenhand.report.significance import SEGMENTS, p_value
 from evenhand.report.view import View
 
 NEARLY_ALL = 0.98
@@ -100,7 +100,7 @@ class Standing:
         rows = [
             row for a in attributes for m in deeper for row in view.by_group(self.subject, m, a)
         ]
-        rows += view.by_segment(self.subject, "parity_difference", column)
+        rows += [row for m in SEGMENTS for row in view.by_segment(self.subject, m, column)]
         return any(map(view.is_significant, rows))
 
     @cached_property

@@ -37,7 +37,7 @@ def summary(results: StudyRecord) -> str:
     view = View(results)
     several = compares_subjects(view)
     # A finding is cut to its headline where a table holds its figures.
-    whole = ("checks", "alternatives", *(() if several else ("paths", "segments")))
+    whole = ("checks", "alternatives", *(() if several else ("adjusted", "paths", "segments")))
     findings = [
         f"{TONE_WORDS[f.tone]}: {f if f.topic in whole else f.headline}"
         for f in find(view)

@@ -1,8 +1,8 @@
 """How numbers and lists are written."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from math import floor, inf, isfinite, isnan, log10
+from math import exp, floor, inf, isfinite, isnan, log10
 
 from evenhand.model.catalogue import FOUR_FIFTHS, MeasureUnit
 from evenhand.model.measure import Measure
@@ -22,11 +22,13 @@ class Unit:
     """The value that means no gap, which every axis shows."""
     landmarks: tuple[float, ...] = (0,)
     """Values that verdicts turn on. A number gets more digits rather than be rounded onto one."""
+    shown: Callable[[float], float] = float
+    """From a value in the table to the one that is written, such as from a log to an amount."""
 
     def __call__(self, value: float) -> str:
         if isnan(value):
             return "?"
-        value *= self.factor
+        value = self.shown(value) * self.factor
         if self.decimals is None and not self.signed and 0 < value < 1e-5:
             return f"{value:.1e}"
         digits = f"{abs(value):,.{self._decimals(value)}f}" if isfinite(value) else "∞"
@@ -61,7 +63,11 @@ class Unit:
 
     def size(self, value: float) -> str:
         """How large a difference is, for a sentence that gives its direction in words."""
-        return f"{replace(self, signed=False)(abs(value))}{self.word}"
+        return f"{replace(self, signed=False, shown=float)(abs(self.shown(value)))}{self.word}"
+
+
+def _unlog(value: float) -> float:
+    return inf if value > 700 else exp(value)
 
 
 PERCENT = Unit(100, 1, "%", landmarks=(0, 100))
@@ -71,6 +77,8 @@ RATIO = Unit(1, 2, parity=1, landmarks=(0, FOUR_FIFTHS, 1 / FOUR_FIFTHS))
 RATIO_CHANGE = Unit(1, 2, signed=True)
 AUC = Unit(1, 3, landmarks=())
 AUC_CHANGE = Unit(1, 4, signed=True)
+ODDS = replace(RATIO, shown=_unlog)
+"""Log odds, written as an odds ratio."""
 COUNT = Unit(1, 0, landmarks=())
 TENTHS = Unit(1, 1, landmarks=())
 AMOUNT = Unit()
@@ -87,6 +95,11 @@ _SHARED: dict[MeasureUnit, Unit] = {
 UNITS: dict[str, dict[MeasureUnit, Unit]] = {
     "chance": {**_SHARED, "level": PERCENT, "gap": POINTS},
     "amount": {**_SHARED, "level": AMOUNT, "gap": CHANGE},
+    "log": {
+        **_SHARED,
+        "level": Unit(shown=_unlog),
+        "gap": Unit(100, 1, "%", signed=True, shown=lambda gap: _unlog(gap) - 1),
+    },
 }
 """By the subject's scale, how each of the catalogue's units is written."""
 

@@ -152,7 +152,8 @@ class View:
 
     def rate_name(self, subject: str) -> str:
         if subject == OUTCOME and (outcome := self.study.data.outcome):
-            return "favourable rate" if subject in self.chances else f"mean {outcome.column}"
+            mean = f"{'geometric ' * outcome.log}mean {outcome.column}"
+            return "favourable rate" if subject in self.chances else mean
         decision = self.study.decisions.get(subject)
         at_median = decision and decision.score and decision.threshold is None
         return "scoring rate" if at_median else "selection rate"
@@ -160,8 +161,9 @@ class View:
     def unit(self, subject: str, measure: str) -> Unit:
         """How a subject's measure is written."""
         entry = definition_of(measure)
-        unit = UNITS[self.subjects[subject].scale][entry.unit if entry else "number"]
-        if unit.decimals is None and entry and entry.unit in ("level", "gap"):
+        own = self.subjects[subject]
+        unit = UNITS["log" if own.log else own.scale][entry.unit if entry else "number"]
+        if unit.decimals is None and not own.log and entry and entry.unit in ("level", "gap"):
             return replace(unit, decimals=self._decimals(subject))
         return unit
 

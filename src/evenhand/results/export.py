@@ -2,14 +2,16 @@
 
 import re
 from collections.abc import Iterable
-from math import isfinite
+from math import exp, isfinite, nan
 from typing import Any
 
 import pandas as pd
 
+from evenhand.adjusted.regression import INTERCEPT, Coefficient
 from evenhand.model.catalogue import CATALOGUE
 from evenhand.model.measure import Measure
-from evenhand.results.notes import note_of
+from evenhand.results.measuring import Measured
+from evenhand.results.notes import in_words, note_of
 
 COLUMNS: tuple[str, ...] = (
     "subject",
@@ -40,6 +42,22 @@ def _note(row: Measure) -> str:
     entry = CATALOGUE.get(row.measure)
     named = entry and entry.versus == "comparator" and not row.reason
     return note_of(row._replace(note=f"against {row.versus}") if named else row)
+
+
+def coefficient_table(measured: Measured) -> pd.DataFrame:
+    """Every regression's coefficients, each also as an odds ratio or a percentage if it is one."""
+    rows = []
+    for (name, attribute), table in measured.adjusted.coefficients.items():
+        subject = measured.subjects[name]
+        for own in table:
+            ratio = exp(own.estimate) if own.term != INTERCEPT and not own.estimate > 700 else nan
+            odds = ratio if subject.scale == "chance" else nan
+            percent = 100 * (ratio - 1) if subject.log else nan
+            rows.append(
+                (name, attribute, *own[:-1], odds, percent, own.reason and in_words(own.reason))
+            )
+    names = ["subject", "attribute", *Coefficient._fields[:-1], "odds_ratio", "percent", "note"]
+    return pd.DataFrame(rows, columns=names)
 
 
 def as_text_cell(text: str) -> str:

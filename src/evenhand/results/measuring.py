@@ -7,6 +7,7 @@ from numbers import Real
 
 import numpy as np
 
+from evenhand.adjusted.adjust import Adjusted, adjust
 from evenhand.effects.explain import Explained, explain
 from evenhand.groups.improvement import improvements
 from evenhand.groups.paired import search_rows
@@ -22,6 +23,7 @@ from evenhand.plugins.boundary import calling, label
 from evenhand.plugins.kinds import Check
 from evenhand.results.withholding import withhold
 from evenhand.runtime.randomness import stream
+from evenhand.study.data import Outcome
 from evenhand.study.study import OUTCOME, Study
 from evenhand.systems.compose import Composed, CompositionDetails
 
@@ -42,6 +44,7 @@ class Measured:
     graphs: tuple[DiscoveredGraph, ...]
     effects: Explained
     composition: CompositionDetails
+    adjusted: Adjusted
 
 
 def measure(
@@ -55,8 +58,7 @@ def measure(
         {**decisions, **{subject.name: subject for subject in composed.subjects}}.values()
     )
     if outcome := study.data.outcome:
-        values = prepared.people.labels
-        subjects.insert(0, Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction))
+        subjects.insert(0, outcome_subject(prepared.people, outcome))
     people = prepared.measured(study)
     whole = [on_everyone(subject, prepared) for subject in subjects]
     effects = explain(prepared.people, whole, graphs, study)
@@ -65,7 +67,8 @@ def measure(
         for subject in subjects
         for row in _own_measures(people if subject.held_out else prepared.people, subject, study)
     ]
-    rows += effects.measures
+    adjusted = adjust(prepared.people, whole, study)
+    rows += [*adjusted.measures, *effects.measures]
     # A subject with no chances, such as a cohort whose quota cannot be met, says why in its notes.
     reasons = {
         s.name: Fact.of("no_values", notes=s.notes)
@@ -90,7 +93,13 @@ def measure(
         tuple(graphs),
         effects,
         composed.details,
+        replace(adjusted, measures=()),
     )
+
+
+def outcome_subject(people: People, outcome: Outcome) -> Subject:
+    values = np.log(people.labels) if outcome.log else people.labels
+    return Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction, log=outcome.log)
 
 
 def on_everyone(subject: Subject, prepared: Prepared) -> Subject:

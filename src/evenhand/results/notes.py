@@ -31,6 +31,17 @@ def _robustness(share: float, low: float, attribute: str, of_outcome: bool, medi
     )
 
 
+def _coefficient(error: float, ratio: float | None, of_odds: bool) -> str:
+    scale = (
+        ""
+        if ratio is None
+        else f"odds ratio {ratio:.3g}, "
+        if of_odds
+        else f"that is {ratio - 1:+.1%}, "
+    )
+    return f"{scale}standard error {error:.5g}"
+
+
 WORDS: dict[str, Callable[..., str]] = {
     # Group measures
     "small_group": "under {share:.0%} of the people".format,
@@ -59,6 +70,14 @@ WORDS: dict[str, Callable[..., str]] = {
     "no_change": "{measure} has no estimate, with or without mitigation".format,
     "no_values": lambda notes: " ".join(notes),
     "reads": lambda columns: " ".join(f"It reads {name} when it decides." for name in columns),
+    # The adjusted gap
+    "unmatched": lambda people, columns: (
+        f"leaves out {people:,} of the group, whose {listing(columns)} nobody in the reference has"
+    ),
+    "coefficient": _coefficient,
+    "too_many_terms": "too many terms for a regression: {terms:,}, for {people:,} people".format,
+    "redundant_term": "the regression cannot tell this term from the others".format,
+    "separated": "the terms tell the result with certainty, so the logit has no estimate".format,
     # Path effects
     "too_few_to_compare": "too few people: {group} has {people}, and it takes {needed}".format,
     "complete_rows": lambda columns, people, of: (

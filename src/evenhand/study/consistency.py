@@ -104,6 +104,7 @@ def _check_measure(study: Study, key: str, measure: str) -> None:
         "causal": study.causal,
         "similarity": study.similarities,
         "segments": study.data.by,
+        "controls": study.data.controls,
     }
     possible = [
         name for name, entry in CATALOGUE.items() if all(sections.get(n, True) for n in entry.needs)

@@ -43,13 +43,15 @@ class Outcome(Settings):
     better: Literal["higher", "lower"] | None = Field(
         None, description="For an amount, which way favours a person. By default, neither."
     )
+    log: bool = Field(False, description="For an amount: compare logs, for gaps in percent.")
 
     @model_validator(mode="after")
     def _one_rule(self) -> Self:
         if self.favorable is not None and self.at_least is not None:
             raise ValueError("give favorable or at_least, not both")
-        if self.better and self.scale == "chance":
-            raise error_at("better", "it is for an amount, with no favourable value")
+        for key in ("better", "log"):
+            if getattr(self, key) and self.scale == "chance":
+                raise error_at(key, "it is for an amount, with no favourable value")
         return self
 
     @property
@@ -158,6 +160,7 @@ class Data(Settings):
     segments: SegmentColumns = Field(
         (), alias="by", description="The columns whose values divide the table into segments."
     )
+    controls: Columns = Field((), description="Accepted reasons for a gap, to be held equal.")
     features: tuple[str, ...] | None = Field(None, description="The columns that models see.")
     categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes.")
     count: str | None = Field(None, description="A column of how many people a row stands for.")
@@ -198,6 +201,11 @@ class Data(Settings):
         for (key, column), (other_key, other) in combinations(roles, 2):
             if column == other:
                 raise error_at(other_key, f"{column!r} is already data.{key}")
+        for key, column in roles:
+            if key != "by" and column in self.controls:
+                raise error_at("controls", f"{column!r} is already data.{key}")
+        if len(set(self.controls)) < len(self.controls):
+            raise error_at("controls", "a column is listed more than once")
         if self.id and self.count:
             raise error_at("id", "a row with a count stands for many people, so it has no id")
         for kind, columns in (("numbers", self.number_columns), ("dates", self.date_columns)):
@@ -254,6 +262,6 @@ class Data(Settings):
             yield "outcome.column", self.outcome.column
         if isinstance(self.holdout, Split):
             yield "holdout.column", self.holdout.column
-        for key in ("protected", "by", "features", "categorical", "where", *CELL_KEYS):
+        for key in ("protected", "by", "controls", "features", "categorical", "where", *CELL_KEYS):
             yield from ((key, column) for column in getattr(self, key) or ())
         yield from ((key, c) for key in ("id", "count", "weight") if (c := getattr(self, key)))

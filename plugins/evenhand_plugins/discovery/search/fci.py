@@ -37,7 +37,9 @@ def ancestral_graph(skeleton: Skeleton) -> Graph:
         pattern.orient(cause, effect)
     graph = pattern.graph()
     bidirected = [Edge(rules.names[x], rules.names[y], "bidirected") for x, y in hidden]
-    return Graph(graph.nodes, (*graph.edges, *bidirected), (*skeleton.notes(), *notes))
+    return Graph(
+        graph.nodes, (*graph.edges, *bidirected), (*skeleton.notes(), *notes), ancestral=True
+    )
 
 
 def _initial_marks(skeleton: Skeleton) -> Ints:

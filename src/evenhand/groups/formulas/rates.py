@@ -3,7 +3,7 @@
 import numpy as np
 
 from evenhand.groups.formulas.base import formula, gap, level
-from evenhand.groups.intervals import Intervals, Means, ratio
+from evenhand.groups.intervals import Intervals, Means, difference, ratio
 from evenhand.groups.significance import p_values
 from evenhand.groups.table import Estimates, GroupTable
 from evenhand.model.arrays import Floats
@@ -44,7 +44,8 @@ def parity_difference(table: GroupTable) -> Estimates:
     gaps = gap(table, level, tested=True)
     if table.subject.scale == "chance" or not table.segments.columns:
         return gaps
-    share = abs(gaps.intervals.estimate / table[level].of(table.reference).value)
+    size, reference = gaps.intervals.estimate, table[level].of(table.reference).value
+    share = abs(np.expm1(size) if table.subject.log else size / reference)
     wide = Fact.of("wide_gap", share=MARKED_GAP), share.round(12) >= MARKED_GAP
     return gaps._replace(flags=(wide,))
 
@@ -52,7 +53,7 @@ def parity_difference(table: GroupTable) -> Estimates:
 @formula
 def disparate_impact(table: GroupTable) -> Estimates:
     means, reference = table[level], table.groups.labels[table.groups.reference]
-    ratios = ratio(means.intervals(), means.of(table.reference).intervals())
+    ratios = _ratio(table, means.intervals(), means.of(table.reference).intervals())
     return Estimates(ratios, (means,), table.reference, lambda _: _no_ratio(table, reference))
 
 
@@ -74,12 +75,15 @@ def impact_ratio(table: GroupTable) -> Estimates:
         rival = means.of(np.full(len(best), code))
         is_rival = candidates[:, [code]] & (np.arange(table.shape[1]) != code)
         # The low end exists even if nobody in the rival group is selected.
-        single = ratio(own, rival.intervals()._replace(estimate=rival.value.clip(1e-300)))
-        joint = ratio(jointly, rival.intervals(rivals))
+        base = rival.value if table.subject.log else rival.value.clip(1e-300)
+        single = _ratio(table, own, rival.intervals()._replace(estimate=base))
+        joint = _ratio(table, jointly, rival.intervals(rivals))
         low = np.where(is_rival, adverse(low, (joint if lower else single).low), low)
         high = np.where(is_rival, adverse(high, (single if lower else joint).high), high)
     compared = candidates.any(axis=1) & ((table.people > 0).sum(axis=1) > 1)
-    estimate = np.where(compared[:, None], ratio(own, comparator.intervals()).estimate, np.nan)
+    estimate = np.where(
+        compared[:, None], _ratio(table, own, comparator.intervals()).estimate, np.nan
+    )
 
     def undefined(segment: int) -> Fact:
         return (
@@ -92,6 +96,11 @@ def impact_ratio(table: GroupTable) -> Estimates:
         np.arange(table.shape[1]) == best[:, None], np.nan, p_values(means, comparator)
     )
     return Estimates(Intervals(estimate, low, high), (means,), best, undefined, tests)
+
+
+def _ratio(table: GroupTable, a: Intervals, b: Intervals) -> Intervals:
+    """Of two means. For logs it is that of the geometric means."""
+    return Intervals(*np.exp(difference(a, b))) if table.subject.log else ratio(a, b)
 
 
 def _change(table: GroupTable) -> Floats:

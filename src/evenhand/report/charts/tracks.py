@@ -21,6 +21,13 @@ class Mark(NamedTuple):
     start: float | None = None
     faint: bool = False
 
+    def shown_in(self, unit: Unit) -> "Mark":
+        """On the scale that the unit writes. A bar from zero stays one."""
+        value, low, high = map(unit.shown, self.estimate)
+        return self._replace(
+            estimate=(value, low, high), start=self.start and unit.shown(self.start)
+        )
+
 
 @dataclass(frozen=True)
 class Track:

@@ -1,5 +1,6 @@
 """The findings, in plain sentences that claim no more than the intervals support."""
 
+from evenhand.report.findings.adjusted import adjusted_findings
 from evenhand.report.findings.alternatives import alternative_findings
 from evenhand.report.findings.decisions import decision_findings
 from evenhand.report.findings.finding import Finding
@@ -21,6 +22,7 @@ def find(view: View) -> list[Finding]:
         *gap_findings(view),
         *stage_findings(view),
         *within_segments,
+        *adjusted_findings(view),
         *path_findings(view),
         *decision_findings(view),
         *alternative_findings(view),

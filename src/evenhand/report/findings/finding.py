@@ -15,6 +15,7 @@ class Finding(NamedTuple):
         "gap",
         "stages",
         "segments",
+        "adjusted",
         "paths",
         "gates",
         "decisions",

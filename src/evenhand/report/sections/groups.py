@@ -19,6 +19,7 @@ from evenhand.report.blocks import (
     plotted,
 )
 from evenhand.report.claims import Tone, known, screen
+from evenhand.report.sections.pay import medians
 from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_text, series
 from evenhand.report.view import FEW_GROUPS, View
 
@@ -67,6 +68,8 @@ def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Blo
             [_counts(view, subject, attribute)],
             True,
         )
+        names = group_names(view, view.ranked(subject, attribute))
+        yield from (_folded_past(FEW_GROUPS, t) for t in medians(view, subject, attribute, names))
         yield _folded_past(FEW_GROUPS, _errors(view, subject, attribute))
 
 

@@ -101,7 +101,9 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
         f"whole gap. {harm_words(view, gap.subject, named(comparison.group))} The parts rest on "
         f"{counted(view.beside(gap, 'people_in_effects').estimate, 'person', 'people')}.",
         [Column("Part", labels), plotted("Difference", rows, unit, bars, hint, [gap.estimate])],
-        [] if whole else ["Some parts have no estimate, so the bars do not add up to the gap."],
+        ["These percentages compound, and so do not add up."] * view.subjects[gap.subject].log
+        if whole
+        else ["Some parts have no estimate, so the bars do not add up to the gap."],
         ("paths", gap.subject, gap.attribute, gap.group),
     )
 

@@ -1,0 +1,206 @@
+"""Is a gap left among like people?"""
+
+from collections.abc import Iterator, Sequence
+
+from evenhand.model.measure import Measure
+from evenhand.report.blocks import Table, plotted, words
+from evenhand.report.claims import Tone, at_least, direction, known
+from evenhand.report.effects import worse_off_first
+from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.gaps import rate_of
+from evenhand.report.significance import ALPHA, p_value
+from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, p_clause, sentence, series
+from evenhand.report.view import View
+from evenhand.results.notes import note_of
+
+REVEALING = 0.8
+"""From this AUC, columns are said to give the group away."""
+SHOWN = 4
+
+
+def adjusted_findings(view: View) -> Iterator[Finding]:
+    """An intersection, a segment or a mitigated subject gets a finding only if a gap is shown."""
+    if not view.study.data.controls:
+        return
+    for subject in view.audited:
+        for attribute in view.references:
+            rows = _ranked(view, view.by_group(subject, "adjusted_gap", attribute))
+            if rows and (attribute in view.protected or view.is_significant(rows[0])):
+                yield _gap(view, rows) if known(rows[0]) else _refused(view, rows[0])
+            within = _shown(view, view.by_segment(subject, "adjusted_gap", attribute))
+            if within and (attribute in view.protected or not view.is_significant(rows[0])):
+                yield _listed(
+                    view, within, f"in {series(dict.fromkeys(r.segment for r in within))}"
+                )
+    for attribute in view.references:
+        rows = [r for s in view.mitigated for r in view.by_group(s, "adjusted_gap", attribute)]
+        if rows := _shown(view, rows):
+            yield _listed(view, rows, f"under {series(dict.fromkeys(r.subject for r in rows), 8)}")
+    for attribute in view.protected:
+        yield from _revealing_features(view, attribute)
+
+
+def _ranked(view: View, rows: Sequence[Measure]) -> list[Measure]:
+    """The shown gaps first, and among them those against the group."""
+
+    def rank(row: Measure) -> tuple[bool, bool, bool, float]:
+        if not known(row):
+            return True, True, True, -view.people(row)
+        shown = view.is_significant(row)
+        return (
+            False,
+            not shown,
+            shown and view.harm(row) < 0,
+            -at_least(row) if shown else p_value(row),
+        )
+
+    return sorted(rows, key=rank)
+
+
+def _shown(view: View, rows: Sequence[Measure]) -> list[Measure]:
+    return _ranked(view, [row for row in rows if view.is_significant(row)])
+
+
+def _gap(view: View, rows: Sequence[Measure]) -> Finding:
+    row, unit = rows[0], view.difference(rows[0].subject)
+    whole, name = view.beside(row, "parity_difference"), rate_of(view, row.subject)
+    proxies = _proxies(view, row)
+    tone: Tone = "unsure"
+    headline = f"By {row.attribute}, no gap in the {name} is shown among like people."
+    if view.is_significant(row):
+        tone = "bad"
+        headline = (
+            f"By {row.attribute}, among like people, the {name} is {worse_off_first(view, row)}."
+        )
+    elif _is_mostly_explained(view, rows):
+        tone = "unsure" if proxies else "plain"
+        headline += " The controls account for most of the gap"
+        headline += ", but they also give the group away." if proxies else "."
+    others = [f"{view.name(other)}, {unit.phrase(other)}" for other in _shown(view, rows[1:])]
+    unjudged = [view.name(other) for other in rows if not known(other)]
+    people = view.beside(row, "people_in_adjusted_gap").estimate
+    detail = prose(
+        f"With {series(view.study.data.controls)} held equal, the gap of {unit(whole.estimate)}"
+        f"{unit.word} for {view.name(row)} against {view.name(row, row.versus)} becomes "
+        f"{unit.phrase(row)}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
+        "Among all the comparisons in this report chance could give one like it."
+        * (tone != "bad" and p_value(row) <= ALPHA),
+        sentence(f"The estimate: {note}") if (note := note_of(row)) else "",
+        f"It is also shown for {'; '.join(others)}." if others else "",
+        f"There is no estimate for {series(unjudged)}." if unjudged else "",
+        _regression(view, row),
+        _largest_part(view, row),
+        proxies,
+        _cost(view, row) if tone == "bad" else "",
+        "A reason that is not among the controls could lie behind it." * (tone == "bad"),
+    )
+    bars = [
+        words("", ("whole gap", "among like people")),
+        plotted("", [whole, row._replace(flags=())], unit),
+    ]
+    evidence = Table(f"difference, {view.difference_name(row.subject)}", "", bars)
+    return Finding(
+        "adjusted", tone, headline, detail, evidence, ("adjusted", row.subject, row.attribute)
+    )
+
+
+def _is_mostly_explained(view: View, rows: Sequence[Measure]) -> bool:
+    """Whether some group has a gap, and under half of each such gap can be left."""
+    pairs = [(row, view.beside(row, "parity_difference")) for row in rows]
+    gaps = [(row, whole.estimate) for row, whole in pairs if view.is_significant(whole)]
+    return bool(gaps) and all(row.low / gap < 0.5 > row.high / gap for row, gap in gaps)
+
+
+def _refused(view: View, row: Measure) -> Finding:
+    return Finding(
+        "adjusted",
+        "unsure",
+        f"By {row.attribute}, the gap in the {rate_of(view, row.subject)} among like people could "
+        "not be estimated.",
+        prose(sentence(f"The reason: {note_of(row)}"), _regression(view, row)),
+        about=("adjusted", row.subject, row.attribute),
+    )
+
+
+def _regression(view: View, row: Measure) -> str:
+    if not known(fit := view.beside(row, "regression_coefficient")):
+        return ""
+    if row.subject in view.chances:
+        figure = f"an odds ratio of {ODDS.phrase(fit)}"
+    else:
+        figure = view.difference(row.subject).phrase(fit)
+    stated = f"A conventional regression gives {figure}, {p_clause(fit.p_value)}."
+    if not known(row) or not disagree(view, row):
+        return stated
+    return (
+        f"{stated} The two methods disagree. The regression takes each control's effect to be a "
+        "straight line that is the same in every group: it is sharper if so, and biased if not."
+    )
+
+
+def disagree(view: View, row: Measure) -> bool:
+    """Whether the adjusted gap and the regression differ in their verdict, or clearly in size."""
+    if not known(row) or not known(fit := view.beside(row, "regression_coefficient")):
+        return False
+    apart = row.subject not in view.chances and not row.low <= fit.estimate <= row.high
+    return direction(row) != direction(fit) or (apart and bool(direction(row)))
+
+
+def _largest_part(view: View, row: Measure) -> str:
+    parts = {c: view.beside(row, f"explained_by:{c}") for c in view.study.data.controls}
+    way = view.beside(row, "parity_difference").estimate
+    shown = {c: part for c, part in parts.items() if direction(part) * way > 0}
+    if not shown or not parts.keys() - {
+        largest := max(shown, key=lambda c: abs(shown[c].estimate))
+    }:
+        return ""
+    part = view.difference(row.subject).phrase(shown[largest])
+    return f"Of the controls, {largest} explains most: {part}."
+
+
+def _proxies(view: View, row: Measure) -> str:
+    every = view.beside(row, "group_auc")
+    alone = [
+        c
+        for c in view.study.data.controls
+        if view.beside(row, f"group_auc:{c}").estimate >= REVEALING
+    ]
+    if not alone and not every.estimate >= REVEALING:
+        return ""
+    by = f", as {series(alone)} {'each do' if alone[1:] else 'does'} alone" * bool(alone)
+    return (
+        f"The controls give the group away (AUC {RATIO(every.estimate)}){by}. A control that "
+        "stands in for the group hides part of the gap."
+    )
+
+
+def _cost(view: View, row: Measure) -> str:
+    if not (cost := view.beside(row, "cost_to_close")).estimate > 0:
+        return ""
+    return f"Closing it for {view.name(row)} would take {AMOUNT.phrase(cost)} in all."
+
+
+def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
+    first = rows[0]
+    stated = (
+        f"{f'In {row.segment}' if row.segment else f'Under {row.subject}'} it is "
+        f"{worse_off_first(view, row)} ({p_clause(p_value(row))})."
+        for row in rows[:SHOWN]
+    )
+    name = f" in the {rate_of(view, first.subject)}" * bool(first.segment)
+    headline = f"By {first.attribute}, among like people, a gap{name} is shown {where}."
+    return Finding("adjusted", "bad", headline, prose(*stated))
+
+
+def _revealing_features(view: View, attribute: str) -> Iterator[Finding]:
+    rows = [r for s in view.subjects for r in view.by_group(s, "features_group_auc", attribute)]
+    if rows := [row for row in rows if row.estimate >= REVEALING and row.low > 0.5]:
+        worst = max(rows, key=lambda row: row.estimate)
+        models = series(dict.fromkeys(row.subject for row in rows))
+        yield Finding(
+            "adjusted",
+            "plain",
+            f"The features of {models} give {attribute} away.",
+            f"With no protected column, those of {worst.subject} tell {view.name(worst)} from "
+            f"{view.name(worst, worst.versus)} with an AUC of {RATIO.phrase(worst)}.",
+        )

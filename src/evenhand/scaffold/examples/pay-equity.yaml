@@ -1,0 +1,16 @@
+# A pay review of 534 US workers in 1985: do women earn less than men who are like them, and what
+# would it cost to close the gap? US Census Bureau data, in the sample of Berndt (1991).
+data:
+  path: data/cps1985.csv
+  outcome: {column: wage, better: higher, log: true}  # dollars an hour; gaps are in percent
+  protected:
+    gender: {reference: male}
+  # Accepted reasons for a difference in pay. Take one out to see how much it explains.
+  controls: [education, experience, occupation, sector, union]
+  by: [sector]
+
+decisions: {}
+
+# This employer would fail a gate that allows like people a gap of 5%. Uncomment it to see.
+# gates:
+#   equal_pay: {subject: outcome, measure: adjusted_gap, min: -0.05, max: 0.05}
