@@ -147,7 +147,8 @@ def _covariances(
 ) -> tuple[Floats, Floats]:
     """The classical covariance of the coefficients, and the one that the intervals use."""
     design, rows, people = fit.design, len(values), person.max() + 1
-    inverse = fit.solve(np.eye(design.shape[1]))
+    information = (design.T * (fit.weight * fit.variance)) @ design
+    inverse = np.linalg.inv(information.toarray() + np.diag(fit.ridge))
     scores = fit.weight * (values - fit.mean)
     classical = inverse * (1 if is_logit else scores @ (values - fit.mean) / (rows - rank))
     if people < rows:

@@ -16,6 +16,7 @@ LinkFunction = Literal["logit", "identity"]
 MAX_STEPS = 100
 TOLERANCE = 1e-14
 """Stop when the Newton decrement is less than this share of the loss's scale."""
+SOLVE_TOLERANCE = 1e-10
 SKETCH_ROWS = 500
 """A sketched Hessian is taken from about this many rows for each column."""
 WIDE = 500
@@ -118,12 +119,16 @@ def _factor(design: Any, curvature: Floats, ridge: Floats) -> Callable[[Floats],
     hessian = design.T @ (sparse.diags_array(curvature) @ design) + sparse.diags_array(ridge)
     if not sparse.issparse(hessian) or len(ridge) <= WIDE:
         return partial(np.linalg.solve, sparse.csr_array(hessian).toarray())
-    from scipy.sparse.linalg import splu
+    # Factors fill in when two columns both have many levels, so use conjugate gradients.
+    from scipy.sparse.linalg import cg
 
-    solve: Callable[[Floats], Floats] = splu(
-        hessian.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0
-    ).solve
-    return solve
+    jacobi = sparse.diags_array(1 / hessian.diagonal())
+
+    def solve(vector: Floats) -> Floats:
+        solution: Floats = cg(hessian, vector, rtol=SOLVE_TOLERANCE, M=jacobi)[0]
+        return solution
+
+    return partial(np.apply_along_axis, solve, 0)
 
 
 def _leverage_sample(design: Any, weight: Floats) -> tuple[Ints, Floats]:

@@ -82,6 +82,7 @@ def _columns(column: Column) -> Iterator[tuple[str, Row]]:
 
 
 def _number(value: float, unit: Unit | None) -> Entry:
+    value = unit.shown(value) if unit else value
     if not unit or unit.decimals is None:
         return Entry(value)
     digits = f"#,##0.{'0' * unit.decimals}".rstrip(".")
