@@ -162,7 +162,7 @@ def test_a_rule_on_the_controls_leaves_no_gap_and_a_models_features_are_tried():
     rule = rows_of(results, "rule")
     assert list(rule.loc["adjusted_gap", NUMBERS]) == [0, 0, 0]
     assert "with certainty" in rule.note.regression_coefficient
-    assert rows_of(results, "m").estimate.people_in_adjusted_gap == 900
+    assert rows_of(results, "m").estimate.people_in_adjusted_gap == results.measured.intake.held_out
     assert "The features of m give a away." in [finding.headline for finding in findings(results)]
 
 

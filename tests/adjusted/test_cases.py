@@ -1,6 +1,7 @@
 """`evenhand cases`, in a study's folder and beside an audit."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -33,8 +34,7 @@ def staff(tmp_path, monkeypatch):
 def write_study(**sections):
     data = {"path": "staff.csv", "id": "id", "protected": {"sex": {"reference": "M"}}}
     params = sections | {"data": data | sections.get("data", {})}
-    with open("params.yaml", "w") as file:
-        json.dump(params, file)
+    Path("params.yaml").write_text(json.dumps(params))
     return params
 
 

@@ -157,3 +157,16 @@ def test_other_tools_read_the_files_and_names_stay_text():
     assert '"a\\" -> \\"x" <-> "y\\\\"' in files["___pc.dagitty"]
     (record,) = json.loads(files["graphs.json"])
     assert record["edges"][2] == edges[2]._asdict() | {"strength": 0.25, "stability": None}
+
+
+def test_fci_s_files_leave_open_what_it_leaves_open():
+    edges = (Edge("a", "b"), Edge("b", "c", "undirected"), Edge("a", "c"))
+    knowledge = Knowledge((("a",), ("b", "c")), required=(("a", "c"),))
+    graph = Graph(knowledge.nodes, edges, ancestral=True)
+    files = graph_files([DiscoveredGraph("fci", graph, knowledge, False)])
+    first, *lines = (line.strip() for line in files["fci.dagitty"].splitlines())
+    assert first == "pag {"
+    assert {'"a" @-> "b"', '"b" @-@ "c"', '"a" -> "c"'} <= set(lines)
+    hidden = {f"possible hidden cause of {ends}" for ends in ("a and b", "b and c")}
+    assert set(nx.parse_gml(files["fci.gml"])) == {*"abc", *hidden}
+    assert files["fci.dot"].count("odot") == 3

@@ -30,7 +30,11 @@ def test_a_model_changes_nothing_about_the_records_and_is_paired_on_its_own_peop
     pd.testing.assert_frame_equal(beside[beside.subject != "fair"], alone, check_exact=True)
     fair = by_measure(beside, "fair", "g").estimate
     assert fair[PARTS].sum() == pytest.approx(fair.parity_difference, abs=1e-10)
-    assert fair.people_in_effects == 1800
+    assert (
+        fair.people_in_effects
+        == beside.query("subject == 'fair' and measure == 'people'").estimate.max()
+        < 2000
+    )
 
 
 def test_a_change_is_measured_on_the_people_whom_both_share():
@@ -67,8 +71,9 @@ def test_a_blank_is_not_booked_as_a_direct_effect():
 
 def test_a_model_that_was_given_the_blank_keeps_its_people():
     params = study([["a"], ["score"]]) | {"decisions": {"m": {"model": {"use": "logistic"}}}}
-    rows = by_measure(evenhand.audit(lender(), params).measures, "m", "g")
-    assert rows.estimate.people_in_effects == 2400
+    results = evenhand.audit(lender(), params)
+    rows = by_measure(results.measures, "m", "g")
+    assert rows.estimate.people_in_effects == results.measured.intake.held_out
     assert rows.estimate.proxy_effect == pytest.approx(rows.estimate.parity_difference)
 
 
@@ -78,6 +83,18 @@ def test_copies_of_a_person_add_no_certainty():
     copies = effects(pd.concat([frame] * 4, ignore_index=True), study(TIERS, ["e"], id="id"))
     names = [*PARTS, "total_direct_effect", "people_in_effects"]
     pd.testing.assert_frame_equal(copies.loc[names, NUMBERS], once.loc[names, NUMBERS], rtol=1e-6)
+
+
+def test_a_later_stage_is_weighted_by_the_chance_of_reaching_it():
+    frame = discrete().assign(first=lambda t: 0.1 + 0.8 * t.e, second=lambda t: 0.2 + 0.5 * t.y)
+    params = study(TIERS, ["e"], controls=["e", "p"]) | {
+        "decisions": {name: {"probability": name} for name in ("first", "second")},
+        "systems": {"hiring": {"stages": ["first", "second"]}},
+    }
+    rows = by_measure(evenhand.audit(frame, params).measures, "second", "g").estimate
+    assert rows[PARTS].sum() == pytest.approx(rows.parity_difference, abs=1e-10)
+    parts = rows[["adjusted_gap", "explained_by:e", "explained_by:p"]]
+    assert parts.sum() == pytest.approx(rows.parity_difference, abs=1e-10)
 
 
 def test_a_persons_rows_share_a_fold():

@@ -75,7 +75,7 @@ def test_berkeley_s_waterfall_holds_the_exact_effects_and_ends_at_the_gap():
     settings = YAML().load(ROOT / "src/evenhand/scaffold/examples/berkeley.yaml")
     del settings["data"]["path"]
     page = evenhand.audit(pd.read_csv(ROOT / "data/berkeley.csv"), settings).report()
-    waterfall = page[page.index("From the gap to its parts") :].partition("</table>")[0]
+    waterfall = page[page.rindex("From the gap to its parts") :].partition("</table>")[0]
     values = [re.search(r"[−+]?\d+\.\d", line)[0] for line in lines(waterfall)[1:]]
     assert values == ["−14.2", "+0.1", "−14.3", "0.0", "0.0"]
     whole, *parts = re.findall(r'x1="(\S+)" y1="50%" x2="(\S+)" [^>]*width="14"', waterfall)

@@ -58,7 +58,13 @@ class ControlledComparison:
 
     def like(self, pair: GroupPair, subject: Subject) -> LikePeople:
         data, inputs = self.study.data, self.inputs[subject.name]
-        return LikePeople(pair, subject, tuple(sorted(data.controls)), inputs, data.min_group)
+        return LikePeople(
+            pair.weighted_for(subject),
+            subject,
+            tuple(sorted(data.controls)),
+            inputs,
+            data.min_group,
+        )
 
     def rows(
         self, pair: GroupPair, tables: Mapping[tuple[str, str], Sequence[Coefficient]]
@@ -86,7 +92,7 @@ class ControlledComparison:
             people = pair.people.take(rows := pair.rows[codes == segment])
             within = GroupPair(people, people.groups[self.attribute], code, pair.seed)
             for subject in self.subjects:
-                like = self.like(within, replace(subject, values=subject.values[rows]))
+                like = self.like(within, subject.among(rows))
                 for row in () if like.too_few else _gap_rows(like):
                     yield row._replace(
                         subject=subject.name,
@@ -143,7 +149,10 @@ def _coefficients(
     kept = ~np.isnan(subject.values) & (groups.codes != UNKNOWN) & ~blank.to_numpy()
     if (kept & (groups.codes == groups.reference)).sum() < data.min_group:
         return []
-    own = replace(subject, values=subject.values[kept])
+    own = subject.among(kept)
+    people = (
+        people if subject.reach is None else replace(people, weight=people.weight * subject.reach)
+    )
     table = regress(
         people.take(kept), groups.take(np.flatnonzero(kept)), attribute, own, data.controls
     )

@@ -120,7 +120,8 @@ class LikePeople:
         theta = Theta((), self.controls, b=False, a=True)
         to_group = np.mean([own.reweighting(theta) for own in self.repeats], axis=0)
         weight = sample.weight * np.where(sample.group, 1, to_group) * self.matched
-        residuals = (self.values - self.expected) * sample.cross_fit(self.controls).residual_scale
+        scale = np.where(sample.group, 1, sample.cross_fit(self.controls).residual_scale)
+        residuals = (self.values - self.expected) * scale
         estimate = pair.gap(self.among, residuals, weight)
         if not is_binary(self.subject, self.values):
             return estimate

@@ -18,7 +18,7 @@ from evenhand.individual.similarities import fit_similarities
 from evenhand.model.errors import StudyError, setting
 from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared
-from evenhand.results.measuring import on_everyone, outcome_subject
+from evenhand.results.measuring import outcome_subject
 from evenhand.results.notes import in_words
 from evenhand.study.consistency import require
 from evenhand.study.study import OUTCOME, Study
@@ -44,12 +44,15 @@ class Cases:
         prepared, study = self.prepared, self.study
         if self.name == OUTCOME and study.data.outcome:
             return outcome_subject(self.people, study.data.outcome)
-        if self.name in study.decisions:
-            return on_everyone(decide(prepared, study, self.name)[0], prepared)
+        is_stage = any(
+            self.name in system.parts for system in study.systems.values() if system.stages
+        )
+        if self.name in study.decisions and not is_stage:
+            return decide(prepared, study, self.name)[0].on_everyone(prepared.held_out)
         fitted = {name: decide(prepared, study, name) for name in study.decisions}
         decisions = {name: subject for name, (subject, _) in fitted.items()}
         systems = compose(prepared, study, decisions, lambda name: fitted[name][1]).subjects
-        return on_everyone(next(s for s in systems if s.name == self.name), prepared)
+        return next(s for s in systems if s.name == self.name).on_everyone(prepared.held_out)
 
     @property
     def ids(self) -> "pd.Series[Any]":
@@ -85,7 +88,11 @@ class Cases:
         inputs = Inputs(None, given_columns(self.name, self.study))
         for attribute, pair in pairs:
             like = LikePeople(
-                pair, self.subject, self._controls(attribute), inputs, self.study.data.min_group
+                pair.weighted_for(self.subject),
+                self.subject,
+                self._controls(attribute),
+                inputs,
+                self.study.data.min_group,
             )
             estimate, reason = like.gap
             if not estimate and reason:

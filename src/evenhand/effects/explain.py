@@ -72,7 +72,9 @@ def _compare(
         logging.getLogger("evenhand").info("Path effects: %s against %s", group, reference)
 
     def effects(subject: Subject) -> Effects:
-        return Effects(pair, attribute, subject, inputs[subject.name], estimator)
+        return Effects(
+            pair.weighted_for(subject), attribute, subject, inputs[subject.name], estimator
+        )
 
     # The first subject fits what all of them share, with its folds side by side.
     first = effects(subjects[0])
@@ -82,7 +84,7 @@ def _compare(
         attribute.name,
         group,
         reference,
-        tuple(overlaps(pair, first.among, attribute.paths)),
+        tuple(overlaps(first.pair, first.among, attribute.paths)),
         tuple(found for table in tables for found in table.ranges),
         tuple(found for table in tables for found in table.under_graphs),
         tuple(found for table in tables for found in table.sensitivity),

@@ -1,6 +1,8 @@
 """One group beside the reference: who is compared, and how their rows add up to an estimate."""
 
 from collections.abc import Collection
+from copy import copy
+from dataclasses import replace
 from hashlib import blake2b
 
 import numpy as np
@@ -32,6 +34,15 @@ class GroupPair:
             if people.ids is None
             else np.unique(people.ids[self.rows], return_inverse=True)[1]
         )
+
+    def weighted_for(self, subject: Subject) -> "GroupPair":
+        """A stage of a funnel weights each person by their chance of reaching it."""
+        if subject.reach is None or (subject.reach == 1).all():
+            return self
+        pair = copy(self)
+        pair.people = replace(self.people, weight=self.people.weight * subject.reach)
+        pair.samples = Cache()
+        return pair
 
     def known(self, subject: Subject) -> Bools:
         known: Bools = ~np.isnan(subject.values[self.rows])

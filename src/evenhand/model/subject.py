@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from evenhand.model.arrays import Bools, Floats
+from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.search import Search
 
 ValueScale = Literal["chance", "amount"]
@@ -47,9 +47,19 @@ class Subject:
     log: bool = False
     """Whether the values are the natural logs of amounts, so that gaps are proportions."""
 
-    def among(self, people: Bools) -> "Subject":
+    def among(self, people: Bools | Ints) -> "Subject":
         """The subject on some of its people."""
         return self._mapped(lambda own: own[people])
+
+    def on_everyone(self, held_out: Bools) -> "Subject":
+        """The subject on all the people: blank for those whom it was fitted to."""
+
+        def spread(own: Floats) -> Floats:
+            whole = np.full(len(held_out), np.nan)
+            whole[held_out] = own
+            return whole
+
+        return self._mapped(spread) if self.held_out else self
 
     def reached_with(self, reach: Floats) -> "Subject":
         """The subject as a stage: blank for the people who cannot reach it."""

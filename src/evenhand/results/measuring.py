@@ -60,7 +60,7 @@ def measure(
     if outcome := study.data.outcome:
         subjects.insert(0, outcome_subject(prepared.people, outcome))
     people = prepared.measured(study)
-    whole = [on_everyone(subject, prepared) for subject in subjects]
+    whole = [subject.on_everyone(prepared.held_out) for subject in subjects]
     effects = explain(prepared.people, whole, graphs, study)
     rows = [
         row._replace(subject=subject.name)
@@ -100,15 +100,6 @@ def measure(
 def outcome_subject(people: People, outcome: Outcome) -> Subject:
     values = np.log(people.labels) if outcome.log else people.labels
     return Subject(OUTCOME, "outcome", values, outcome.scale, outcome.direction, log=outcome.log)
-
-
-def on_everyone(subject: Subject, prepared: Prepared) -> Subject:
-    """A subject's values for all the people: blank for those whom it was fitted to."""
-    if not subject.held_out:
-        return subject
-    values = np.full(len(prepared.people), np.nan)
-    values[prepared.held_out] = subject.values
-    return replace(subject, values=values, scores=None, unmitigated=None)
 
 
 def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Measure]:

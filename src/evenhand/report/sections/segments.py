@@ -87,7 +87,8 @@ def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
         """Each group is set a little apart, so that its whiskers can be seen."""
         place = drawn.index(gap.group)
         day = starts[gap.segment] + nudge * (place - (len(drawn) - 1) / 2)
-        return Point(gap.group, (day, nan, nan), gap.interval, SERIES[place])
+        value, low, high = map(view.difference(subject).shown, gap.interval)
+        return Point(gap.group, (day, nan, nan), (value, low, high), SERIES[place])
 
     points = sorted((point(gap) for gap in gaps if gap.group in drawn), key=lambda p: p.x[0])
     x = Axis(by.column, ticks={day: label for label, day in sorted(starts.items())})
