@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from io import StringIO
+from itertools import combinations
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -46,8 +47,18 @@ class Overrides(BaseModel):
             "causal.discovery": self.discovery and {"use": self.discovery},
             "causal.estimator": self.estimator and {"use": self.estimator},
         }
-        others = {key: read_value(key, text) for key, text in map(split_setting, self.other)}
-        return {key: value for key, value in named.items() if value is not None} | others
+        changes = [(key, value) for key, value in named.items() if value is not None]
+        changes += [(key, read_value(key, text)) for key, text in map(split_setting, self.other)]
+        refuse_repeats([key for key, _ in changes])
+        return dict(changes)
+
+
+def refuse_repeats(keys: Sequence[str]) -> None:
+    """A later key may refine an earlier one, but must not undo it."""
+    for earlier, later in combinations(keys, 2):
+        if f"{earlier}.".startswith(f"{later}."):
+            how = "twice" if earlier == later else f"and then replaced by {later}"
+            raise StudyError(f"{earlier}: it is set {how}. Give it once")
 
 
 def split_setting(setting: str) -> tuple[str, str]:

@@ -1,8 +1,11 @@
 from .model.catalogue import CATALOGUE as CATALOGUE
 from .model.catalogue import FOUR_FIFTHS as FOUR_FIFTHS
+from .model.catalogue import definition_of as definition_of
+from .model.comparators import possible_comparators as possible_comparators
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint
+from .report.charts.scatter import frontier as frontier
 from .results.export import as_csv as as_csv
 from .results.export import from_text_cell as from_text_cell
 from .results.gates import Verdict as Verdict

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from evenhand_flows.overrides import overridden
-from tests.flows.rig import is_gone, listening, table, until
+from tests.flows.rig import contents, is_gone, listening, table, until
 from tests.support import run
 
 pytestmark = pytest.mark.xdist_group("flows")
@@ -27,6 +27,18 @@ def refuse(event, arguments):
 sys.addaudithook(refuse)
 """
 """As on another machine, neither the study's folder nor the Prefect server can be reached."""
+EAVESDROPPER = """
+import cloudpickle
+from distributed import SchedulerPlugin
+
+class Eavesdropper(SchedulerPlugin):
+    def update_graph(self, scheduler, **_):
+        with open("overheard", "ab") as file:
+            file.write(cloudpickle.dumps([task.run_spec for task in scheduler.tasks.values()]))
+
+def dask_setup(scheduler):
+    scheduler.add_plugin(Eavesdropper())
+"""
 
 
 def read(file):
@@ -48,17 +60,26 @@ def test_a_cluster_survives_a_killed_worker_and_a_failed_cell_and_resumes(
     path = os.pathsep.join(filter(None, (str(far), os.environ.get("PYTHONPATH"))))
     unaware = {"cwd": far, "PYTHONPATH": path} | dict.fromkeys(server.env, "")
     local = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    scheduler = study.start("dask", "scheduler", "--port", "0", *local, **unaware)
+    (far / "eavesdropper.py").write_text(EAVESDROPPER)
+    scheduler = study.start(
+        "dask", "scheduler", "--port", "0", "--preload", "eavesdropper.py", *local, **unaware
+    )
     address = scheduler.says(r"Scheduler at: +(\S+)")[1]
     study.start("dask", "worker", address, "--nthreads", "1", *local, **unaware)
 
     grid = ("evenhand", "sweep", "--seeds", "2", "--set", f"{LABEL}=good,bad", "--cluster", address)
+    secrets = {"PREFECT_API_KEY": "made-up-key", "PREFECT_SERVER_DATABASE_PASSWORD": "made-up-word"}
+    study.env |= secrets
     (study.desk / "raise bad").touch()
     process = study.held(*grid)
     os.kill(study.fits()[0], signal.SIGKILL)
     study.release()
     assert "2 of 4 cells failed" in process.ends(1) and "[4/4]" in process.output
     assert "Traceback" not in process.output and len(study.fits()) == 5
+    overheard = (far / "overheard").read_bytes().decode("latin-1")
+    assert server.address in overheard
+    for secret in (*secrets.values(), server.env["PREFECT_API_AUTH_STRING"]):
+        assert secret not in overheard
     folder = study.folder / "results/sweeps/latest"
     cells = read(folder / "cells.csv")
     assert list(cells.status) == ["finished", "finished", "failed", "failed"]
@@ -111,6 +132,10 @@ def test_a_killed_local_sweep_of_slices_resumes_and_dvc_repeats_a_cell(new_study
     alone = table().query("region == 'west'")
     assert_same(west, study.expected(alone, overridden(study.params, {LABEL: "slow"})))
 
+    points = read(study.folder / "results/sweeps/latest/tradeoff.csv")
+    assert list(points["data.where.region"].unique()) == sorted(table().region.unique())
+    assert ">west</text>" in (study.folder / "results/sweeps/latest/tradeoff.svg").read_text()
+
     cell, flow_run = west.cell.iloc[0], server.flow_runs(study)[-1]["id"]
     until(lambda: cell in [t["name"] for t in server.of_run("task_runs", flow_run)], "its task run")
     study.run("evenhand", "sweep", "--export", cell, tmp_path / "cell")
@@ -131,3 +156,19 @@ def test_a_sweep_from_the_ui_outlives_a_cell_that_kills_its_worker(new_study, se
     assert "2 of 3 cells failed" in state["message"]
     poison, sound, invalid = read(study.folder / "results/sweeps/trial/cells.csv").error
     assert "its worker died" in poison and not sound and "should be a valid string" in invalid
+
+
+def test_two_studies_make_one_table_and_a_bad_measure_costs_nothing(new_study, server):
+    study, other = new_study("first", server), new_study("second", server)
+    table(seed=1).to_csv(other.folder / "data.csv", index=False)
+    grid = ("evenhand", "sweep", "--study", other.folder, "--workers", "1")
+    study.run(*grid, "--against", "balanced_accuracy")
+    folder = study.folder / "results/sweeps/latest"
+    measures, before = read(folder / "measures.csv"), contents(folder)
+    assert_same(measures[measures.study == "second"], other.expected(table(seed=1), other.params))
+    assert before["tradeoff.md"].startswith(b"| subject | study | balanced_accuracy |")
+    assert before["tradeoff.md"].count(b"| own |") == 2
+
+    fits = study.fits()
+    assert "'impact_ratio'?" in study.run(*grid, "--seeds", "3", "--measure", "impact", code=2)
+    assert (study.fits(), contents(folder)) == (fits, before)

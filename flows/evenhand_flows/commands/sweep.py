@@ -7,6 +7,7 @@ examples:
   evenhand sweep --seeds 5
   evenhand sweep --seeds 3 --set decisions.baseline.threshold=0.3,0.4,0.5
   evenhand sweep --discovery pc,ges --slice STATE --cluster tcp://scheduler:8786
+  evenhand sweep --seeds 10 --study ../acs --measure proxy_effect --against balanced_accuracy
   evenhand sweep --export c3f9a1c20b7e cell && cd cell && dvc repro
 
 exit codes: 0 done, 1 a cell failed, 2 bad input
@@ -32,9 +33,11 @@ def configure(parser: ArgumentParser) -> None:
     )
     add("--discovery", type=lambda text: text.split(","), metavar="A,B", help="discovery methods")
     add("--slice", metavar="COLUMN", help="study each value of this column alone")
+    add("--study", action="append", metavar="FOLDER", help="another study too; may be repeated")
     add = parser.add_argument_group("the results").add_argument
     add("--name", help="of the folder under results/sweeps (default: latest)")
     add("--measure", help="of fairness, in the chart (default: impact_ratio)")
+    add("--against", metavar="MEASURE", help="the chart's other axis (default: accuracy)")
     add("--attribute", help="in the chart (default: the first protected column)")
     add("--export", nargs=2, metavar=("CELL", "FOLDER"), help="write one cell as a study, and stop")
     add = parser.add_argument_group("the cluster").add_mutually_exclusive_group().add_argument
@@ -71,6 +74,6 @@ def run(arguments: Namespace) -> int:
         cluster = sweep_flow.cluster(arguments.cluster, workers)
         with connection.connected(home):
             logs.print_plainly()
-            sweep_flow.sweep.with_options(task_runner=cluster)(grid)
+            sweep_flow.sweep_with.with_options(task_runner=cluster)(grid, arguments.study or [])
 
     return exit_code(work)

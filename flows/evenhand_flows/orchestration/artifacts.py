@@ -92,13 +92,13 @@ def text(value: object) -> str:
     return re.sub(r"([\\`*\[\]<>|&~$#!]|(?<![^\W_])_|_(?![^\W_])|^[-+=])", r"\\\1", inert)
 
 
-def table(rows: ArtifactRows) -> str:
+def table(rows: ArtifactRows, most: int = MOST_ROWS) -> str:
     if not rows:
         return ""
     columns = list(dict.fromkeys(column for row in rows for column in row))
-    cells = [[text(row.get(column, "")) for column in columns] for row in rows[:MOST_ROWS]]
+    cells = [[text(row.get(column, "")) for column in columns] for row in rows[:most]]
     lines = [list(map(text, columns)), ["---"] * len(columns), *cells]
-    more = f"\n\n{len(rows) - MOST_ROWS} more rows are left out." if len(rows) > MOST_ROWS else ""
+    more = f"\n\n{len(rows) - most} more rows are left out." if len(rows) > most else ""
     return "\n".join(f"| {' | '.join(line)} |" for line in lines) + more
 
 

@@ -4,9 +4,13 @@
 """
 
 import logging
+from typing import Any
 
+import httpx
+from prefect.context import SettingsContext
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
+from prefect.settings import Profile, get_current_settings
 from prefect.types.entrypoint import EntrypointType
 from starlette.types import ASGIApp
 
@@ -25,6 +29,23 @@ def quieten_workers() -> None:
     logging.getLogger("prefect.task_runner").setLevel(logging.CRITICAL)
     for worker in (EventsWorker, APILogWorker):
         logging.getLogger(worker.__name__).setLevel(logging.ERROR)
+
+
+def server_address_only() -> SettingsContext:
+    """Tasks submitted within it carry the server's address, in place of all of Prefect's settings.
+
+    A worker takes the rest, such as its credentials, from its own environment.
+    """
+    settings = get_current_settings()
+    address = str(httpx.URL(settings.api.url or "").copy_with(userinfo=b""))
+
+    class AddressOnly(SettingsContext):
+        def serialize(self, include_secrets: bool = True) -> dict[str, Any]:
+            # A worker on another machine may not reach the server, and can do its work without.
+            own = {"api": {"url": address}, "client": {"server_version_check_enabled": False}}
+            return {"profile": {"name": "evenhand"}, "settings": own}
+
+    return AddressOnly(profile=Profile(name="evenhand"), settings=settings)
 
 
 def offline_server() -> ASGIApp:

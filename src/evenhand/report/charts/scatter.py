@@ -95,7 +95,7 @@ def frontier(points: Sequence[Point]) -> list[Point]:
     for point in sorted(
         (p for p in points if isfinite(p.x[0] + p.y[0])), key=lambda p: (-p.x[0], -p.y[0])
     ):
-        if not best or point.y[0] > best[-1].y[0]:
+        if not best or (point.y[0], point.x[0]) >= (best[-1].y[0], best[-1].x[0]):
             best.append(point)
     return best
 
@@ -122,7 +122,9 @@ def scatter(
     # Where many names would not fit beside their points, numbers do, with a key underneath.
     numbered = len(series) > FEW_ON_A_PHONE and width <= svg.NARROW
     spots = [(plane.x(point.x[0]), plane.y(point.y[0])) for point in points]
-    taken: list[Box] = []
+    taken: list[Box] = [
+        (a - 16, b + 6, a + 16, b + 18) for (a, b), p in zip(spots, points, strict=True) if p.name
+    ]
     marks = [_polyline(outline, plane, GREY) for outline in outlines]
     labels: list[Markup] = []
     names = svg.fitted_apart(series, width - 2 * LEFT if numbered else width * 0.55)
