@@ -116,9 +116,7 @@ def _group_columns(names: list[str], data: Data) -> list[int]:
 
 
 def _text(column: "pd.Series[Any]") -> "pd.Series[str]":
-    if (
-        column.dtype.kind == "O" and column.dtype != "str"
-    ):  # it may hold lists, or bytes that are no text
+    if column.dtype.kind == "O" and column.dtype != "str":  # it may hold lists, or bytes
         column = column.map(as_text, na_action="ignore")
     texts = column.astype("str").fillna("").str.strip(INVISIBLE).str.strip()
     return texts.str.lower().reset_index(drop=True)
