@@ -178,8 +178,7 @@ def test_new_people_are_typed_as_the_study_typed_its_own(profile):
     new = new_people(table, profile, ["sex", "age", "job"])
     frame, groups = new.people.frame, new.people.groups
     assert list(frame.job) == ["10", "3", "1"]
-    assert frame.race.isna().all()
-    assert frame.race.dtype == "category"
+    assert "race" not in frame
     assert labels_of(groups["sex"]) == ["Male", None, None]
     assert labels_of(groups["age"]) == ["40 and over", None, "under 40"]
     assert labels_of(groups["sex & age"]) == ["Male & 40 and over", None, None]

@@ -190,7 +190,7 @@ def test_a_workbook_gives_the_one_sheet_with_the_named_columns(tmp_path, frame):
         frame.to_excel(book, sheet_name="2024", startrow=3, startcol=1, index=False)
     assert_clean(prepared := load(path))
     assert prepared.people.frame.index[0] == 5
-    with pd.ExcelWriter(path, mode="a") as book:
+    with pd.ExcelWriter(path, "openpyxl", mode="a") as book:
         frame.head(2).to_excel(book, sheet_name="2025")
     with pytest.raises(StudyError, match=r"'2024', '2025'.*data\.sheet"):
         load(path)
