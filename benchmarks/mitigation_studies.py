@@ -34,10 +34,30 @@ DATA = {
         "protected": {"age": {"cuts": [25, 60], "reference": "60 and over"}},
         "features": ["job", "education", "month", "duration", "poutcome", "euribor3m"],
     },
+    "Mortgages": {
+        "outcome": {"column": "approved", "favorable": 1},
+        "protected": {
+            "applicant_race-1": {
+                "reference": "White",
+                "labels": {5: "White", 3: "Black", 2: "Asian", 6: "Unknown", 7: "Unknown"},
+            }
+        },
+        "features": [
+            "loan_amount",
+            "income",
+            "debt_to_income_ratio",
+            "loan_to_value_ratio",
+            "loan_purpose",
+            "property_value",
+            "occupancy_type",
+        ],
+        "categorical": ["debt_to_income_ratio", "loan_purpose", "occupancy_type"],
+    },
 }
 FILES = {
     "ACSIncome": (ACS, pd.read_parquet),
     "Census pay": ("gov_census.csv.gz", pd.read_csv),
+    "Mortgages": ("hmda_register.csv.gz", lambda file: pd.read_csv(file, na_values="Exempt")),
     "Bank marketing": ("bank_marketing.csv.gz", lambda file: pd.read_csv(file, sep=";")),
 }
 

@@ -2,7 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 import evenhand
 from evenhand import Groups, People, StudyError
@@ -95,6 +99,27 @@ def test_under_top_it_fills_the_same_seats_and_can_leave_the_group_out_of_traini
     rates = [row(results.measures, name, "selection_rate").estimate for name in ("plain", "fair")]
     assert rates[0] == pytest.approx(rates[1])
     assert "in training or when it decides" in finding(results).detail
+
+
+def test_it_searches_around_a_users_own_pipeline_and_leaves_that_as_it_was():
+    past = table(seed=2)
+    columns = make_column_transformer((OneHotEncoder(), ["sex"]), remainder="passthrough")
+    pipeline = make_pipeline(columns, LogisticRegression())
+    pipeline.fit(past[["sex", "skill", "postcode"]], past.outcome)
+    coefficients = pipeline[-1].coef_.copy()
+    model = {"use": "fitted", "estimator": pipeline, "unseen": True}
+    results = audit(table(), model=model | {"clone": True})
+    assert finding(results).headline == "fair is a less discriminatory alternative, by sex."
+    tuned = [c for c in search_of(results).candidates if c.kind == "hyperparameters"]
+    assert {name for c in tuned for name, _ in c.options} == {"logisticregression__C"}
+    assert len({c.auc for c in tuned}) > 1
+    fresh = table(20_000, seed=1)
+    fair = results.policy("fair").predict_proba(fresh.drop(columns=["sex", "race"]))[:, 1]
+    own = pipeline.predict(fresh[["sex", "skill", "postcode"]])
+    assert fair.mean() == pytest.approx(own.mean(), abs=0.01)
+    assert (pipeline[-1].coef_ == coefficients).all()
+    with pytest.raises(StudyError, match="clone: true"):
+        audit(table(300), model=model)
 
 
 def test_a_gain_for_one_attribute_is_not_bought_from_another():

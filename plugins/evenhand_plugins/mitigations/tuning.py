@@ -41,7 +41,7 @@ class TuningScores(NamedTuple):
         """The model's in-sample scores or, if it overfits, out-of-fold scores."""
         scorer = model.fit(people)
         scores = scorer(people)
-        if not model.features:
+        if model.unseen or not model.refits:
             return cls(scorer, people, scores)
         fold = folds_of(people, FOLDS, rng)
 

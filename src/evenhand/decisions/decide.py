@@ -70,7 +70,7 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
 
     values, unmitigated = policy(measured), plain.policy(measured) if mitigation else None
     if unmitigated is not None:
-        notes += _shift_in_selection(unmitigated, values, measured.weight)
+        notes += _shift_in_selection(unmitigated, values, measured.weight, capped=bool(top))
     reads = None if recorded and not mitigation else protected_columns_read(policy, measured)
     subject = Subject(
         name,
@@ -175,11 +175,13 @@ class Mitigated:
         return checked_chances(self.mitigation, chances, len(people))
 
 
-def _shift_in_selection(before: Floats, after: Floats, weight: Floats) -> tuple[str, ...]:
-    """A note, if the mitigation moves the selection rate by ten points or more."""
+def _shift_in_selection(
+    before: Floats, after: Floats, weight: Floats, capped: bool
+) -> tuple[str, ...]:
+    """A note, if the mitigation moves the selection rate by ten points, or under `top` by one."""
     mass = weight @ ~np.isnan(after)
     old, new = (weight @ np.nan_to_num(chances) / (mass or 1) for chances in (before, after))
-    if abs(new - old) < LARGE_SHIFT:
+    if abs(new - old) < LARGE_SHIFT / (10 if capped else 1):
         return ()
     return (f"It selects {new:.0%} of people, against {old:.0%} with no mitigation.",)
 

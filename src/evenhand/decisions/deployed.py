@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from evenhand.model.subject import Better
 from evenhand.model.top import top_chances, top_threshold
 from evenhand.plugins.boundary import calling, checked_chances
 from evenhand.plugins.context import Learner, Scorer
+from evenhand.plugins.kinds import Model
 from evenhand.plugins.pretrained import Pretrained, as_expected, class_scores
 from evenhand.runtime.randomness import stream
 from evenhand.study.data import Outcome
@@ -94,17 +96,28 @@ class Deployed:
     def learner(self, training: People, seed: int) -> Learner:
         """It gives the model itself or, for other people and where that is allowed, a clone."""
 
+        def refit(model: Model, people: People) -> Scorer:
+            inputs = self._cells(people), people.labels, people.weight
+            with calling(model):
+                predict = model.fit(*inputs, stream(seed, "model"))
+            return lambda new: checked_chances(model, predict(self._cells(new)), len(new))
+
         def fit(people: People) -> Scorer:
             if people is training or not self.model.clone:
                 _check_unchanged(people, training)
                 return self.values
-            inputs = self._cells(people), people.labels, people.weight
-            with calling(self.model):
-                predict = self.model.fit(*inputs, stream(seed, "model"))
-            return lambda new: checked_chances(self.model, predict(self._cells(new)), len(new))
+            return refit(self.model, people)
 
-        features, top = tuple(self.examples), self.decision.top
-        return Learner(fit, features, self._threshold(training), top, refits=self.model.clone)
+        return Learner(
+            fit,
+            tuple(self.examples),
+            self._threshold(training),
+            self.decision.top,
+            refits=self.model.clone,
+            space=self.model.space(),
+            tuned=lambda options: partial(refit, self.model.tuned(options)),
+            unseen=self.model.unseen,
+        )
 
     def _threshold(self, training: People) -> float | None:
         """A model may have been given a threshold of its own, which shows in its decisions."""

@@ -38,7 +38,8 @@ class Originals:
         """
         import pandas as pd
 
-        typed, cells = self.typed[str(column.name)], self.cells[str(column.name)]
+        name = str(column.name)  # a new table may lack a column that the policy hides
+        typed, cells = (own.reindex(columns=[name])[name] for own in (self.typed, self.cells))
         if column.equals(typed):
             return cells
         now, before = column.to_numpy(object), typed.to_numpy(object)

@@ -39,6 +39,7 @@ class Learner:
         or a fitted model that may not be cloned, it always gives the same scorer.
     space : The values worth trying for each of the model's hyperparameters.
     tuned : Given new values for some hyperparameters, the `fit` of that model.
+    unseen : Whether the decision's own scorer was trained on none of the training people.
 
     Examples
     --------
@@ -55,6 +56,7 @@ class Learner:
     refits: bool = True
     space: Mapping[str, Sequence[object]] = field(default_factory=dict)
     tuned: Callable[[Mapping[str, object]], Callable[[People], Scorer]] | None = None
+    unseen: bool = False
 
     def decide(self, scorer: Scorer) -> Policy:
         """Turn scores into chances as the unmitigated decision does."""

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Annotated, Any
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PrivateAttr
 
-from evenhand.model.errors import StudyError
+from evenhand.model.errors import StudyError, unknown
 from evenhand.plugins.classifiers import fit_weighted
 from evenhand.plugins.kinds import Model
 
@@ -17,6 +18,17 @@ if TYPE_CHECKING:
 
     from evenhand.model.arrays import Floats
     from evenhand.plugins.kinds import Predictor
+
+SPACE: dict[str, Sequence[object]] = {
+    "C": (0.001, 0.01, 0.1, 1.0, 10.0),
+    "learning_rate": (0.03, 0.06, 0.1, 0.2),
+    "max_depth": (2, 3, 5, 8),
+    "max_leaf_nodes": (4, 8, 16, 32),
+    "min_child_samples": (5, 20, 80, 320),
+    "min_samples_leaf": (5, 20, 80, 320),
+    "num_leaves": (4, 8, 16, 32),
+}
+"""Values to search, for the hyperparameters that scikit-learn, LightGBM and XGBoost share."""
 
 
 class Pretrained(Model):
@@ -41,6 +53,7 @@ class Pretrained(Model):
     favorable: Annotated[str, BeforeValidator(str, json_schema_input_type=Any)] | None = Field(
         None, description="The model's favourable class. By default, the outcome's; or else 1."
     )
+    _changes: Mapping[str, object] = PrivateAttr({})
 
     @abstractmethod
     def load(self) -> Any:
@@ -51,13 +64,33 @@ class Pretrained(Model):
     ) -> Predictor:
         """Train a clone, on the model's own classes. The original is left as it is."""
         import numpy as np
+        from sklearn.base import clone
 
         original = self.load()
         classes = np.asarray(original.classes_)
         place = [*map(str, classes)].index(self.favorable) if self.favorable else 1
         labels = classes[np.where(outcome == 1, place, 1 - place)]
-        fitted = fit_weighted(original, as_expected(original, features), labels, weight, rng)
+        fitted = fit_weighted(
+            clone(original).set_params(**self._changes),
+            as_expected(original, features),
+            labels,
+            weight,
+            rng,
+        )
         return lambda frame: class_scores(fitted, frame, place)
+
+    def space(self) -> Mapping[str, Sequence[object]]:
+        """By their names in `get_params`, at any depth of a pipeline."""
+        own = (name for name, now in self.load().get_params().items() if not isinstance(now, str))
+        return {name: SPACE[last] for name in own if (last := name.rpartition("__")[2]) in SPACE}
+
+    def tuned(self, options: Mapping[str, object]) -> Model:
+        known = self.load().get_params()
+        for name in options.keys() - known.keys():
+            raise StudyError(unknown("hyperparameter", name, known), f"space.{name}")
+        tuned = self.model_copy()
+        tuned._changes = options
+        return tuned
 
 
 def class_scores(estimator: Any, frame: pd.DataFrame, place: int) -> Floats:

@@ -25,7 +25,9 @@ def fit_policy(
     sample = people.take(np.sort(rng.permutation(len(people))[: options.sample]))
     _check(options, sample, model, protected)
     fold = folds_of(sample, options.folds, rng)
-    validation = CrossValidation(sample, model, fold, context, options.max_loss)
+    plain = model.fit(people)
+    unseen = plain(sample) if model.unseen else None
+    validation = CrossValidation(sample, model, fold, context, options.max_loss, unseen)
     with validation.progress:
         if not 0 < validation.rate < 1:
             raise StudyError(
@@ -52,7 +54,6 @@ def fit_policy(
         len(sample),
         options.folds,
     )
-    plain = model.fit(people)
     scorer = best.recipe.fit(model, people, validation.penalty) if best else plain
     context.record(search, scorer)
     if not best or model.top is not None:
@@ -83,6 +84,8 @@ def _at_rate(scorer: Scorer, scores: Floats, weight: Floats, rate: float) -> Pol
 def _check(
     options: Alternatives, people: People, model: Learner, protected: tuple[str, ...]
 ) -> None:
+    if not model.refits:
+        raise StudyError("it trains other models, which needs `clone: true` on the model")
     if model.threshold is None:
         raise StudyError(
             "it compares models at one selection rate, so give the decision "

@@ -41,8 +41,15 @@ class Validated:
 
 class CrossValidation:
     def __init__(
-        self, people: People, model: Learner, fold: Ints, context: Context, max_loss: float
+        self,
+        people: People,
+        model: Learner,
+        fold: Ints,
+        context: Context,
+        max_loss: float,
+        unseen: Floats | None,
     ) -> None:
+        """`unseen` are the baseline's own scores, if it was trained on none of these people."""
         self.people, self.model, self.fold, self.max_loss = people, model, fold, max_loss
         self.comparators = {
             name: comparators_of(groups, context)
@@ -60,7 +67,7 @@ class CrossValidation:
         )
         self.penalty: GapPenalty | None = None
         self.tried: dict[Recipe, Validated] = {}
-        (self.scores,) = self._out_of_fold([Recipe()])
+        self.scores = self._out_of_fold([Recipe()])[0] if unseen is None else unseen
         self.chances = model.decide(lambda _: self.scores)(people)
         self.rate = float(np.average(self.chances, weights=people.weight))
         self.baseline = self._against_baseline(Recipe(), self.scores)
