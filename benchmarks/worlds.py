@@ -1,4 +1,4 @@
-"""Simulated worlds whose path effects are known.
+"""Simulated worlds whose path effects and adjusted gaps are known.
 
 Each has a covariate or more, a group, three mediators (skill, home, hours) and some subjects. The
 truth comes from running the structural equations under each intervention, with no estimator.
@@ -6,7 +6,7 @@ truth comes from running the structural equations under each intervention, with 
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from scipy.special import expit, ndtr, ndtri
 
 MEDIATORS = ("skill", "home", "hours")
 EXPLAINING = ("skill", "hours")
+CONTROLS = ("age", "town", *MEDIATORS)
 
 
 def covariates(rng, n):
@@ -38,10 +39,21 @@ class World:
         0.4 * c["age"] + 0.6 * c["skill"] + 0.8 * c["home"] + 0.5 * c["hours"] - 0.4 * a - 0.6
     )
     is_amount: bool = False
+    spread: float = 0.0
+    """If given, an amount's noise is log-normal, with this standard deviation of its log."""
+    log: bool = False
+    is_linear: bool = False
+    """Whether the index is a sum of straight lines, so that a regression has a true value."""
     sampled: Callable | None = None
     """Each person's chance of being surveyed, whose inverse is their weight."""
     blank: float = 0.0
     """The share of blank outcomes, and of blank decisions."""
+    lost: tuple = (0.0, 0.0)
+    """The share of blank skills in the reference, and in the group."""
+    if_lost: float = 1.0
+    """What a blank skill multiplies the outcome's chance by, if the decider sees the blank."""
+    rows: int = 1
+    """How many rows each person has. Half of them repeat the person's first outcome."""
     nominal: tuple = ("town",)
     estimator: str = "robust"
     rules: dict = field(
@@ -58,6 +70,7 @@ class World:
 
     def subjects(self):
         mean = (lambda i: 10 * np.exp(0.3 * i)) if self.is_amount else expit
+        mean = (lambda i: 0.3 * i) if self.log else mean
         return {"outcome": lambda a, c: mean(self.index(a, c)), **self.rules}
 
     def unfold(self, columns, noises, groups):
@@ -75,12 +88,14 @@ class World:
         columns = self.unfold(columns, noise(rng, drawn), [a] * 3)
         frame = pd.DataFrame(columns | {name: f(a, columns) for name, f in self.subjects().items()})
         mean = frame["outcome"].to_numpy()
-        frame["outcome"] = (
-            mean * rng.gamma(6, 1 / 6, drawn)
-            if self.is_amount
-            else 1.0 * (rng.random(drawn) < mean)
-        )
-        frame["sex"] = np.where(a, "f", "m")
+        if any(self.lost):
+            lost = rng.random(drawn) < np.where(a, self.lost[1], self.lost[0])
+            frame["skill"], mean = frame.skill.mask(lost), mean * np.where(lost, self.if_lost, 1)
+        frame["outcome"], frame["sex"] = self.draw(mean, rng), np.where(a, "f", "m")
+        if self.rows > 1:
+            frame = frame.loc[frame.index.repeat(self.rows)].reset_index(names="id")
+            anew = self.draw(mean.repeat(self.rows), rng)
+            frame["outcome"] = frame.outcome.where(rng.random(len(frame)) < 0.5, anew)
         if self.sampled:
             chance = self.sampled(a, frame).to_numpy()
             frame = frame.assign(weight=1 / chance)[rng.random(drawn) < chance].head(n)
@@ -88,13 +103,24 @@ class World:
             frame.loc[rng.random(n) < self.blank, name] = np.nan
         return frame
 
+    def draw(self, mean, rng):
+        if self.log:
+            return np.exp(rng.normal(mean, self.spread))
+        if self.spread:
+            return mean * rng.lognormal(-(self.spread**2) / 2, self.spread, len(mean))
+        if self.is_amount:
+            return mean * rng.gamma(6, 1 / 6, len(mean))
+        return 1.0 * (rng.random(len(mean)) < mean)
+
     def study(self):
         return {
             "data": {
-                "outcome": {"column": "outcome"} | ({} if self.is_amount else {"at_least": 1}),
+                "outcome": {"column": "outcome"}
+                | ({"log": self.log} if self.is_amount else {"at_least": 1}),
                 "protected": {"sex": {"reference": "m"}},
                 "categorical": list(self.nominal),
                 "weight": "weight" if self.sampled else None,
+                "id": "id" if self.rows > 1 else None,
             },
             "causal": {
                 "tiers": [["age", "town", "sex"], *([name] for name in MEDIATORS)],
@@ -115,11 +141,16 @@ class World:
 
         chain, treated = [theta(k, 0, 1) for k in range(4)], theta(0, 1, 1)
         share = self.group(columns)
-        gap = np.average(treated, weights=share) - np.average(chain[0], weights=1 - share)
-        via = dict(zip(MEDIATORS, np.diff([values.mean() for values in chain]), strict=True))
-        total, direct = ((values - chain[0]).mean() for values in (treated, theta(3, 1, 0)))
+        means = np.average(chain[0], weights=1 - share), np.average(treated, weights=share)
+        gap = np.diff(means * (1 - (1 - self.if_lost) * np.array(self.lost)))[0]
+        # The effects are means over the people with no blank.
+        mean = partial(np.average, weights=1 - share * self.lost[1] - (1 - share) * self.lost[0])
+        via = dict(zip(MEDIATORS, np.diff([mean(values) for values in chain]), strict=True))
+        total, direct = (mean(values - chain[0]) for values in (treated, theta(3, 1, 0)))
         return {
+            "adjusted_gap": np.average(treated - chain[3], weights=share),
             "total_effect": total,
+            "total_direct_effect": mean(treated - chain[3]),
             "direct_effect": direct,
             "indirect_effect": sum(via.values()),
             "explained_effect": sum(via[name] for name in EXPLAINING),
@@ -138,6 +169,27 @@ def truth(world, people=2_000_000):
     for subject in () if world.is_amount else world.rules:
         for name, value in effects[subject].items():
             values[subject, f"change:{name}"] = effects["outcome"][name] - value
+    return values | {("outcome", name): v for name, v in _plain_truths(world, people).items()}
+
+
+def _plain_truths(world, people):
+    """Those of a linear index's terms, and of an amount's distribution, from one large table."""
+    if not (world.is_linear or world.is_amount):
+        return {}
+    frame, values = world.table(np.random.default_rng(0), people), {}
+    scale, zero = 0.3 if world.log else 1, dict.fromkeys(CONTROLS, 0)
+    if world.is_linear:
+        values["regression_coefficient"] = scale * (world.index(1, zero) - world.index(0, zero))
+    for name in CONTROLS if world.log else ():
+        slope = world.index(0, zero | {name: 1}) - world.index(0, zero)
+        values[f"explained_by:{name}"] = -scale * slope * frame.groupby("sex")[name].mean().diff().m
+    if world.is_amount:
+        medians = (
+            (np.log(frame.outcome) if world.log else frame.outcome).groupby(frame.sex).median()
+        )
+        shares = (frame.sex == "f").groupby(pd.qcut(frame.outcome, 4, labels=False)).mean()
+        values |= {"median": medians.f, "median_gap": medians.f - medians.m}
+        values |= {f"quartile_share:{n + 1}": share for n, share in shares.items()}
     return values
 
 
@@ -172,7 +224,9 @@ def coded(levels):
 
 
 WORLDS = {
-    "confounded": World("age and town sway the group, the mediators and the subjects"),
+    "confounded": World(
+        "age and town sway the group, the mediators and the subjects", is_linear=True
+    ),
     "non-linear": World(
         "humps, plateaus and kinks in every equation",
         group=lambda c: expit(np.sin(2 * c["age"]) + 0.6 * (c["town"] == 2) - 0.4),
@@ -202,6 +256,39 @@ WORLDS = {
     "300 codes": coded(300),
     "amount": World("a skewed amount as the outcome", is_amount=True, rules={}),
     "blanks": World("a fifth of each subject is blank, for different people", blank=0.2),
+    "lost at random": World("a fifth of the skills are blank", lost=(0.2, 0.2), is_linear=True),
+    "seen blanks": World(
+        "skill is blank for 10% of one group and 30% of the other, which halves their chance",
+        lost=(0.1, 0.3),
+        if_lost=0.5,
+        is_linear=True,
+        rules={},
+    ),
+    "repeated people": World(
+        "600 people with four rows each", 600, rows=4, is_linear=True, rules={}
+    ),
+    "rare, few rows": World(
+        "200 people, and a 2% outcome that nothing affects",
+        people=200,
+        index=lambda a, c: 0 * c["age"] - 3.9,
+        rules={},
+    ),
+    "rare, small group": World(
+        "about 200 people against 1,800, a 2% outcome, and no direct effect",
+        group=lambda c: expit(0.4 * c["age"] - 2.25),
+        index=lambda a, c: 0.3 * (c["age"] + c["skill"] + c["home"] + c["hours"]) - 4.2,
+        rules={},
+    ),
+    "skewed pay": World("log-normal pay of 800 people", 800, is_amount=True, spread=0.8, rules={}),
+    "log pay": World(
+        "the same, compared as logs",
+        people=800,
+        is_amount=True,
+        spread=0.8,
+        log=True,
+        is_linear=True,
+        rules={},
+    ),
     "few rows": World("300 people", people=300),
     "small group": World(
         "about 50 people against 1,950", group=lambda c: expit(0.4 * c["age"] - 3.75)
