@@ -10,6 +10,8 @@ from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
 import evenhand
+from benchmarks.coverage import adjusted_of, trials
+from benchmarks.worlds import WORLDS
 from evenhand import StudyError
 from evenhand.report.findings import find
 from evenhand.report.view import View
@@ -46,8 +48,9 @@ def explained(rows):
 @pytest.fixture(scope="module")
 def pay():
     table = pd.read_csv(ROOT / "data/cps1985.csv")
-    outcome = {"column": "wage", "better": "higher", "log": True}
-    return table, audit(table, CPS, outcome=outcome, protected={"gender": {"reference": "male"}})
+    params = evenhand.read_params(ROOT / "src/evenhand/scaffold/examples/pay-equity.yaml")
+    del params["data"]["path"]
+    return table, evenhand.audit(table, params)
 
 
 def test_few_cells_give_the_mean_over_the_groups_own_people():
@@ -180,6 +183,22 @@ def test_segments_and_intersections_get_their_own_and_copies_add_no_certainty():
     assert list(alone.loc["adjusted_gap", NUMBERS]) == pytest.approx(
         list(within.loc["adjusted_gap", NUMBERS])
     )
+
+
+def test_pay_by_a_scale_leaves_no_gap_of_rounding():
+    frame = discrete(600).assign(y=lambda t: 50_000.1 + 1000 * t.e)
+    rows = rows_of(audit(frame, ["e"], outcome={"column": "y"}))
+    for measure in ("adjusted_gap", "regression_coefficient"):
+        assert list(rows.loc[measure, [*NUMBERS, "p_value"]]) == [0, 0, 0, 1]
+
+
+def test_a_slice_of_the_coverage_suite():
+    seeds = range(2_000_000, 2_000_003)
+    rows = pd.concat(trials(name, seeds, 400_000, adjusted_of) for name in WORLDS)
+    assert rows.estimate.notna().all()
+    assert rows.covered.mean() >= 0.9
+    errors = (rows.estimate - rows.truth) / (rows.high - rows.low) * 3.92
+    assert 0.7 < errors.std() < 1.25
 
 
 def test_a_rare_level_is_not_in_the_table_of_coefficients(pay):

@@ -40,6 +40,12 @@ def test_quarters_divide_ties_in_proportion_and_weights_count_as_people():
     assert list(counted.estimate["", "female"][names]) == pytest.approx(list(women[names]))
 
 
+def test_one_wage_for_all_is_no_gap():
+    frame = pd.DataFrame({"gender": ["female"] * 259 + ["male"] * 341, "wage": 5.1})
+    gap = measures(frame).loc["", "female", "parity_difference"]
+    assert (gap.estimate, gap.p_value) == (0, 1)
+
+
 @pytest.mark.parametrize("unit", [0.001, 1000])
 def test_logs_mark_five_percent_and_give_ratios_in_any_unit(unit):
     base = np.exp(np.linspace(-1, 1, 10)) * unit

@@ -5,7 +5,7 @@ it is the group's mean of Y − μ, less the reference's mean of Y − μ weight
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -122,7 +122,8 @@ class LikePeople:
         weight = sample.weight * np.where(sample.group, 1, to_group) * self.matched
         scale = np.where(sample.group, 1, sample.cross_fit(self.controls).residual_scale)
         residuals = (self.values - self.expected) * scale
-        estimate = pair.gap(self.among, residuals, weight)
+        size = float(np.sqrt(np.mean(self.values**2)))
+        estimate = replace(pair.gap(self.among, residuals, weight), size=size)
         if not is_binary(self.subject, self.values):
             return estimate
         weight /= np.where(sample.group, weight[sample.group].sum(), -weight[~sample.group].sum())

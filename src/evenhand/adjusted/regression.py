@@ -14,6 +14,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import ndtr, ndtri, stdtr, stdtrit
 
+from evenhand.effects.estimates import ROUNDING
 from evenhand.effects.means import LINKS
 from evenhand.effects.pair import is_binary
 from evenhand.model.arrays import Bools, Floats, Ints
@@ -86,6 +87,10 @@ def regress(
     units[0, 1:] = [-term.centre / term.scale for term in terms[1:]]
     estimates = units @ fit.coefficients + centre * (np.arange(len(terms)) == 0)
     errors, plain = (np.sqrt((units @ v * units).sum(axis=1).clip(0)) for v in (robust, classical))
+    is_rounding = (
+        np.hypot(estimates, errors) / units.diagonal() < ROUNDING * np.abs(subject.values).max()
+    )
+    estimates[is_rounding] = errors[is_rounding] = 0
     freedom = person.max() if person.max() + 1 < len(person) else len(person) - rank
     with np.errstate(all="ignore"):
         size = -np.abs(np.nan_to_num(estimates / errors))

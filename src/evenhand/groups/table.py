@@ -91,6 +91,8 @@ class GroupTable:
         values, weight = np.nan_to_num(values), self.weight * np.nan_to_num(among)
         mass, squares = self.total(weight), self.squares(weight)
         mean = self.total(weight * values) / mass
+        # A second pass takes out the rounding, so that equal amounts have equal means.
+        mean += self.total(weight * (values - np.nan_to_num(mean).ravel()[self.cell])) / mass
         deviations = values - np.nan_to_num(mean).ravel()[self.cell]
         variance = self.squares(weight * deviations) / squares
         return Means(mean, np.nan_to_num(mass**2 / squares), variance, self.subject.scale, if_empty)

@@ -9,9 +9,9 @@ from evenhand.report.effects import worse_off_first
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.findings.gaps import rate_of
 from evenhand.report.significance import ALPHA, p_value
-from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, p_clause, sentence, series
+from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, named, p_clause, sentence, series
 from evenhand.report.view import View
-from evenhand.results.notes import note_of
+from evenhand.results.notes import in_words, note_of
 
 REVEALING = 0.8
 """From this AUC, columns are said to give the group away."""
@@ -30,7 +30,7 @@ def adjusted_findings(view: View) -> Iterator[Finding]:
             within = _shown(view, view.by_segment(subject, "adjusted_gap", attribute))
             if within and (attribute in view.protected or not view.is_significant(rows[0])):
                 yield _listed(
-                    view, within, f"in {series(dict.fromkeys(r.segment for r in within))}"
+                    view, within, f"in {series(dict.fromkeys(_segment(view, r) for r in within))}"
                 )
     for attribute in view.references:
         rows = [r for s in view.mitigated for r in view.by_group(s, "adjusted_gap", attribute)]
@@ -85,7 +85,7 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         f"{unit.phrase(row)}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
         "Among all the comparisons in this report chance could give one like it."
         * (tone != "bad" and p_value(row) <= ALPHA),
-        sentence(f"The estimate: {note}") if (note := note_of(row)) else "",
+        *(f"It {'has ' * (flag.kind == 'thin_overlap')}{in_words(flag)}." for flag in row.flags),
         f"It is also shown for {'; '.join(others)}." if others else "",
         f"There is no estimate for {series(unjudged)}." if unjudged else "",
         _regression(view, row),
@@ -180,10 +180,14 @@ def _cost(view: View, row: Measure) -> str:
     return f"Closing it for {view.name(row)} would take {AMOUNT.phrase(cost)} in all."
 
 
+def _segment(view: View, row: Measure) -> str:
+    return named(row.segment, series(view.study.data.segment_nouns))
+
+
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
     first = rows[0]
     stated = (
-        f"{f'In {row.segment}' if row.segment else f'Under {row.subject}'} it is "
+        f"{f'In {_segment(view, row)}' if row.segment else f'Under {row.subject}'} it is "
         f"{worse_off_first(view, row)} ({p_clause(p_value(row))})."
         for row in rows[:SHOWN]
     )
