@@ -110,7 +110,8 @@ class World:
             return mean * rng.lognormal(-(self.spread**2) / 2, self.spread, len(mean))
         if self.is_amount:
             return mean * rng.gamma(6, 1 / 6, len(mean))
-        return 1.0 * (rng.random(len(mean)) < mean)
+        results = 1.0 * (rng.random(len(mean)) < mean)
+        return results if results.any() else self.draw(mean, rng)  # or the table is refused
 
     def study(self):
         return {
