@@ -15,7 +15,7 @@ RACES = (0.6, 0.17, 0.12, 0.06, 0.025, 0.015, 0.01)
 SEXES = (0.49, 0.49, 0.02)
 PLANTED = 0.79
 """The planted ratio: just under four fifths, where a false Holds is likeliest."""
-ABOUT_A_GAP = ("gap", "segments")
+ABOUT_A_GAP = ("gap", "segments", "adjusted", "paths")
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,7 @@ class Shape:
         columns["sex"] = rng.choice(len(self.sexes) or 1, persons, p=self.sexes or None)[person]
         columns["weight"] = rng.lognormal(0, 0.7, persons)[person]
         columns["pay"] = scale * rng.lognormal(10, 0.6, self.people)
+        columns["skill"] = rng.normal(size=self.people)
         columns["repaid"] = rng.random(self.people) < 0.6
         # A person's rows mostly share one draw.
         for name in range(self.decisions):
@@ -86,6 +87,9 @@ SHAPES = {
     "pay": Shape(
         "Skewed pay, 7 races by 3 sexes, 600 people", 600, races=RACES, sexes=SEXES, amount=True
     ),
+    "controls": Shape(
+        "A control, 1,000 people", 1000, races=(0.7, 0.3), data={"controls": ["skill"]}
+    ),
     "departments": Shape("12 departments, 3,000 people", 3000, races=(0.7, 0.3), segments=12),
     "requisitions": Shape(
         "300 requisitions of about five people", 1500, races=(0.7, 0.3), segments=300
@@ -107,7 +111,9 @@ def wrong_verdicts(name, seeds):
         on_race = [
             f.tone
             for f in with_gap
-            if f.headline.startswith("By race,") and "outcome" not in f.headline
+            if f.topic == "gap"
+            and f.headline.startswith("By race,")
+            and "outcome" not in f.headline
         ]
         counts += (
             any(f.tone == "bad" and f.topic in ABOUT_A_GAP for f in at_parity),

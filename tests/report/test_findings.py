@@ -127,6 +127,15 @@ def test_the_parts_that_are_drawn_beside_a_finding_add_up_to_the_gap():
     assert sum(c.mark.estimate[0] for _, c in parts) == pytest.approx(gap[1].mark.estimate[0])
 
 
+def clean(*rows):
+    """The study with these rows, and with no catch in any decision."""
+    closer = ("total_direct_effect", "proxy_effect", "equal_opportunity_difference")
+    calm = [(name, m, "F", *around(0)) for name in ("plain", "one", "two") for m in closer]
+    results = changed(study(), *calm, *rows)
+    blind = {name: replace(s, reads=()) for name, s in results.measured.subjects.items()}
+    return with_measured(results, subjects=blind)
+
+
 def contest(one, two, accuracy=(0.8, 0.7), *more):
     rows = []
     for name, ratio, value in zip(
@@ -136,9 +145,11 @@ def contest(one, two, accuracy=(0.8, 0.7), *more):
             (name, "impact_ratio", "F", *ratio),
             (name, "impact_ratio", "M", 1, 0.95, 1),
             (name, "parity_difference", "F", *((end - 1) / 2 for end in ratio)),
+            (name, "selection_rate", "F", *around(ratio[0] / 2)),
+            (name, "selection_rate", "M", *around(0.5)),
             (name, "accuracy", "", *around(value)),
         ]
-    return about(changed(study(), *rows, *more), "decisions")[0]
+    return about(clean(*rows, *more), "decisions")[0]
 
 
 @pytest.mark.parametrize(
@@ -187,7 +198,9 @@ def test_a_small_group_that_is_behind_keeps_a_decision_from_being_cleared():
 def test_the_best_decision_s_gap_in_opportunity_says_whom_it_favours(gap, way):
     rows = [(n, "equal_opportunity_difference", "F", *around(gap)) for n in ("plain", "one", "two")]
     text = said(changed(study(), *rows), "decisions")
-    assert (f"selects sex = F {way} often than sex = M" in text) if way else "often" not in text
+    worse, better = ("M", "F") if way == "more" else ("F", "M")
+    catch = f"outcome its rate is 30.0 points lower for sex = {worse} than for sex = {better}"
+    assert (catch in text) if way else "favourable outcome" not in text
 
 
 def mitigation(**given):

@@ -50,7 +50,7 @@ def test_a_bias_audit_has_counts_rates_ratios_and_unknown_and_small_groups():
     a, b, c = lines(page)[1:4]
     assert re.fullmatch(r"A reference 1,000 500 50.0% 46.9 to 53.1% 1.00.* clears", a)
     assert re.fullmatch(
-        r"B 500 100 −30.0 .* 20.0% 16.7 to 23.7% 0.40 0.33 to 0.48 below < 0.0001", b
+        r"B 500 100 −30.0 .* 20.0% 16.7 to 23.7% 0.40 0.33 to 0.48 below p < 0.0001", b
     )
     assert c.startswith("C under 2% of people 9 0 ")
     assert "7 people whose race is unknown, and 2 people whose decision is blank" in page

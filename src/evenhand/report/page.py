@@ -6,6 +6,7 @@ from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from evenhand.report.answer import answer
 from evenhand.report.blocks import Block, Part, Picture, Table, Topic
 from evenhand.report.charts import svg
 from evenhand.report.findings import find
@@ -55,13 +56,15 @@ TEMPLATES.filters["anchor"] = lambda about: f"evidence-{crc32(repr(about).encode
 def render(results: StudyRecord, framed: bool = False) -> str:
     view = View(results)
     sections = _sections(view)
+    findings = find(view)
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
         subject=view.introduce(view.lead),
         attributes=series(view.protected),
         people=record.measured_on(view),
         tones=TONE_WORDS,
-        findings=find(view),
+        answers=answer(view, findings),
+        findings=findings,
         in_points=bool(view.chances),
         sections=sections,
         section_titles={anchor: section.title for anchor, _, section in sections},

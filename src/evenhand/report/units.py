@@ -121,7 +121,7 @@ def named(group: str, attribute: str = "") -> str:
 
 
 def p_clause(p: float) -> str:
-    return f"p {'= ' * (p >= 1e-4)}{p_text(p)}"
+    return "" if isnan(p) else f"p {'= ' * (p >= 1e-4)}{p_text(p)}"
 
 
 def p_text(p: float) -> str:

@@ -1,15 +1,15 @@
 """Which decision does best, at what cost, and by what means?"""
 
 from collections.abc import Iterator, Sequence
-from math import isclose
 
 from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
+from evenhand.report.candidates import cost, the_catch
 from evenhand.report.claims import Tone, clearest, direction, known
 from evenhand.report.effects import PARTS, offsetting, raises_proxy
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.standing import NEARLY_ALL, Standing
+from evenhand.report.standing import Standing
 from evenhand.report.units import PERCENT, POINTS, RATIO, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
@@ -58,14 +58,15 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
     else:
         headline = f"{series(near, 4)} are shown to keep {aim}."
     ratio, unjudged = lowest[best], standings[best].open if near else []
+    catch = the_catch(view, best)
     detail = prose(
         f"Under {best}{'' if near else ', the nearest'}, the lowest impact ratio is "
         f"{RATIO.phrase(ratio)}, for {view.name(ratio)}.",
         f"Too small to judge: {series(map(view.name, unjudged), 4)}." * bool(unjudged),
-        _cost(view, best, rivals),
+        cost(view, best, rivals),
         _unlike_rates(view, best, real),
         f"Its lead in accuracy over {series(tied, 3)} is within the intervals." if tied else "",
-        *_side_effects(view, view.farthest(best, attribute)),
+        catch,
         *(
             f"{name} is set aside: it selects {PERCENT(view.row(name, 'selection_rate').estimate)} "
             "of people, so it decides the same for nearly everyone."
@@ -84,7 +85,9 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
             plotted("", rows, RATIO, dots(rows), guides=[FOUR_FIFTHS]),
         ],
     )
-    tone: Tone = "good" if clear else "plain" if near else "bad" if far and real else "unsure"
+    tone: Tone = (
+        "good" if clear and not catch else "plain" if near else "bad" if far and real else "unsure"
+    )
     yield Finding("decisions", tone, headline, detail, evidence, ("side by side", attribute))
 
 
@@ -101,40 +104,6 @@ def _unlike_rates(view: View, name: str, rivals: Sequence[str]) -> str:
         f"They are not compared at one selection rate: it selects {PERCENT(own.estimate)} of "
         f"people, against {rates}. Selecting more people raises a ratio by itself."
     ) * bool(unlike)
-
-
-def _side_effects(view: View, ratio: Measure) -> Iterator[str]:
-    """What a reader must know before choosing a decision for its ratio."""
-    if view.is_significant(gap := view.beside(ratio, "equal_opportunity_difference")):
-        yield (
-            f"Among people with the favourable outcome, it selects {view.name(gap)} "
-            f"{'more' if gap.estimate > 0 else 'less'} often than {view.name(gap, gap.versus)}: "
-            f"a gap of {POINTS.phrase(gap)}."
-        )
-    if (rate := view.row(ratio.subject, "selection_rate").estimate) < 1 - NEARLY_ALL:
-        yield f"It selects {PERCENT(rate)} of people, so it decides the same for nearly everyone."
-    if columns := view.subjects[ratio.subject].reads:
-        yield f"It reads {series(columns)} when it decides."
-
-
-def _cost(view: View, name: str, rivals: Sequence[str]) -> str:
-    """A decision's accuracy, against the best of the rivals that were measured on its people."""
-    if not known(own := view.row(name, "accuracy")):
-        return ""
-    alike = (r for r in rivals if view.subjects[r].held_out == view.subjects[name].held_out)
-    top = max(filter(known, (view.row(r, "accuracy") for r in alike)), key=lambda row: row.estimate)
-    paired = view.row(name, "improvement:accuracy")
-    change = f": the mitigation changes it by {POINTS.phrase(paired)}" if paired.high < 0 else ""
-    if top.estimate == own.estimate:
-        return f"Its accuracy is {PERCENT.phrase(own)}{change}."
-    both = f"Its accuracy is {PERCENT(own.estimate)}, "
-    both += f"against {PERCENT(top.estimate)} for {top.subject}"
-    cost = POINTS.size(top.estimate - own.estimate)
-    if change and isclose(paired.estimate, own.estimate - top.estimate):
-        return f"{both}{change}."
-    if own.high < top.low:
-        return f"{both}: a cost of {cost}."
-    return f"{both}: {cost} less, though their intervals overlap."
 
 
 def _means(view: View) -> Iterator[Finding]:

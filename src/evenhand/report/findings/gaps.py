@@ -214,12 +214,22 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
         verdict = {
             "bad": "a gap remains",
             "unsure": "a gap is neither shown nor ruled out",
-            "plain": "the groups that can be judged clear four fifths, with some reservation",
-            "good": "no gap is shown, and every group clears four fifths",
+            "plain": "every group that can be judged is within four fifths",
+            "good": "no gap is shown, and every group is within four fifths",
         }[tone]
-        if tone == "plain" and all(standing.shown and not standing.open for standing in own):
-            verdict = "a gap remains, but it is within four fifths"
         headline = f"By {attribute}, {verdict} under {series((s.subject for s in own), 8)}."
+        reservations = {
+            "A smaller gap is shown under": [s for s in own if s.shown],
+            "Only a closer comparison shows a gap under": [
+                s for s in own if s.has_deeper_gap and not s.shown
+            ],
+            "Nearly everyone is selected under": [s for s in own if s.is_uniform],
+        }
+        caveats = (
+            f"{opening} {series((s.subject for s in some), 8)}."
+            for opening, some in reservations.items()
+            if some and tone == "plain"
+        )
         lowest = [
             f"{RATIO.phrase(row)} for {view.name(row)} under {row.subject}"
             for standing in own
@@ -229,6 +239,6 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             "gap",
             tone,
             headline,
-            f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest),
+            prose(f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest), *caveats),
             about=("side by side", attribute),
         )

@@ -78,7 +78,10 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
     gap = f"the {name} is {unit.size(within.estimate)} {way} for {worse} than for {better}"
     tone: Tone = "bad" if view.is_significant(row) else "plain" if is_made else "unsure"
     if _is_hidden(view, row):
-        headline = f"Pooling hides a gap: within each {by}, on average, {gap}."
+        much = (
+            "most of " if view.is_significant(whole) and whole.estimate * row.estimate > 0 else ""
+        )
+        headline = f"Pooling hides {much}a gap: within each {by}, on average, {gap}."
     elif is_made:
         headline = f"Pooling makes a gap: that between {worse} and {better} in the {name} comes "
         headline += f"from how they are spread over {by}. On average none is shown within it."

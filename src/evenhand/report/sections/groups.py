@@ -20,7 +20,7 @@ from evenhand.report.blocks import (
 )
 from evenhand.report.claims import Tone, known, screen
 from evenhand.report.sections.pay import medians
-from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_text, series
+from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_clause, p_text, series
 from evenhand.report.view import FEW_GROUPS, View
 
 OPEN_RATES = 60
@@ -102,7 +102,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
     )
     against = next((f"against {named(row.versus)}" for row in ratios if known(row)), "")
     is_amount, name = subject not in view.chances, view.rate_name(subject)
-    verdicts = [Cell(screen(r), tone=_tone(view, r)) for r in ratios if not is_amount]
+    verdicts = [Cell(screen(r), p_clause(r.p_value), tone=_tone(view, r)) for r in ratios]
     columns = [
         group_names(view, levels),
         figures("People", people, COUNT),
@@ -117,8 +117,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
             hint=against,
             guides=[] if is_amount else [FOUR_FIFTHS],
         ),
-        Column("Screen", verdicts, "four fifths"),
-        p_values("Chance", ratios),
+        p_values("Chance", ratios) if is_amount else Column("Screen", verdicts, "four fifths"),
     ]
     guide = (
         f"The gap is against the reference; the ratio is against {view.comparator_name(subject)}"

@@ -1,0 +1,72 @@
+"""The sentences that open a report agree with its findings."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import evenhand
+from evenhand.report.answer import answer
+from evenhand.report.view import View
+from tests.verdicts.tables import HIRED, about, case, counted
+
+
+def opening(results):
+    return answer(View(results), evenhand.findings(results))
+
+
+@pytest.mark.parametrize(
+    ("women", "start", "step"),
+    [
+        (
+            (1500, 5000),
+            "Yes. By sex, the selection rate is 20.0 points lower for Women",
+            "controls",
+        ),
+        (
+            (9, 20),
+            "None is shown to be serious, and one is not ruled out",
+            "not read this as a clean",
+        ),
+        ((2500, 5000), "None is shown, and every group", ""),
+    ],
+)
+def test_is_there_a_gap(women, start, step):
+    found = opening(counted(Women=women, Males=(2500, 5000)))
+    assert found["Is there a gap?"].startswith(start)
+    assert step in found["What next?"] if step else "What next?" not in found
+
+
+def test_a_gap_that_pooling_hides_is_the_answer():
+    data = {"protected": {"sex": {}}, "by": "department"}
+    found = opening(case("hidden-by-pooling", data, decisions=HIRED))
+    assert found["Is there a gap?"].startswith("Yes. Pooling hides a gap")
+
+
+@pytest.fixture(scope="module")
+def table():
+    rng = np.random.default_rng(0)
+    female, skill = rng.random(12000) < 0.5, rng.normal(size=12000)
+    hired = skill + rng.normal(size=12000) / 2 > 0
+    columns = {"skill": skill, "biased": skill - female, "hired": hired}
+    return pd.DataFrame({"sex": np.where(female, "Female", "Male"), **columns})
+
+
+def rivals(table, **decisions):
+    data = {"protected": {"sex": {}}, "outcome": {"column": "hired", "favorable": True}}
+    today = {"today": {"score": "biased", "threshold": 0}}
+    gates = {"g": {"subject": "today", "measure": "accuracy", "min": 0.5}}
+    return evenhand.audit(table, {"data": data, "decisions": today | decisions, "gates": gates})
+
+
+def test_reading_the_group_is_a_catch_and_a_blind_rival_is_the_candidate(table):
+    reader = {"model": {"use": "logistic"}, "features": ["biased", "sex"]}
+    results = rivals(table, reader=reader)
+    found = opening(results)
+    assert found["Which decision?"].startswith("None is clean. The nearest is reader")
+    assert "The catch: it reads sex to decide" in found["Which decision?"]
+    assert "gates test only today" in found["May it go ahead?"]
+    assert about(results, "decisions")[0].tone == "plain"
+
+    found = opening(rivals(table, reader=reader, blind=reader | {"features": ["skill"]}))
+    assert found["Which decision?"].startswith("The candidate is blind (logistic)")
+    assert found["What next?"].startswith("Consider blind")
