@@ -22,6 +22,9 @@ def scan_measures(
 ) -> list[Measure]:
     if len(people) < 2:
         return [Measure(name, note="There is nobody to tell apart.") for name in NAMES]
+    if options.against == "like-people" and not people.groups:
+        note = "It needs each person's group, and only probabilities are known."
+        return [Measure(name, note=note) for name in NAMES]
     options = options.model_copy(update={"min_people": max(options.min_people, people.min_group)})
     strata = _strata(people, chances, options.against)
     what = "rate"

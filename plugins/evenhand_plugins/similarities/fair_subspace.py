@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from evenhand import Similarity
+from evenhand import Similarity, StudyError
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -25,4 +25,6 @@ class FairSubspace(Similarity):
     def fit(self, people: People, rng: Generator) -> Metric:
         from evenhand_plugins.similarities.projection import blind_metric
 
+        for name in people.probabilities:
+            raise StudyError(f"it needs each person's group, and {name!r} is only probabilities")
         return blind_metric(people, self.spread)

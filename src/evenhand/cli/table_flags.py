@@ -46,6 +46,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     roles = parser.add_argument_group("what the columns mean")
     _repeated(roles, "--protected", "COL[=REFERENCE]", "compare its groups; repeat for several")
     _repeated(roles, "--cuts", "COL=N,N", "cut a protected number or date into groups")
+    _repeated(roles, "--probabilities", "NAME=GROUP:COL,...", "groups known only as probabilities")
     _repeated(roles, "--keep", "COL=VALUE", "this label, such as Unknown, stays a group")
     decision = roles.add_mutually_exclusive_group()
     _repeated(decision, "--decision", "COL=VALUE", "a decision and its favourable value(s)")
@@ -91,7 +92,7 @@ def _repeated(group: Any, flag: str, metavar: str, meaning: str) -> None:
 
 def table_params(arguments: Namespace) -> dict[str, Any]:
     """The flags, as a mapping shaped like `params.yaml`."""
-    if not arguments.protected:
+    if not arguments.protected and not arguments.probabilities:
         raise StudyError("say whose groups to compare, with --protected COL")
     outcome, decision = _outcome(arguments), _decision(arguments)
     funnel = _funnel(arguments)
@@ -212,6 +213,12 @@ def _protected(arguments: Namespace) -> dict[str, Any]:
             raise StudyError(
                 f"write {column}=25,60 or {column}=1980-01-01, not {column}={lists[0]}", "--cuts"
             ) from None
+    for name, lists in _pairs("--probabilities", arguments.probabilities).items():
+        pairs = [pair.partition(":") for pair in ",".join(lists).split(",")]
+        if not all(map(all, pairs)):
+            raise StudyError(f"write {name}=GROUP:COL,GROUP:COL", "--probabilities")
+        columns = {group.strip(): column.strip() for group, _, column in pairs}
+        protected.setdefault(name, {})["probabilities"] = columns
     return protected
 
 
@@ -257,7 +264,7 @@ def _labels(words: list[str]) -> dict[str, dict[str, str]]:
 def flag_of(key: str) -> str | None:
     """The flag that stands for a key. Someone who typed flags has no params.yaml."""
     match key.split("."):
-        case ["data", "protected", *_, "cuts" | "keep" | "labels" as name] | [
+        case ["data", "protected", *_, "cuts" | "keep" | "labels" | "probabilities" as name] | [
             "data",
             "outcome",
             "at_least" | "better" | "log" as name,

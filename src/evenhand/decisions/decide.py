@@ -225,7 +225,8 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
 def context_for(
     prepared: Prepared, study: Study, decision: Decision, mitigation: Mitigation, key: str
 ) -> Context:
-    attributes, holdout = list(prepared.people.groups), study.data.holdout
+    attributes = list(prepared.people.groups or prepared.people.probabilities)
+    holdout = study.data.holdout
     context = Context(
         decision.attribute or attributes[0],
         study.seed,

@@ -93,7 +93,8 @@ def _compare(
 
 
 def _notes(people: People, causal: Causal, study: Study) -> Iterator[Fact]:
-    if outside := tuple(column for column in study.data.protected if column not in causal.columns):
+    known = (name for name in study.data.protected if name in people.groups)
+    if outside := tuple(column for column in known if column not in causal.columns):
         yield Fact.of("outside_tiers", columns=outside)
     with calling(causal.estimator):
         caveats = list(causal.estimator.caveats(people.frame[list(causal.columns)]))

@@ -7,13 +7,14 @@ import numpy as np
 
 from evenhand.groups.formulas import FORMULAS
 from evenhand.groups.intervals import Means
-from evenhand.groups.stages import stage_gaps
+from evenhand.groups.probable.table import ProbableTable
+from evenhand.groups.stages import gap_at, stage_gaps
 from evenhand.groups.table import Estimates, GroupTable
 from evenhand.model import limits
 from evenhand.model.catalogue import CATALOGUE, Definition
 from evenhand.model.comparators import SMALL_SHARE
 from evenhand.model.measure import Fact, Measure
-from evenhand.model.people import UNKNOWN, Groups, People
+from evenhand.model.people import UNKNOWN, GroupProbabilities, Groups, People
 from evenhand.model.subject import Subject
 from evenhand.study.data import Data
 
@@ -30,20 +31,28 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
     blank = np.isnan(subject.values)
     why = Fact.of("blank", what="outcome" if subject.kind == "outcome" else "decision")
     why = why if subject.reach is None else Fact("not_reached")
-    for attribute, groups in {"": everyone, **people.groups}.items():
+    attributes: dict[str, Groups | GroupProbabilities] = {
+        "": everyone,
+        **people.groups,
+        **people.probabilities,
+    }
+    for attribute, groups in attributes.items():
         wanted = [entry for entry in entries if attribute or not entry.versus]
         pooled = [entry for entry in wanted if "segments" in entry.needs]
         plain = [entry for entry in wanted if entry not in pooled]
-        whole = GroupTable(people, subject, data, groups, everyone)
+        whole = _table(people, subject, data, groups, everyone)
         measures, parts = _estimates(whole, plain), None
         if people.segments:
             limits.CELLS.check(len(people.segments.labels) * len(groups.labels), "data.by")
-            parts = GroupTable(people, subject, data, groups, people.segments)
+            parts = _table(people, subject, data, groups, people.segments)
             measures |= _estimates(parts, pooled)
-        measures |= stage_gaps(whole) if attribute else ()
+        if attribute in people.probabilities:
+            measures |= _estimates(whole, [gap_at(stage) for stage in subject.passed])
+        elif attribute:
+            measures |= stage_gaps(whole)
         yield from _rows(whole, attribute, measures)
 
-        absent = (groups.codes == UNKNOWN) & ~blank if attribute else blank
+        absent = (whole.groups.codes == UNKNOWN) & ~blank if attribute else blank
         count = int(absent.sum()) if people.ids is None else len(np.unique(people.ids[absent]))
         name = "people_unknown_group" if attribute else "people_left_out"
         flags = (Fact("left_out") if attribute else why,) if count else ()
@@ -52,7 +61,18 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
             yield from _rows(parts, attribute, _estimates(parts, plain))
 
 
+def _table(
+    people: People, subject: Subject, data: Data, of: Groups | GroupProbabilities, segments: Groups
+) -> GroupTable:
+    if isinstance(of, Groups):
+        return GroupTable(people, subject, data, of, segments)
+    return ProbableTable(people, subject, data, of, segments)
+
+
 def _estimates(table: GroupTable, entries: list[Definition]) -> dict[Definition, Estimates]:
+    if isinstance(table, ProbableTable):
+        return table.measures(entries)
+
     def of(entry: Definition) -> Estimates:
         found = FORMULAS[entry.name](table)
         return Estimates(found.intervals(), (found,)) if isinstance(found, Means) else found

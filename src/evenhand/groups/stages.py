@@ -10,8 +10,11 @@ from evenhand.model.arrays import Floats
 from evenhand.model.catalogue import CATALOGUE, Definition
 from evenhand.model.measure import Fact
 
-GAP_AT = CATALOGUE["gap_at:"]
 NOBODY_PASSES = Fact("nobody_passes")
+
+
+def gap_at(stage: str) -> Definition:
+    return CATALOGUE["gap_at:"]._replace(name=f"gap_at:{stage}")
 
 
 def stage_gaps(table: GroupTable) -> Iterator[tuple[Definition, Estimates]]:
@@ -33,7 +36,7 @@ def stage_gaps(table: GroupTable) -> Iterator[tuple[Definition, Estimates]]:
             factors += [table.mean(reached).intervals()] * (at > 1)
             factors += [onward.intervals()] * (at < len(passed))
         found = Estimates(_product(factors), (passing,), table.reference, lambda _: NOBODY_PASSES)
-        yield GAP_AT._replace(name=GAP_AT.name + stage), found
+        yield gap_at(stage), found
         reached = past
 
 

@@ -46,6 +46,7 @@ class GroupTable:
         counted = (
             ~np.isnan(subject.values) & (groups.codes != UNKNOWN) & (segments.codes != UNKNOWN)
         )
+        self.counted = counted
         self.cell = (segments.codes * self.shape[1] + groups.codes)[counted]
         self.subject, self.weight = subject.among(counted), people.weight[counted]
         self.values = self.subject.values

@@ -8,7 +8,15 @@ MeasureUnit = Literal[
 """`points` is a difference of rates, and `size` one with no sign.
 A `level` and a `gap` are on the subject's own scale."""
 Need = Literal[
-    "chance", "amount", "outcome", "mitigation", "causal", "similarity", "segments", "controls"
+    "chance",
+    "amount",
+    "outcome",
+    "mitigation",
+    "causal",
+    "similarity",
+    "segments",
+    "controls",
+    "probabilities",
 ]
 """`outcome` is a two-valued outcome that the subject is judged against."""
 BadSide = Literal["low", "high", "worse"]
@@ -132,6 +140,15 @@ _DEFINITIONS = (
     Definition("quota_feasible", "quota feasible", "count", "low"),
 )
 # fmt: on
+_TWICE_ESTIMATED = (
+    "selection_rate",
+    "mean",
+    "parity_difference",
+    "disparate_impact",
+    "impact_ratio",
+    "pooled_gap",
+    "regression_coefficient",
+)
 ACCUSING = (
     "parity_difference",
     "equal_opportunity_difference",
@@ -143,6 +160,15 @@ ACCUSING = (
 )
 """The measures on which the report can raise a Concern. They share its chance of a false one."""
 CATALOGUE = {entry.name: entry for entry in _DEFINITIONS}
+WEIGHTED = "weighted:"
+"""Before a measure of groups known as probabilities: its weighted, not its regression, estimate."""
+CATALOGUE |= {
+    WEIGHTED + entry.name: entry._replace(
+        name=WEIGHTED + entry.name, needs=(*entry.needs, "probabilities"), headline=False
+    )
+    for entry in _DEFINITIONS
+    if entry.name in _TWICE_ESTIMATED
+}
 
 
 def definition_of(measure: str) -> Definition | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -51,6 +51,19 @@ class Groups:
 
 
 @dataclass(frozen=True)
+class GroupProbabilities:
+    """A protected attribute that is known only as each person's probability of each group."""
+
+    labels: tuple[str, ...]
+    values: Floats
+    """A row for each person, which sums to 1; or to 0, if nothing is known of them."""
+    reference: int
+
+    def take(self, positions: Ints) -> GroupProbabilities:
+        return replace(self, values=self.values[positions])
+
+
+@dataclass(frozen=True)
 class People:
     """The people of a study. A row with a count is repeated that many times.
 
@@ -66,6 +79,8 @@ class People:
     ids : With `data.id`, a 64-bit hash of each row's id. Rows of one person share it.
     originals : The columns of pretrained models, in the table's own types.
     min_group : The study's `data.min_group`. A check describes no fewer people than this.
+    probabilities : The attributes known only as probabilities, which are not in `groups`. Each has
+        `labels`, `reference`, and `values` with a row for each person.
 
     Examples
     --------
@@ -83,6 +98,7 @@ class People:
     ids: Ints | None = None
     min_group: int = 1
     originals: Originals | None = None
+    probabilities: Mapping[str, GroupProbabilities] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -101,6 +117,7 @@ class People:
             self,
             frame=self.frame.take(positions),
             groups={name: own.take(positions) for name, own in self.groups.items()},
+            probabilities={name: own.take(positions) for name, own in self.probabilities.items()},
             weight=self.weight[positions],
             outcome=None if self.outcome is None else self.outcome[positions],
             segments=self.segments and self.segments.take(positions),

@@ -28,9 +28,13 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
     groups: dict[str, Groups] = {}
     notes: list[str] = []
     for name, rule in data.protected.items():
+        if rule.probabilities:
+            if data.intersections and len(data.protected) > 1:
+                notes.append(f"{name!r} is in no intersection, since that needs a known group.")
+            continue
         groups[name] = _attribute(frame[name], data)
         notes += _doubts(name, groups[name].labels, rule)
-    if all(len(own.labels) < 2 for own in groups.values()):
+    if not data.probable and all(len(own.labels) < 2 for own in groups.values()):
         name, own = next(iter(groups.items()))
         key = f"data.protected.{name}"
         advice = f". A label such as Unknown is a group only if {setting(f'{key}.keep')} names it"

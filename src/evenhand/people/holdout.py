@@ -35,7 +35,7 @@ def random_split(people: People, data: Data, share: float, seed: int) -> Bools:
 
 def _row_keys(people: People, data: Data) -> Ints:
     """Only the columns that `data` gives a role count, so that adding a decision moves nobody."""
-    columns = {*data.protected, *people.features, *filter(None, [data.weight])}
+    columns = {*data.protected_columns, *people.features, *filter(None, [data.weight])}
     frame = people.frame[sorted(columns.intersection(people.frame.columns))]
     if data.outcome:
         frame[data.outcome.column] = people.labels

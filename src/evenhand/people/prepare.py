@@ -16,6 +16,7 @@ from evenhand.people.groups import find_groups
 from evenhand.people.holdout import own_split, random_split
 from evenhand.people.identity import hashed_ids, id_texts
 from evenhand.people.originals import read_originals
+from evenhand.people.probabilities import find_probabilities
 from evenhand.people.profile import Profile
 from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
@@ -100,6 +101,7 @@ def prepare(
     people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
     if kept := list(study.original_columns if originals is None else originals):
         people = replace(people, originals=read_originals(whole, frame[kept], source, data))
+    people = replace(people, probabilities=find_probabilities(frame, data))
     if isinstance(data.holdout, Split):
         held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
     else:

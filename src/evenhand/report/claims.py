@@ -10,6 +10,7 @@ from typing import Literal
 from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
 from evenhand.model.intervals import widened
 from evenhand.model.measure import Measure
+from evenhand.results.spanning import estimates_of
 
 Tone = Literal["bad", "unsure", "good", "plain"]
 NOISE = 1e-9
@@ -48,11 +49,12 @@ def clearance(row: Measure) -> float:
     return max(row.low, -row.high) if row.low <= row.high else -inf
 
 
-def screen(impact_ratio: Measure) -> Literal["below", "clears", ""]:
+def screen(impact_ratio: Measure) -> Literal["below", "clears", "unclear", ""]:
     """The four-fifths screen, which is about the observed ratio. Chance is a second question."""
     if not known(impact_ratio):
         return ""
-    return "below" if impact_ratio.estimate < FOUR_FIFTHS - NOISE else "clears"
+    below = [own.estimate < FOUR_FIFTHS - NOISE for own in estimates_of(impact_ratio)]
+    return "below" if all(below) else "unclear" if any(below) else "clears"
 
 
 def seen_from(group: str, row: Measure) -> Measure:

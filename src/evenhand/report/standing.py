@@ -9,6 +9,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.claims import Tone, at_least, known, screen
 from evenhand.report.significance import SEGMENTS, p_value
 from evenhand.report.view import View
+from evenhand.results.spanning import estimates_of
 
 NEARLY_ALL = 0.98
 
@@ -106,12 +107,20 @@ class Standing:
     @cached_property
     def tone(self) -> Tone:
         if self.shown and not self._is_shown_to_clear(self.shown[0].worse):
-            return "bad"
+            return "unsure" if self.estimates_differ else "bad"
         if not (self.clears_where_judged or (self.ratios and not self.open)):
             return "unsure"
         return (
             "plain" if self.shown or self.open or self.is_uniform or self.has_deeper_gap else "good"
         )
+
+    @property
+    def estimates_differ(self) -> bool:
+        """Whether each gap that may be serious is shown to clear four fifths by one estimate."""
+        worse = [own.worse for own in self.shown if not self._is_shown_to_clear(own.worse)]
+        ratios = (self.view.beside(row, "impact_ratio") for row in worse)
+        clear = [any(own.low >= FOUR_FIFTHS for own in estimates_of(row)) for row in ratios]
+        return bool(self.ratios and clear) and all(clear)
 
     def _is_shown_to_clear(self, row: Measure) -> bool:
         return bool(self.ratios) and self.view.beside(row, "impact_ratio").low >= FOUR_FIFTHS

@@ -14,6 +14,7 @@ from evenhand.report.claims import clearance, known, one_of
 from evenhand.report.significance import ALPHA, Significance, p_value
 from evenhand.report.system_words import outline
 from evenhand.report.units import UNITS, Unit, counted, named
+from evenhand.results.spanning import estimates_of, spanning
 from evenhand.study.study import OUTCOME
 
 if TYPE_CHECKING:
@@ -51,12 +52,12 @@ class View:
         )
         """The other subjects, in the order of their findings."""
         self._rows: dict[tuple[str, ...], dict[str, Measure]] = defaultdict(dict)
-        for row in self.measured.rows:
+        for row in (rows := spanning(self.measured.rows)):
             self._rows[row.subject, row.measure, row.attribute, row.segment][row.group] = row
         self.segments = list(
             dict.fromkeys(row.segment for row in self.measured.rows if row.segment)
         )
-        self._significance = Significance(self.measured.rows, self.protected, self.mitigated)
+        self._significance = Significance(rows, self.protected, self.mitigated)
 
     def row(
         self, subject: str, measure: str, attribute: str = "", group: str = "", segment: str = ""
@@ -185,6 +186,14 @@ class View:
 
     def difference(self, subject: str) -> Unit:
         return self.unit(subject, "parity_difference")
+
+    def size(self, first: Measure, second: Measure | None = None) -> str:
+        """How large a gap is, or that between two rates. With two estimates it is a range."""
+        unit, gaps = self.difference(first.subject), [own.estimate for own in estimates_of(first)]
+        if second:
+            gaps = [a - b.estimate for a, b in zip(gaps, estimates_of(second), strict=True)]
+        low, high = (unit.size(end(map(abs, gaps))) for end in (min, max))
+        return high if low == high else f"{low.removesuffix(unit.word)} to {high}"
 
     def difference_name(self, subject: str) -> str:
         outcome = self.study.data.outcome

@@ -15,6 +15,7 @@ from evenhand.model.intervals import widened
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.subject import Better
 from evenhand.results.notes import note_of
+from evenhand.results.spanning import SPANS, spanning
 from evenhand.study.gates import Gate
 from evenhand.tables.spelling import matching
 
@@ -49,7 +50,7 @@ class Assessment(NamedTuple):
 
 def assess(gate: Gate, rows: Iterable[Measure], better: Better | None) -> Assessment:
     """`better` is the direction of the gate's subject."""
-    own = GateRows(gate, [row for row in rows if row.subject == gate.subject], better)
+    own = GateRows(gate, spanning(row for row in rows if row.subject == gate.subject), better)
     try:
         covered, watched = own.covered()
     except StudyError as error:
@@ -191,6 +192,8 @@ class GateRows:
         ]
         if not rivals:
             return None
+        if row.has(SPANS):  # its groups' rates are not independent
+            return row.low, row.high
         own, others = (Intervals(*np.array(i).T) for i in ([levels[row.group].interval], rivals))
         with np.errstate(all="ignore"):
             ratios = ratio(own, others._replace(estimate=others.estimate.clip(1e-300)))

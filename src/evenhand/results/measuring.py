@@ -16,7 +16,7 @@ from evenhand.model.catalogue import definition_of
 from evenhand.model.errors import PluginError, StudyError
 from evenhand.model.graph import DiscoveredGraph
 from evenhand.model.measure import Fact, Measure
-from evenhand.model.people import People
+from evenhand.model.people import GroupProbabilities, Groups, People
 from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared, TableSummary
 from evenhand.plugins.boundary import calling, label
@@ -83,12 +83,13 @@ def measure(
     position = {subject.name: index for index, subject in enumerate(subjects)}
     rows.sort(key=lambda row: position[row.subject])
     _refuse_repeats(rows)
+    attributes: dict[str, Groups | GroupProbabilities] = {**people.probabilities, **people.groups}
     return Measured(
         tuple(withhold(rows, study.data.min_group)),
         len(people),
         prepared.intake,
-        {name: groups.labels[groups.reference] for name, groups in people.groups.items()},
-        {name: groups.columns for name, groups in people.groups.items()},
+        {name: own.labels[own.reference] for name, own in attributes.items()},
+        {n: own.columns if isinstance(own, Groups) else (n,) for n, own in attributes.items()},
         {s.name: s.among(np.zeros(len(s.values), dtype=bool)) for s in subjects},
         tuple(graphs),
         effects,

@@ -71,7 +71,10 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         *models,
         *([f"systems: {flow(params['systems'])}"] if study.systems else []),
         "",
-        CAUSAL.format(protected=flow(list(study.data.protected)), features=flow(features)),
+        CAUSAL.format(
+            protected=flow([c for c in study.data.protected if c not in study.data.probable]),
+            features=flow(features),
+        ),
         GATES.format(subject="baseline" if trains else study.subjects[-1]),
     ]
     notes = [f"{c.name!r} is not among the features: {c.about}." for c in columns if not c.usable]
@@ -105,7 +108,7 @@ def _data(
         yield f"  missing: {flow(missing)}  # values that mean blank"
     yield "  protected:  # every other group is compared with the reference"
     for name, rule in given["protected"].items():
-        groups = prepared.people.groups[name]
+        groups = prepared.people.groups.get(name) or prepared.people.probabilities[name]
         chosen = {**rule, "reference": groups.labels[groups.reference]}
         yield f"    {flow(name)}: {flow(chosen)}  # {len(groups.labels)} groups"
     yield "  # What models see. Take out whatever is known only after the outcome."

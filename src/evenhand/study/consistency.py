@@ -19,6 +19,9 @@ def check_study(study: Study) -> None:
     for name, times in Counter([OUTCOME, *study.decisions, *study.systems]).items():
         if times > 1:
             raise StudyError(f"two subjects are named {name!r}: rename the decision or system")
+    for key, column in study.named_columns():
+        if column in study.data.probable and key != "data.protected":
+            raise StudyError(needs_known_group(column), key)
     _check_features(study, "data.features", study.features)
     if study.learns and not study.data.holdout:
         raise StudyError("a learned decision needs people held out, so not 0", "data.holdout")
@@ -35,6 +38,10 @@ def check_study(study: Study) -> None:
             raise StudyError("the study has no segments: give data.by", f"gates.{name}.segments")
         if not study.checks:
             _check_measure(study, f"gates.{name}.measure", gate.measure)
+
+
+def needs_known_group(attribute: str) -> str:
+    return f"this needs each person's group, and {attribute!r} is known only as probabilities"
 
 
 def require(key: str, what: str, value: str, choices: Iterable[str]) -> None:
@@ -91,6 +98,11 @@ def _check_decision(study: Study, key: str, decision: Decision) -> None:
             "booked as direct. Add the column to a tier, or decide without it",
             key,
         )
+    known = study.data.protected.keys() - set(study.data.probable)
+    evens_out = mitigation and "similarities" not in mitigation.needs
+    if evens_out and (decision.attribute in study.data.probable or not known):
+        attribute = decision.attribute or study.data.probable[0]
+        raise StudyError(needs_known_group(attribute), f"{key}.mitigation")
     if mitigation and "graph" in mitigation.needs and not study.causal:
         raise StudyError(
             f"{mitigation.name!r} needs the study's causal section", f"{key}.mitigation"
@@ -105,6 +117,7 @@ def _check_measure(study: Study, key: str, measure: str) -> None:
         "similarity": study.similarities,
         "segments": study.data.by,
         "controls": study.data.controls,
+        "probabilities": False,  # a gate names the measure itself, and is judged on both estimates
     }
     possible = [
         name for name, entry in CATALOGUE.items() if all(sections.get(n, True) for n in entry.needs)

@@ -97,6 +97,18 @@ class Protected(Settings):
     cuts: Cuts = Field((), description="Where to cut a number or date. A cut starts a group.")
     labels: dict[Label, Label] = Field({}, description="New names for values. Two may share one.")
     keep: Labels = Field((), description="Labels such as Unknown that are to stay groups.")
+    probabilities: dict[Label, str] = Field(
+        {}, description="If nobody's group is known: for each group, the column of its probability."
+    )
+
+    @model_validator(mode="after")
+    def _probabilities_stand_alone(self) -> Self:
+        if len(self.probabilities) == 1:
+            raise error_at("probabilities", "give a column for each of two groups or more")
+        for key in ("cuts", "labels", "keep") if self.probabilities else ():
+            if getattr(self, key):
+                raise error_at(key, "it has no meaning beside 'probabilities'")
+        return self
 
     @model_validator(mode="before")
     @classmethod
@@ -225,6 +237,18 @@ class Data(Settings):
         """What one segment is, for a sentence: a department, or a month."""
         return [segment.every or segment.column for segment in self.segments]
 
+    @property
+    def probable(self) -> list[str]:
+        """The protected attributes that are known only as probabilities. They name no column."""
+        return [name for name, rule in self.protected.items() if rule.probabilities]
+
+    @property
+    def protected_columns(self) -> list[str]:
+        """The columns that give people's groups, or their probabilities."""
+        return [
+            c for name, own in self.protected.items() for c in own.probabilities.values() or [name]
+        ]
+
     def labels_of(self, column: str) -> dict[str, str]:
         """The new names of a column's values."""
         rule = self.protected.get(column)
@@ -242,6 +266,10 @@ class Data(Settings):
         """The columns that must hold numbers, each with the key that needs them."""
         cut = [c for c, rule in self.protected.items() if rule.cuts and not rule.cuts_dates]
         keys = {column: f"data.protected.{column}.cuts" for column in cut}
+        for name, rule in self.protected.items():
+            keys |= dict.fromkeys(
+                rule.probabilities.values(), f"data.protected.{name}.probabilities"
+            )
         if self.outcome and not self.outcome.favorable:
             keys[self.outcome.column] = "data.outcome"
         sizes = {self.count: "data.count", self.weight: "data.weight"}
@@ -262,6 +290,7 @@ class Data(Settings):
             yield "outcome.column", self.outcome.column
         if isinstance(self.holdout, Split):
             yield "holdout.column", self.holdout.column
-        for key in ("protected", "by", "controls", "features", "categorical", "where", *CELL_KEYS):
+        yield from (("protected", column) for column in self.protected_columns)
+        for key in ("by", "controls", "features", "categorical", "where", *CELL_KEYS):
             yield from ((key, column) for column in getattr(self, key) or ())
         yield from ((key, c) for key in ("id", "count", "weight") if (c := getattr(self, key)))

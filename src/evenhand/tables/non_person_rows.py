@@ -109,9 +109,9 @@ def _summaries(groups: "pd.Series[Any]") -> Bools:
 
 
 def _group_columns(names: list[str], data: Data) -> list[int]:
-    """The positions of the protected columns: those of labels, or else those that are cut."""
-    labelled = [column for column, rule in data.protected.items() if not rule.cuts]
-    keys = {label_key(column) for column in labelled or data.protected}
+    """The positions of the protected columns: those of labels, or else those of numbers."""
+    labelled = [c for c, rule in data.protected.items() if not (rule.cuts or rule.probabilities)]
+    keys = {label_key(column) for column in labelled or data.protected_columns}
     return [position for position, name in enumerate(names) if label_key(name) in keys] or [0]
 
 

@@ -6,6 +6,7 @@ from evenhand.report.findings.decisions import decision_findings
 from evenhand.report.findings.finding import Finding
 from evenhand.report.findings.gaps import gap_findings
 from evenhand.report.findings.paths import path_findings
+from evenhand.report.findings.probabilities import probability_findings
 from evenhand.report.findings.segments import segment_findings
 from evenhand.report.findings.stages import stage_findings
 from evenhand.report.findings.systems import system_findings
@@ -20,6 +21,7 @@ def find(view: View) -> list[Finding]:
     overturning, within_segments = segment_findings(view)
     body = [
         *gap_findings(view),
+        *probability_findings(view),
         *stage_findings(view),
         *within_segments,
         *adjusted_findings(view),

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
-from evenhand.report.claims import Tone, known, seen_from
+from evenhand.report.claims import Tone, known, screen, seen_from
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.standing import Disparity, Standing
@@ -71,7 +71,7 @@ def _gap(standing: Standing) -> Finding:
         seen = seen_from(main.worse.group, main.test)
         numbers += f", a difference of {view.difference(subject).phrase(seen)}"
     if standing.shown:
-        size, way = view.difference(subject).size(gap), "higher" if gap > 0 else "lower"
+        size, way = view.size(main.worse, main.better), "higher" if gap > 0 else "lower"
         headline = f"By {attribute}, the {name} is {size} {way} for {worse} than for {better}."
         opening = f"That is {numbers}."
     elif lowest:
@@ -124,6 +124,9 @@ def _screened(standing: Standing) -> Iterator[str]:
         if others:
             names = series(map(view.name, others), 4)
             yield f"So {'are those' if others[1:] else 'is that'} of {names}."
+    elif split := [row for row in measured if screen(row) == "unclear"]:
+        names = series(map(view.name, split), 4)
+        yield f"The impact ratio of {names} is below four fifths by one of the two estimates."
     elif measured:
         every = (
             "Every group" if len(measured) == len(standing.ratios) else "Every group with a ratio"

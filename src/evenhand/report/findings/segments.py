@@ -75,7 +75,7 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
     overall, within = seen_from(side, whole), seen_from(side, row)
     worse, better = view.name(row, within.group), view.name(row, within.versus)
     way = "lower" if within.estimate < 0 else "higher"
-    gap = f"the {name} is {unit.size(within.estimate)} {way} for {worse} than for {better}"
+    gap = f"the {name} is {view.size(within)} {way} for {worse} than for {better}"
     tone: Tone = "bad" if view.is_significant(row) else "plain" if is_made else "unsure"
     if _is_hidden(view, row):
         much = (

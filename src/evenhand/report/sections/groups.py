@@ -20,6 +20,7 @@ from evenhand.report.blocks import (
 )
 from evenhand.report.claims import Tone, known, screen
 from evenhand.report.sections.pay import medians
+from evenhand.report.sections.probabilities import two_estimates
 from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_clause, p_text, series
 from evenhand.report.view import FEW_GROUPS, View
 
@@ -63,6 +64,9 @@ def groups(view: View) -> Part:
 def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Block]:
     for attribute in attributes:
         yield _folded_past(OPEN_RATES, _rates(view, subject, attribute))
+        yield two_estimates(view, subject, attribute)
+        if attribute in view.study.data.probable:
+            continue  # the other tables need each person's group
         yield Part(
             f"Odds ratios, standard deviations and shortfalls by {attribute}",
             [_counts(view, subject, attribute)],
@@ -134,6 +138,8 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
 def _tone(view: View, ratio: Measure) -> Tone:
     if screen(ratio) == "below":
         return "bad" if view.is_significant(ratio) else "unsure"
+    if screen(ratio) == "unclear":
+        return "unsure"
     return "good" if ratio.low >= FOUR_FIFTHS else "plain"
 
 
@@ -173,6 +179,7 @@ def selected(view: View, people: Sequence[Measure], rates: Sequence[Measure]) ->
     decision = view.study.decisions.get(subject)
     whole = all(abs(count - round(count)) < 1e-6 for count in counts)
     by_chance = decision and (decision.randomized or decision.probability)
+    whole &= rates[0].attribute not in view.study.data.probable
     if whole and not (
         view.study.data.weight or view.study.data.id or subject not in view.chances or by_chance
     ):

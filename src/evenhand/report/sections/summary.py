@@ -78,6 +78,8 @@ def _notes(view: View, subject: str) -> Iterator[str]:
             f"– No figure: the group has under {data.min_group} people, whose results are withheld "
             "for their privacy, or there is no rate to divide by."
         )
+    for name in data.probable:
+        yield f"{name} is known only as probabilities. Its figures are regression estimates."
     if data.where:
         yield f"Only some of the table's rows were audited, chosen by {', '.join(data.where)}."
     if view.segments:

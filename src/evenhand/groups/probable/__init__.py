@@ -1,0 +1,1 @@
+"""Measures of groups that are known only as probabilities."""
