@@ -157,11 +157,6 @@ def _deployed(deployed: Deployed, seed: int) -> Unmitigated:
     )
 
 
-def on_measured_people(subject: Subject, prepared: Prepared, study: Study) -> Subject:
-    """Narrow a recorded decision to the held-out people, if another decision is learned."""
-    return subject.among(prepared.held_out) if study.learns and not subject.held_out else subject
-
-
 @dataclass(frozen=True)
 class Mitigated:
     """A mitigation's policy, held to its contract."""
