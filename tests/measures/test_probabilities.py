@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 import statsmodels.formula.api as smf
 
 import evenhand
@@ -147,3 +148,23 @@ def test_probabilities_that_never_vary_give_no_verdict(frame):
     assert "too alike" in row(results.measures, "outcome", "parity_difference", "b").note
     assert not results.passed
     assert "good" not in {own.tone for own in findings(results)}
+
+
+@pytest.mark.parametrize("amount", [False, True])
+def test_the_regression_coefficients_are_those_of_statsmodels(amount):
+    frame = borrowers(np.random.default_rng(1), 1500, amount).assign(y=lambda f: f.result * 1.0)
+    results = evenhand.audit(frame, study(amount, {"controls": ["weight"]}))
+    family = sm.families.Gaussian() if amount else sm.families.Binomial()
+    copies = frame.melt(["y", "weight"], ["p_a", "p_b", "p_c"], "origin", "share")
+    fits = {
+        "": smf.glm("y ~ p_b + p_c + weight", frame, family=family).fit().params.p_b,
+        "weighted:": smf.glm("y ~ origin + weight", copies, family=family, var_weights=copies.share)
+        .fit()
+        .params["origin[T.p_b]"],
+    }
+    for method, expected in fits.items():
+        found = row(results.measures, "outcome", f"{method}regression_coefficient", "b")
+        assert found.estimate == pytest.approx(expected, abs=1e-6)
+        assert found.high < 0
+    assert "needs each person's group" in row(results.measures, "outcome", "adjusted_gap", "b").note
+    assert "A conventional regression gives" in results.report()

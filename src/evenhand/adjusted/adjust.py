@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from math import exp
 
 import numpy as np
 
 from evenhand.adjusted.gap import LikePeople
+from evenhand.adjusted.probable import probable_rows, regress_by_weighting
 from evenhand.adjusted.proxies import group_auc
 from evenhand.adjusted.regression import Coefficient, regress
 from evenhand.adjusted.split import explained_by
@@ -44,6 +46,11 @@ def adjust(people: People, subjects: Sequence[Subject], study: Study) -> Adjuste
             pair = GroupPair(people, groups, code, study.seed)
             rows += comparison.rows(pair, tables)
             rows += comparison.by_segment(pair, code)
+    for (attribute, of), subject in product(people.probabilities.items(), subjects):
+        given = people, attribute, subject, inputs[subject.name], study
+        both = _coefficients(*given), _coefficients(*given, by_weighting=True)
+        tables[subject.name, attribute] = both[0]
+        rows += (row._replace(subject=subject.name) for row in probable_rows(of, attribute, both))
     return Adjusted(tuple(rows), tables)
 
 
@@ -141,10 +148,16 @@ def _split_rows(like: LikePeople) -> Iterator[Measure]:
 
 
 def _coefficients(
-    people: People, attribute: str, subject: Subject, inputs: Inputs, study: Study
+    people: People,
+    attribute: str,
+    subject: Subject,
+    inputs: Inputs,
+    study: Study,
+    by_weighting: bool = False,
 ) -> list[Coefficient]:
     """A term that rests on fewer than `min_group` people is left out, since it describes them."""
-    data, groups = study.data, people.groups[attribute]
+    data, of = study.data, people.probabilities.get(attribute)
+    groups = of.known if of else people.groups[attribute]
     blank = people.frame[[c for c in data.controls if c not in inputs.given]].isna().any(axis=1)
     kept = ~np.isnan(subject.values) & (groups.codes != UNKNOWN) & ~blank.to_numpy()
     if (kept & (groups.codes == groups.reference)).sum() < data.min_group:
@@ -153,9 +166,17 @@ def _coefficients(
     people = (
         people if subject.reach is None else replace(people, weight=people.weight * subject.reach)
     )
-    table = regress(
-        people.take(kept), groups.take(np.flatnonzero(kept)), attribute, own, data.controls
-    )
+    people = people.take(kept)
+    if by_weighting:
+        table = regress_by_weighting(people, attribute, own, data.controls)
+    else:
+        table = regress(
+            people,
+            people.probabilities.get(attribute) or people.groups[attribute],
+            attribute,
+            own,
+            data.controls,
+        )
     return [row for row in table if row.people >= data.min_group]
 
 

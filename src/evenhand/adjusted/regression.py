@@ -22,7 +22,7 @@ from evenhand.model.encoding import is_nominal
 from evenhand.model.glm import GLM, fit_glm
 from evenhand.model.intervals import LEVEL
 from evenhand.model.measure import Fact
-from evenhand.model.people import Groups, People
+from evenhand.model.people import GroupProbabilities, Groups, People
 from evenhand.model.subject import Subject
 
 MOST_TERMS = 2000
@@ -59,13 +59,17 @@ class Term(NamedTuple):
 
 
 def regress(
-    people: People, groups: Groups, attribute: str, subject: Subject, controls: tuple[str, ...]
+    people: People,
+    groups: Groups | GroupProbabilities,
+    attribute: str,
+    subject: Subject,
+    controls: tuple[str, ...],
 ) -> list[Coefficient]:
     """Every coefficient, for people who all have a group and a value."""
     person = np.arange(len(people)) if people.ids is None else pd.factorize(people.ids)[0]
     terms = [
         Term(Coefficient(INTERCEPT), np.arange(len(people))),
-        *_levels(attribute, groups.labels, groups.codes, groups.reference),
+        *_group_terms(attribute, groups),
         *(term for column in controls for term in _control(people.frame[column])),
     ]
     labels = [term.label._replace(people=len(pd.unique(person[term.rows]))) for term in terms]
@@ -106,6 +110,15 @@ def regress(
             labels, table.tolist(), redundant, separated, strict=True
         )
     ]
+
+
+def _group_terms(name: str, groups: Groups | GroupProbabilities) -> Iterator[Term]:
+    if isinstance(groups, Groups):
+        yield from _levels(name, groups.labels, groups.codes, groups.reference)
+        return
+    for label, values in zip(groups.labels, groups.values.T, strict=True):
+        if label != (versus := groups.labels[groups.reference]) and values.any():
+            yield Term(Coefficient(name, label, versus), np.flatnonzero(values), values[values > 0])
 
 
 def _levels(name: str, labels: tuple[str, ...], codes: Ints, base: int) -> Iterator[Term]:

@@ -20,7 +20,7 @@ from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared
 from evenhand.results.measuring import outcome_subject
 from evenhand.results.notes import in_words
-from evenhand.study.consistency import require
+from evenhand.study.consistency import needs_known_group, require
 from evenhand.study.study import OUTCOME, Study
 from evenhand.study.system_graph import SystemGraph
 from evenhand.systems.compose import compose
@@ -68,9 +68,12 @@ class Cases:
 
     def members(self, attribute: str | None = None, group: str | None = None) -> pd.DataFrame:
         """Each member of the compared groups beside like people in the reference, worst first."""
+        if attribute in (probable := self.study.data.probable) or not self.people.groups:
+            raise StudyError(needs_known_group(attribute or probable[0]))
         if attribute:
             require("--attribute", "attribute", attribute, self.people.groups)
-        attributes = [attribute] if attribute else list(self.study.data.protected)
+        known = [name for name in self.study.data.protected if name in self.people.groups]
+        attributes = [attribute] if attribute else known
         pairs = [
             (name, GroupPair(self.people, self.people.groups[name], code, self.study.seed))
             for name in attributes

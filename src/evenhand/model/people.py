@@ -59,6 +59,12 @@ class GroupProbabilities:
     """A row for each person, which sums to 1; or to 0, if nothing is known of them."""
     reference: int
 
+    @property
+    def known(self) -> Groups:
+        """Who is in the attribute's measures at all: they get the reference's code."""
+        codes = np.where(self.values.any(axis=1), self.reference, UNKNOWN)
+        return Groups(self.labels, codes, self.reference, ())
+
     def take(self, positions: Ints) -> GroupProbabilities:
         return replace(self, values=self.values[positions])
 

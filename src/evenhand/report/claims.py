@@ -8,9 +8,9 @@ from math import inf, isnan
 from typing import Literal
 
 from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
-from evenhand.model.intervals import widened
+from evenhand.model.intervals import Interval, widened
 from evenhand.model.measure import Measure
-from evenhand.results.spanning import estimates_of
+from evenhand.results.spanning import SPANS, estimates_of, spans
 
 Tone = Literal["bad", "unsure", "good", "plain"]
 NOISE = 1e-9
@@ -62,5 +62,13 @@ def seen_from(group: str, row: Measure) -> Measure:
     if row.group == group:
         return row
     is_ratio = CATALOGUE[row.measure].unit == "ratio"
-    estimate, high, low = ((1 / end if end else inf) if is_ratio else -end for end in row.interval)
-    return row._replace(estimate=estimate, low=low, high=high, group=row.versus, versus=row.group)
+
+    def turned(own: Interval) -> Interval:
+        estimate, high, low = ((1 / end if end else inf) if is_ratio else -end for end in own)
+        return Interval(estimate, low, high)
+
+    flags = tuple(
+        spans(*map(turned, estimates_of(row))) if flag.kind == SPANS else flag for flag in row.flags
+    )
+    ends = turned(row.interval)._asdict()
+    return row._replace(**ends, group=row.versus, versus=row.group, flags=flags)

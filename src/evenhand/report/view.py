@@ -192,7 +192,7 @@ class View:
         unit, gaps = self.difference(first.subject), [own.estimate for own in estimates_of(first)]
         if second:
             gaps = [a - b.estimate for a, b in zip(gaps, estimates_of(second), strict=True)]
-        low, high = (unit.size(end(map(abs, gaps))) for end in (min, max))
+        low, high = (unit.size(end(gaps, key=abs)) for end in (min, max))
         return high if low == high else f"{low.removesuffix(unit.word)} to {high}"
 
     def difference_name(self, subject: str) -> str:

@@ -23,17 +23,20 @@ def spanning(rows: Iterable[Measure]) -> list[Measure]:
     def merged(row: Measure) -> Measure:
         if not (twin := twins.get(_key(row))) or np.isnan(row.estimate):
             return row
-        both = Fact.of(SPANS, regression=row.interval, weighted=twin.interval)
         parity = CATALOGUE[row.measure].unit == "ratio"
         agree = row.versus == twin.versus and (row.estimate - parity) * (twin.estimate - parity) > 0
         return row._replace(
             low=float(np.minimum(row.low, twin.low)),
             high=float(np.maximum(row.high, twin.high)),
             p_value=float(np.maximum(row.p_value, twin.p_value if agree else 1)),
-            flags=(*row.flags, both),
+            flags=(*row.flags, spans(row.interval, twin.interval)),
         )
 
     return [merged(row) for row in rows if not _is_twin(row)] if twins else rows
+
+
+def spans(regression: Interval, weighted: Interval) -> Fact:
+    return Fact.of(SPANS, regression=regression, weighted=weighted)
 
 
 def estimates_of(row: Measure) -> list[Interval]:

@@ -15,7 +15,7 @@ from evenhand.model.arrays import Floats, Ints
 from evenhand.model.catalogue import CATALOGUE, WEIGHTED, Definition
 from evenhand.model.intervals import Z, critical
 from evenhand.model.measure import Fact
-from evenhand.model.people import UNKNOWN, GroupProbabilities, Groups, People
+from evenhand.model.people import GroupProbabilities, Groups, People
 from evenhand.model.subject import Subject
 from evenhand.study.data import Data
 
@@ -33,8 +33,7 @@ class ProbableTable(GroupTable):
     def __init__(
         self, people: People, subject: Subject, data: Data, of: GroupProbabilities, segments: Groups
     ) -> None:
-        groups = Groups(of.labels, np.where(of.values.any(axis=1), 0, UNKNOWN), of.reference, ())
-        super().__init__(people, subject, data, groups, segments)
+        super().__init__(people, subject, data, of.known, segments)
         person = np.arange(len(self.cell)) if self.ids is None else self.ids
         self.rows = Rows(of.values[self.counted], self.values, self.weight, person)
         self.segment, self.is_rate = self.cell // self.shape[1], subject.scale == "chance"
