@@ -168,3 +168,18 @@ def test_the_regression_coefficients_are_those_of_statsmodels(amount):
         assert found.high < 0
     assert "needs each person's group" in row(results.measures, "outcome", "adjusted_gap", "b").note
     assert "A conventional regression gives" in results.report()
+
+
+def test_with_logs_a_ratio_is_that_of_the_geometric_means():
+    frame = borrowers(np.random.default_rng(2), 900, amount=True).assign(
+        pay=lambda f: 9e4 * f.result
+    )
+    outcome = {"column": "pay", "log": True, "better": "higher"}
+    measures = evenhand.audit(frame, study(data={"outcome": outcome})).measures
+    fit = smf.ols("np.log(pay) ~ p_b + p_c", frame).fit(cov_type="HC3")
+    for measure in ("disparate_impact", "impact_ratio"):
+        assert row(measures, "outcome", measure, "b").estimate == pytest.approx(
+            np.exp(fit.params.p_b)
+        )
+    found = row(measures, "outcome", "disparate_impact", "b")
+    assert [found.low, found.high] == pytest.approx(list(np.exp(fit.conf_int().loc["p_b"])))

@@ -82,7 +82,7 @@ class ProbableTable(GroupTable):
         gaps, tests = _gaps(means, self.reference)
         if entry.unit == "gap":
             return Estimates(gaps, (), self.reference, lambda _: NOT_APART, tests)
-        ratios = _ratios(means, self.reference)
+        ratios = self._ratios(means, self.reference)
         return Estimates(ratios, (), self.reference, self._no_ratio(means))
 
     def _impact_ratios(self, means: JointEstimates) -> Estimates:
@@ -97,14 +97,21 @@ class ProbableTable(GroupTable):
         low = high = np.where(candidates, 1, np.nan)
         for code in np.flatnonzero(candidates.any(axis=0)):
             rival, is_rival = np.full(len(best), code), candidates[:, [code]] & (codes != code)
-            single, joint = _ratios(means, rival), _ratios(means, rival, jointly)
+            single, joint = self._ratios(means, rival), self._ratios(means, rival, jointly)
             low = np.where(is_rival, adverse(low, (joint if lower else single).low), low)
             high = np.where(is_rival, adverse(high, (single if lower else joint).high), high)
         estimate = np.where(
-            candidates.any(axis=1, keepdims=True), _ratios(means, best).estimate, np.nan
+            candidates.any(axis=1, keepdims=True), self._ratios(means, best).estimate, np.nan
         )
         tests = np.where(codes == best[:, None], np.nan, _gaps(means, best)[1])
         return Estimates(Intervals(estimate, low, high), (), best, self._no_ratio(means), tests)
+
+    def _ratios(self, means: JointEstimates, base: Ints, z: float = Z) -> Intervals:
+        """For logs, that of the geometric means."""
+        if not self.subject.log:
+            return _fieller(means, base, z)
+        gaps = _gaps(means, base)[0]
+        return Intervals(*(np.exp(gaps.estimate + (end - gaps.estimate) * z / Z) for end in gaps))
 
     def _no_ratio(self, means: JointEstimates) -> Callable[[int], Fact]:
         return lambda at: NOT_APART if np.isnan(means.value[at]).any() else Fact("not_positive")
@@ -156,7 +163,7 @@ def _normal(gap: Floats, error: Floats, null_error: Floats) -> tuple[Intervals, 
     return Intervals(gap, gap - Z * error, gap + Z * error), tests
 
 
-def _ratios(means: JointEstimates, base: Ints, z: float = Z) -> Intervals:
+def _fieller(means: JointEstimates, base: Ints, z: float) -> Intervals:
     """Fieller's interval. It has no ends if the base's mean may be 0."""
     a, b = means.value, np.take_along_axis(means.value, base[:, None], axis=1)
     own, both, other = _beside(means.covariance, base)
