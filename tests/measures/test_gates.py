@@ -1,8 +1,10 @@
 from math import nan
 
+import numpy as np
+import pandas as pd
 import pytest
 
-from evenhand import Measure
+from evenhand import Measure, audit
 from evenhand.results.gates import judge
 from evenhand.study.gates import Gate
 
@@ -53,3 +55,13 @@ def test_a_gate_finds_its_group_in_any_spelling(label, written):
     rows = [Measure.exact("m", 1, attribute="Sex", group=label, subject="s")]
     gate = Gate(subject="s", measure="m", min=0.8, attribute="sex", group=written)
     assert judge("gate", gate, rows).passed
+
+
+@pytest.mark.parametrize(("gap", "status"), [(0, "pass"), (-0.2, "inconclusive"), (-0.5, "fail")])
+def test_an_impact_ratio_of_logs_is_judged_on_the_geometric_means(gap, status):
+    logs = 10.5 + np.random.default_rng(0).normal(0, 0.5, 100)
+    frame = pd.DataFrame({"sex": np.repeat(["F", "M"], 100), "pay": np.exp([*logs + gap, *logs])})
+    outcome = {"column": "pay", "log": True, "better": "higher"}
+    gates = {"g": {"subject": "outcome", "measure": "impact_ratio", "min": 0.8}}
+    results = audit(frame, {"data": {"outcome": outcome, "protected": {"sex": {}}}, "gates": gates})
+    assert results.gates[0].status == status

@@ -18,5 +18,6 @@ def rule(view: View, name: str) -> str:
 
 def found(view: View, name: str) -> str:
     gate = view.study.gates[name]
-    facts = assess(gate, view.measured.rows, view.subjects[gate.subject].better)
+    subject = view.subjects[gate.subject]
+    facts = assess(gate, view.measured.rows, subject.better, subject.log)
     return reason_of(facts, view.unit(gate.subject, gate.measure).phrase)

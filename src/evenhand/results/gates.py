@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from evenhand.groups.intervals import Intervals, ratio
+from evenhand.groups.intervals import Intervals, difference, ratio
 from evenhand.model.catalogue import definition_of
 from evenhand.model.comparators import FEWEST_TO_JUDGE
 from evenhand.model.errors import StudyError, unknown
@@ -48,9 +48,9 @@ class Assessment(NamedTuple):
     """Why the gate covers no row."""
 
 
-def assess(gate: Gate, rows: Iterable[Measure], better: Better | None) -> Assessment:
-    """`better` is the direction of the gate's subject."""
-    own = GateRows(gate, spanning(row for row in rows if row.subject == gate.subject), better)
+def assess(gate: Gate, rows: Iterable[Measure], better: Better | None, log: bool) -> Assessment:
+    """`better` is the direction of the gate's subject, and `log` whether its values are logs."""
+    own = GateRows(gate, spanning(row for row in rows if row.subject == gate.subject), better, log)
     try:
         covered, watched = own.covered()
     except StudyError as error:
@@ -71,9 +71,13 @@ def assess(gate: Gate, rows: Iterable[Measure], better: Better | None) -> Assess
 
 
 def judge(
-    name: str, gate: Gate, rows: Iterable[Measure], better: Better | None = "higher"
+    name: str,
+    gate: Gate,
+    rows: Iterable[Measure],
+    better: Better | None = "higher",
+    log: bool = False,
 ) -> Verdict:
-    found = assess(gate, rows, better)
+    found = assess(gate, rows, better, log)
     bounds = [f"{word} {b:.12g}" for word, b in (("≥", gate.min), ("≤", gate.max)) if b is not None]
     rule = f"{gate.measure} of {gate.subject} {' and '.join(bounds)}"
     reason, skipped = reason_of(found, _with_interval), tuple(map(_with_size, found.too_small))
@@ -102,7 +106,10 @@ def reason_of(found: Assessment, written: Callable[[Measure], str]) -> str:
 class GateRows:
     """One subject's rows, as a gate sees them."""
 
-    def __init__(self, gate: Gate, rows: Sequence[Measure], better: Better | None) -> None:
+    def __init__(
+        self, gate: Gate, rows: Sequence[Measure], better: Better | None, log: bool
+    ) -> None:
+        self.log = log
         self.gate, self.rows, self.entry = gate, rows, definition_of(gate.measure)
         bad = self.entry and self.entry.bad
         sides = {"higher": "low", "lower": "high", None: None}
@@ -197,6 +204,7 @@ class GateRows:
         own, others = (Intervals(*np.array(i).T) for i in ([levels[row.group].interval], rivals))
         with np.errstate(all="ignore"):
             ratios = ratio(own, others._replace(estimate=others.estimate.clip(1e-300)))
+            ratios = Intervals(*np.exp(difference(own, others))) if self.log else ratios
         return max(row.low, ratios.low.min()), min(row.high, ratios.high.max())
 
     def _people(self, row: Measure) -> dict[str, Measure]:

@@ -35,8 +35,9 @@ class StudyRecord:
     @cached_property
     def gates(self) -> tuple[Verdict, ...]:
         return tuple(
-            judge(name, gate, self.measured.rows, self.measured.subjects[gate.subject].better)
+            judge(name, gate, self.measured.rows, subject.better, subject.log)
             for name, gate in self.study.gates.items()
+            for subject in [self.measured.subjects[gate.subject]]
         )
 
     @property
