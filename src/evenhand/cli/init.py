@@ -3,6 +3,8 @@
 examples:
   evenhand init study --example adult
   evenhand init study --data loans.csv --outcome repaid=yes --protected sex=Male
+  evenhand init audit --data loans.csv --outcome repaid=1 --protected sex \\
+    --model model.joblib --holdout split=test
 """
 
 import shlex
@@ -10,8 +12,9 @@ import shutil
 import sysconfig
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
-from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
+from evenhand.cli.table_flags import add_table_flags, flag_of, split_of, table_params
 from evenhand.model.errors import StudyError, naming_flags
 from evenhand.runtime.process import printable
 from evenhand.scaffold.example import example, example_names
@@ -21,7 +24,22 @@ from evenhand.scaffold.folder import create_study
 def configure(parser: ArgumentParser) -> None:
     parser.add_argument("folder", type=Path, metavar="DIR", help="where the study goes")
     parser.add_argument("--example", metavar="NAME", help=f"one of {', '.join(example_names())}")
-    parser.add_argument("--data", type=Path, metavar="FILE", help="your table; it is copied")
+    parser.add_argument(
+        "--data",
+        type=Path,
+        metavar="FILE",
+        help="your table; it is copied unless it is in a repository",
+    )
+    parser.add_argument("--model", type=Path, metavar="FILE", help="your fitted model, from joblib")
+    parser.add_argument(
+        "--holdout",
+        action="append",
+        metavar="COL=VALUE",
+        help="your test rows: a value, or FROM..TO",
+    )
+    parser.add_argument(
+        "--unseen", action="store_true", help="the model has seen none of the table"
+    )
     add_table_flags(parser)
 
 
@@ -34,7 +52,7 @@ def run(arguments: Namespace) -> int:
         from evenhand.scaffold.own import own_study
 
         with naming_flags(flag_of):
-            draft, notes = own_study(arguments.data, table_params(arguments))
+            draft, notes = own_study(arguments.data, _own_params(arguments), arguments.folder)
     else:
         raise StudyError(f"give --data FILE, or --example with one of {', '.join(example_names())}")
     notes += create_study(arguments.folder, draft)
@@ -50,10 +68,23 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def _own_params(arguments: Namespace) -> dict[str, Any]:
+    from evenhand.scaffold.own_model import with_model
+
+    params = table_params(arguments)
+    if arguments.holdout:
+        params["data"]["holdout"] = split_of(arguments.holdout)
+    if arguments.model and not (arguments.holdout or arguments.unseen):
+        raise StudyError("say which rows it was not trained on: --holdout or --unseen", "--model")
+    if arguments.unseen and not arguments.model:
+        raise StudyError("--unseen goes with --model")
+    return with_model(params, arguments.model, arguments.unseen) if arguments.model else params
+
+
 def _refuse_table_flags(arguments: Namespace) -> None:
-    add_table_flags(flags := ArgumentParser())
-    for name, default in vars(flags.parse_args([])).items():
-        if vars(arguments)[name] != default:
+    configure(flags := ArgumentParser())
+    for name, default in vars(flags.parse_args(["."])).items():
+        if name not in ("folder", "example", "data") and vars(arguments)[name] != default:
             flag = name.replace("_", "-")
             raise StudyError(f"--{flag} does not go with --example. Edit its params.yaml instead")
 

@@ -241,6 +241,13 @@ def _condition(values: list[str]) -> list[str] | dict[str, float | str]:
     return span
 
 
+def split_of(words: list[str]) -> dict[str, Any]:
+    """`data.holdout`, from words like split=test or applied=2026-07-01.."""
+    pairs = _pairs("--holdout", words)
+    rows = _condition(pairs[column := _only("--holdout", list(pairs))])
+    return {"column": column, **({"test": rows} if isinstance(rows, list) else rows)}
+
+
 def _segment(word: str) -> str | dict[str, str]:
     column, equals, every = word.partition("=")
     return {"column": column, "every": every} if equals else column

@@ -8,10 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from evenhand.decisions.recorded import Recorded
+from evenhand.decisions.decide import decide
 from evenhand.model.errors import listing
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
+from evenhand.scaffold.repository import Repository
 from evenhand.scaffold.survey import SurveyedColumn, declared_blanks, survey
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
@@ -37,25 +38,32 @@ GATES = """\
 """
 
 
-def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
+def own_study(
+    path: Path, params: Mapping[str, Any], folder: Path = Path()
+) -> tuple[Draft, list[str]]:
     """A study that is known to run, and what the user should be told about the table."""
     study = parse_study(params)
     check_columns(read_header(path, study.data), study.named_columns())
     table = read_table(path, study.data)
     named = {column for _, column in study.named_columns()}
     prepared = prepare(table, study, named)
-    for name, decision in study.decisions.items():
-        recorded = Recorded.fit(prepared.people, decision, f"decisions.{name}")
-        recorded.check_direction(prepared.people, study.data.outcome)
+    for name in study.decisions:
+        decide(prepared, study, name)
     columns = survey(table, study)
     features = [column.name for column in columns if column.usable]
-    data_path = "data/" + re.sub(
-        r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.name
-    ).lstrip(".-")
+    name = re.sub(r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.name)
+    repository = Repository.around(folder)
+    data_path = repository.path_to(path) if repository.keeps(path) else f"data/{name.lstrip('.-')}"
+    decisions = dict(params.get("decisions", {}))
+    fitted = {name: own["model"] for name, own in decisions.items() if "model" in own}
+    for name, model in fitted.items():
+        decisions[name] = decisions[name] | {
+            "model": model | {"path": repository.path_to(model["path"])}
+        }
 
     can_learn = bool(features) and _has_both_outcomes(prepared, study)
     trains = can_learn and not study.decisions
-    given = [f"  {name}: {flow(d)}" for name, d in params.get("decisions", {}).items()]
+    given = [f"  {name}: {flow(d)}" for name, d in decisions.items()]
     models = [
         f"  {line}" if trains else f"  # {line.removeprefix('# ')}"
         for line in (MODELS.splitlines() if can_learn else ())
@@ -77,7 +85,11 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         ),
         GATES.format(subject="baseline" if trains else study.subjects[-1]),
     ]
-    notes = [f"{c.name!r} is not among the features: {c.about}." for c in columns if not c.usable]
+    notes = [
+        f"{c.name!r} is not among the features: {c.fault or c.about}."
+        for c in columns
+        if not c.usable
+    ]
     notes += [
         f"{c.name!r} has {listing(c.missing)} among its numbers. To keep it as a feature, "
         "`data.missing` reads that as blank."
@@ -88,7 +100,7 @@ def own_study(path: Path, params: Mapping[str, Any]) -> tuple[Draft, list[str]]:
         notes.append(
             f"Read as quantities: {listing(whole)}. List any that are codes in `data.categorical`."
         )
-    return Draft("\n".join(lines), data_path, path), [*prepared.intake.notes, *notes]
+    return Draft("\n".join(lines), data_path, path, tuple(fitted)), [*prepared.intake.notes, *notes]
 
 
 def _has_both_outcomes(prepared: Prepared, study: Study) -> bool:
@@ -120,7 +132,8 @@ def _data(
         [*given.get("categorical", ()), *(c.name for c in columns if c.holds_codes)]
     )
     yield f"  categorical: {flow(list(codes))}  # columns whose numbers are codes, not quantities"
-    yield "  holdout: 0.3  # the share of people that models do not train on"
+    if "holdout" not in given:
+        yield "  holdout: 0.3  # the share of people that models do not train on"
 
 
 def flow(value: object) -> str:
@@ -134,7 +147,9 @@ def flow(value: object) -> str:
             return value
         case float() if value.is_integer():
             return str(int(value))
-    return json.dumps(value, ensure_ascii=not str(value).isprintable())
+    # JSON would escape a rare letter as two surrogates, which YAML does not join again.
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(letter if letter.isprintable() else f"\\U{ord(letter):08x}" for letter in text)
 
 
 def _is_plain(text: str) -> bool:

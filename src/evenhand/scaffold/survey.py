@@ -29,12 +29,14 @@ MOST_STRAY_WORDS = 3
 class SurveyedColumn:
     name: str
     about: str
-    """What it holds, or why it is of no use."""
+    """What it holds, or why it is of no use. It goes into git, so it quotes no cell."""
     usable: bool = False
     holds_codes: bool = False
     may_hold_codes: bool = False
     missing: tuple[str, ...] = ()
     """Words among its numbers, such as Exempt. It is usable once they are declared blank."""
+    fault: str = ""
+    """Why it cannot be read, for the terminal alone."""
 
 
 def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
@@ -79,8 +81,7 @@ def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
         return SurveyedColumn(
             name, f"{len(values):,} labels", True, declared or known.dtype == float
         )
-    about = f"numbers from {values.min():,.8g} to {values.max():,.8g}"
-    return SurveyedColumn(name, about, True, may_hold_codes=bool(is_whole and len(values) > 2))
+    return SurveyedColumn(name, "numbers", True, may_hold_codes=bool(is_whole and len(values) > 2))
 
 
 def _unread(cells: "pd.Series[Any]", parser: ColumnParser, error: StudyError) -> SurveyedColumn:
@@ -92,12 +93,17 @@ def _unread(cells: "pd.Series[Any]", parser: ColumnParser, error: StudyError) ->
         return SurveyedColumn(name, "it holds lists or records")
     if parser.holds_dates(cells):
         return SurveyedColumn(name, "it holds dates")
-    if 0 < len(words) <= MOST_STRAY_WORDS and not re.search(r"\d", "".join(words)):
+    # A word that few people have is a remark about them, which params.yaml must not repeat.
+    times = cells.astype("str").str.strip().value_counts()
+    common = all(times.get(word, 0) >= data.min_group for word in words)
+    if 0 < len(words) <= MOST_STRAY_WORDS and common and not re.search(r"\d", "".join(words)):
         missing = data.missing | {name: (*data.missing.get(name, ()), *words)}
         mended = ColumnParser(data.model_copy(update={"missing": missing}), parser.separator)
         return replace(_look_at(cells, mended), missing=tuple(words))
     many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
-    return SurveyedColumn(name, "it identifies people" if many else str(error))
+    if many:
+        return SurveyedColumn(name, "it identifies people")
+    return SurveyedColumn(name, "some of its cells cannot be read", fault=str(error))
 
 
 def declared_blanks(data: Mapping[str, Any], columns: list[SurveyedColumn]) -> dict[str, Any]:

@@ -1,0 +1,24 @@
+"""What `init` needs to know of a model that the user has already trained."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from evenhand.model.errors import StudyError
+from evenhand.plugins.kinds import Model
+from evenhand.plugins.pretrained import Pretrained
+from evenhand.plugins.registry import Registry
+
+NAME = "model"
+
+
+def with_model(params: Mapping[str, Any], file: Path, unseen: bool) -> dict[str, Any]:
+    """The study with a decision for this model, which itself says what its features are."""
+    model = Registry().find(Model, "fitted").model_validate({"path": file})
+    assert isinstance(model, Pretrained)
+    features = list(map(str, getattr(model.load(), "feature_names_in_", ())))
+    if not features:
+        raise StudyError(f"{file} does not name its columns. Fit it on a DataFrame", "--model")
+    chosen = {"use": "fitted", "path": file} | ({"unseen": True} if unseen else {})
+    decisions = {**params["decisions"], NAME: {"model": chosen, "features": features}}
+    return {**params, "decisions": decisions}
