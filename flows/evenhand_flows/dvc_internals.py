@@ -119,13 +119,15 @@ class DvcProject:
         self._repo.close()
 
     def plan(self, file: Path) -> tuple[list[DvcStage], nx.DiGraph]:
-        """The stages that `dvc repro` would consider, and edges to those that each waits for."""
+        """The stages that `dvc repro` would consider, and edges to those that each waits for.
+
+        Those of a larger project around the study are left to that project.
+        """
         _check_lock_file(file.with_suffix(".lock"))
         with dvc_errors():
             graph = get_active_graph(self._repo.index.graph)
-            stages = {
-                s: DvcStage(s) for s in plan_repro(graph, self._repo.stage.collect(str(file)))
-            }
+            planned = plan_repro(graph, self._repo.stage.collect(str(file)))
+            stages = {s: DvcStage(s) for s in planned if Path(s.path).is_relative_to(file.parent)}
         return list(stages.values()), nx.relabel_nodes(graph.subgraph(stages), stages)
 
     def config_for_copy(self, scratch: Path) -> dict[str, Any]:

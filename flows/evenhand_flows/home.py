@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from urllib.parse import quote
 
 from evenhand import InputFile, Registry, StudyError, read_params
 from evenhand.host import Study, contents, parse_study
@@ -37,9 +38,16 @@ class Home:
         for name in (PARAMS, PIPELINE):
             if not (folder / name).is_file():
                 raise StudyError(f"there is no {name} here. Start a study with `evenhand init`")
-        if not (folder / ".dvc").is_dir():
-            raise StudyError("there is no .dvc here. Run `dvc init`, with --subdir in a subfolder")
-        return cls(folder)
+        home = cls(folder)
+        if not (home.project / ".dvc").is_dir():
+            raise StudyError("there is no .dvc here or above. Run `dvc init`")
+        return home
+
+    @property
+    def project(self) -> Path:
+        """The root of its DVC project: the study's own folder, unless it joined a larger one."""
+        places = (self.folder, *self.folder.parents)
+        return next((place for place in places if (place / ".dvc").is_dir()), self.folder)
 
     @property
     def name(self) -> str:
@@ -48,7 +56,8 @@ class Home:
 
     def scratch(self, *parts: str) -> Path:
         """A path under `.dvc/tmp`, which both git and DVC ignore. Its folder is created."""
-        path = self.folder.joinpath(".dvc", "tmp", "evenhand", *parts)
+        within = quote(self.folder.relative_to(self.project).as_posix(), safe="")
+        path = self.project.joinpath(".dvc", "tmp", "evenhand", within, *parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
 

@@ -1,3 +1,4 @@
+from .api.arrays import measure_groups as measure_groups
 from .api.audit import audit as audit
 from .api.policy import FittedPolicy as FittedPolicy
 from .api.results import Results as Results

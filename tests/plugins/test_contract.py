@@ -14,11 +14,13 @@ from evenhand import (
     Estimator,
     Graph,
     Measure,
+    Mitigation,
     Model,
     Registry,
     fit_classifier,
 )
 from evenhand.plugins.kinds import KINDS
+from evenhand.plugins.registry import missing_requirements
 from evenhand.testing import Breach, check_plugin, sample_table
 
 FEW = sample_table(20)[["age", "hours"]]
@@ -172,3 +174,20 @@ def test_a_wrapped_classifier_that_takes_no_weights_still_feels_them():
     features, outcome = table[["age"]].astype(float), np.arange(4000) % 2
     predict = fit_classifier(LinearDiscriminantAnalysis(), features, outcome, 1 + 3 * outcome, rng)
     assert predict(features).mean() == pytest.approx(0.8, abs=0.02)
+
+
+def test_a_mitigation_that_refuses_everyone_of_blank_group_is_caught():
+    class ByGroup(Mitigation):
+        name = "by-group"
+
+        def fit(self, people, model, context, rng):
+            plain = model.decide(model.fit(people))
+            return lambda new: plain(new) * (new.groups["group"].codes >= 0)
+
+    with pytest.raises(Breach, match=r"a blank group .* all of them get 0"):
+        check_plugin(ByGroup)
+
+
+def test_a_requirement_is_met_by_its_module_or_its_distribution():
+    needy = type("Needy", (Model,), {"requires": ("sklearn", "scikit-learn", "no_such_module")})
+    assert missing_requirements(needy) == ["no_such_module"]

@@ -51,6 +51,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     decision = roles.add_mutually_exclusive_group()
     _repeated(decision, "--decision", "COL=VALUE", "a decision and its favourable value(s)")
     decision.add_argument("--score", metavar="COL", help="a score; favourable above the median")
+    decision.add_argument("--amount", metavar="COL", help="a decided amount, such as a price")
     decision.add_argument("--probability", metavar="COL", help="each person's recorded chance")
     _repeated(decision, "--stage", "COL=VALUE", "a stage and what passes it; repeat, in order")
     decision.add_argument("--stages", metavar="COL=A,B,C", help="how far each person got, in order")
@@ -175,7 +176,9 @@ def _outcome(arguments: Namespace) -> dict[str, Any]:
 
 
 def _decision(arguments: Namespace) -> dict[str, Any]:
-    keys = {key: vars(arguments)[key] for key in ("score", "threshold", "top", "probability")}
+    keys = {
+        key: vars(arguments)[key] for key in ("score", "threshold", "top", "probability", "amount")
+    }
     for key in ("threshold", "top"):
         if keys[key] is not None and not arguments.score:
             raise StudyError(f"--{key} goes with --score")
@@ -185,7 +188,7 @@ def _decision(arguments: Namespace) -> dict[str, Any]:
 
 def _add_directions(words: list[str], outcome: dict[str, Any], decision: dict[str, Any]) -> None:
     """Set `better` on the score, or on the outcome that is an amount."""
-    sections = {decision["score"]: decision} if "score" in decision else {}
+    sections = {decision[key]: decision for key in ("score", "amount") if key in decision}
     sections |= {outcome["column"]: outcome} if set(outcome) == {"column"} else {}
     for word in words:
         column, _, way = word.rpartition("=")

@@ -23,8 +23,11 @@ SMALL = (Fact.of("small_group", share=SMALL_SHARE),)
 
 def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Measure]:
     """A decision is judged against the people's outcome, where that has two values."""
-    judged = data.outcome and data.outcome.scale == "chance" and subject.kind != "outcome"
+    alike = data.outcome and data.outcome.scale == subject.scale and subject.kind != "outcome"
+    judged = alike and subject.scale == "chance"
     has = {"outcome": judged, "mitigation": subject.unmitigated is not None, subject.scale: True}
+    has["score"] = subject.scores is not None
+    has["prediction"] = alike and (not judged or (has["score"] and subject.predicts))
     has["segments"] = people.segments is not None
     entries = [e for e in CATALOGUE.values() if e.name in FORMULAS and all(map(has.get, e.needs))]
     everyone = Groups(("",), np.zeros(len(people), dtype=np.intp), 0, ())

@@ -17,8 +17,11 @@ Need = Literal[
     "segments",
     "controls",
     "probabilities",
+    "score",
+    "prediction",
 ]
-"""`outcome` is a two-valued outcome that the subject is judged against."""
+"""`outcome` is a two-valued outcome that the subject is judged against.
+A `prediction` is a probability of such an outcome, or an amount where the outcome is one too."""
 BadSide = Literal["low", "high", "worse"]
 """`worse` is the subject's worse side: low, unless the study says that lower is better."""
 
@@ -105,6 +108,14 @@ _DEFINITIONS = (
                ("outcome",), "reference"),
     Definition("predictive_parity_difference", "predictive parity", "points", None,
                ("outcome",), "reference"),
+
+    Definition("auc", "AUC", "number", "low", ("score", "outcome")),
+    Definition("standardized_mean_difference", "standardized difference", "number", None,
+               ("score",), "reference"),
+    Definition("mean_error", "mean error", "gap", None, ("prediction",)),
+    Definition("mean_absolute_error", "mean absolute error", "level", "high",
+               ("prediction", "amount")),
+    Definition("calibration_slope", "calibration slope", "number", None, ("prediction", "chance")),
 
     Definition("share_gained", "gain", "rate", None, ("mitigation",)),
     Definition("share_lost", "lose", "rate", "high", ("mitigation",)),

@@ -41,7 +41,7 @@ class Plugin(Settings):
     Parameters
     ----------
     name : What `use:` says. Like the kinds' own parameters, it is a class attribute.
-    requires : Optional distributions that the method imports, by the names that pip knows.
+    requires : Optional modules that the method imports. A distribution's name also serves.
 
     Examples
     --------
@@ -208,7 +208,10 @@ class Check(Plugin):
 
     @abstractmethod
     def check(self, people: People, chances: Floats, rng: Generator) -> Iterable[Measure]:
-        """Measure one subject's chances."""
+        """Measure one subject's chances.
+
+        Add a parameter `scores` to be given the scores behind them, or None if there are none.
+        """
 
 
 class Estimator(Plugin):

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib import invalidate_caches, metadata
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -116,7 +117,9 @@ class Registry:
 
 
 def missing_requirements(plugin: type[Plugin]) -> list[str]:
-    return [name for name in plugin.requires if not any(metadata.distributions(name=name))]
+    """A module counts whichever distribution brought it, as `xgboost-cpu` brings `xgboost`."""
+    absent = (name for name in plugin.requires if not find_spec(name.partition(".")[0]))
+    return [name for name in absent if not any(metadata.distributions(name=name))]
 
 
 def _installed() -> Iterator[tuple[str, Callable[[], object]]]:

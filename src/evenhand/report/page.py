@@ -17,6 +17,7 @@ from evenhand.report.sections.alternatives import alternatives
 from evenhand.report.sections.decisions import decisions
 from evenhand.report.sections.groups import groups
 from evenhand.report.sections.paths import paths
+from evenhand.report.sections.scores import scores
 from evenhand.report.sections.segments import segments
 from evenhand.report.sections.stages import stages
 from evenhand.report.sections.summary import summary
@@ -30,6 +31,7 @@ SECTIONS = {
     "summary": ("Summary", summary),
     "gates": ("Gates", record.gates),
     "gap": ("Groups", groups),
+    "scores": ("Scores", scores),
     "stages": ("Stages", stages),
     "segments": ("Segments", segments),
     "adjusted": ("Like people", adjusted),

@@ -32,7 +32,7 @@ class View:
         self.chances = [
             name for name, subject in self.subjects.items() if subject.scale == "chance"
         ]
-        """The subjects that can be set side by side: all but an outcome that is an amount."""
+        """The subjects that can be set side by side: all but the amounts."""
         self.references = self.measured.references
         self.protected = [name for name in self.references if name in self.study.data.protected]
         """The attributes that are not intersections."""
@@ -156,7 +156,9 @@ class View:
             mean = f"{'geometric ' * outcome.log}mean {outcome.column}"
             return "favourable rate" if subject in self.chances else mean
         decision = self.study.decisions.get(subject)
-        at_median = decision and decision.score and decision.threshold is None
+        if subject not in self.chances:
+            return f"mean {self._amount_name(subject)}"
+        at_median = decision and decision.score and not decision.top and decision.threshold is None
         return "scoring rate" if at_median else "selection rate"
 
     def unit(self, subject: str, measure: str) -> Unit:
@@ -196,8 +198,13 @@ class View:
         return high if low == high else f"{low.removesuffix(unit.word)} to {high}"
 
     def difference_name(self, subject: str) -> str:
-        outcome = self.study.data.outcome
-        return f"in {outcome.column}" if outcome and subject not in self.chances else "points"
+        return "points" if subject in self.chances else f"in {self._amount_name(subject)}"
+
+    def _amount_name(self, subject: str) -> str:
+        outcome, decision = self.study.data.outcome, self.study.decisions.get(subject)
+        if decision:
+            return decision.amount or "prediction"
+        return outcome.column if outcome else subject
 
     def comparator_name(self, subject: str) -> str:
         """Whom the impact ratios are against. An amount with no direction has no best-off group."""
@@ -231,8 +238,15 @@ class View:
             base = f"{decision.score} is " + (
                 f"{side} the median" if at is None else f"at {end} {at:g}"
             )
+        elif decision.amount:
+            way = f"where {decision.better} is better" if decision.better else "an amount"
+            base = f"{decision.amount}, {way}"
         else:
             base = f"the chance in {decision.probability}"
+        if top := decision.top:
+            size = f"{top:,.0f}" if top >= 1 else f"{100 * top:g}%"
+            end = "lowest" if decision.better == "lower" else "top"
+            base = f"the {end} {size} by {decision.score or base}"
         base += f" with {decision.mitigation.name}" if decision.mitigation else ""
         return base + ", among those who reached it" * (self.subjects[subject].reach is not None)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from inspect import signature
 from math import isnan
 from numbers import Real
 
@@ -9,9 +10,11 @@ import numpy as np
 
 from evenhand.adjusted.adjust import Adjusted, adjust
 from evenhand.effects.explain import Explained, explain
+from evenhand.groups.cutoffs import CutoffCurves, cutoff_curves
 from evenhand.groups.improvement import improvements
 from evenhand.groups.paired import search_rows
 from evenhand.groups.rows import group_measures
+from evenhand.model.arrays import Floats
 from evenhand.model.catalogue import definition_of
 from evenhand.model.errors import PluginError, StudyError
 from evenhand.model.graph import DiscoveredGraph
@@ -44,6 +47,7 @@ class Measured:
     graphs: tuple[DiscoveredGraph, ...]
     effects: Explained
     composition: CompositionDetails
+    curves: tuple[CutoffCurves, ...]
     adjusted: Adjusted
 
 
@@ -69,6 +73,13 @@ def measure(
     ]
     adjusted = adjust(prepared.people, whole, study)
     rows += [*adjusted.measures, *effects.measures]
+    curves = [
+        found
+        for subject in subjects
+        for found in cutoff_curves(
+            people if subject.held_out else prepared.people, subject, study.data
+        )
+    ]
     # A subject with no chances, such as a cohort whose quota cannot be met, says why in its notes.
     reasons = {
         s.name: Fact.of("no_values", notes=s.notes)
@@ -94,6 +105,7 @@ def measure(
         tuple(graphs),
         effects,
         composed.details,
+        tuple(curves),
         replace(adjusted, measures=()),
     )
 
@@ -119,8 +131,17 @@ def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Me
     for check in study.checks.values():
         with calling(check):
             rng = stream(study.seed, "check")
-            rows = list(check.check(people.take(known), subject.values[known], rng))
+            own = subject.among(known)
+            rows = run_check(check, people.take(known), own.values, own.scores, rng)
         yield from (checked_row(check, row) for row in rows)
+
+
+def run_check(
+    check: Check, people: People, chances: Floats, scores: Floats | None, rng: np.random.Generator
+) -> list[Measure]:
+    """Only a check whose method names `scores` is given them."""
+    asked = {"scores": scores} if "scores" in signature(check.check).parameters else {}
+    return list(check.check(people, chances, rng, **asked))
 
 
 def checked_row(check: Check, row: object) -> Measure:

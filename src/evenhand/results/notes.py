@@ -57,6 +57,7 @@ WORDS: dict[str, Callable[..., str]] = {
     "needs_known_group": "it needs each person's group, and only probabilities are known".format,
     "not_told_apart": "the probabilities are too few or too alike to tell the groups apart".format,
     "spans_both": "the interval spans the regression's and the weighted estimate's".format,
+    "one_score": "the scores do not vary".format,
     "not_positive": "a ratio needs positive means".format,
     "possible_comparator": "".format,
     "mirrored": "".format,

@@ -33,7 +33,7 @@ def withhold(rows: Sequence[Measure], fewest: int) -> list[Measure]:
         for group in {row.group, row.versus or row.group}:
             if 0 < people.get((row.subject, row.segment, row.attribute, group), 0) < fewest:
                 return "withheld"
-        is_total = entry and entry.unit == "level" and not row.attribute
+        is_total = entry and entry.unit in ("level", "gap") and not row.attribute
         return "withheld_total" if is_total and (row.subject, row.segment) in revealing else ""
 
     def withheld(row: Measure, kind: str) -> Measure:

@@ -131,6 +131,17 @@ class Protected(Settings):
         return any(isinstance(cut, date) for cut in self.cuts)
 
 
+def _by_name(given: Any) -> Any:
+    is_list = isinstance(given, list | tuple) and all(isinstance(name, str) for name in given)
+    return dict.fromkeys(given) if is_list else given
+
+
+ProtectedColumns = Annotated[
+    dict[str, Protected],
+    BeforeValidator(_by_name, json_schema_input_type=dict[str, Protected] | list[str]),
+]
+
+
 class Split(Range):
     """The rows that are held out: those with some values in a column, or in a range of it."""
 
@@ -161,7 +172,7 @@ class Data(Settings):
     path: str | None = Field(None, description="The table, relative to the study's folder.")
     id: str | None = Field(None, description="The column that says which person a row is about.")
     outcome: Outcome | None = Field(None, description="What really happened to each person.")
-    protected: dict[str, Protected] = Field(
+    protected: ProtectedColumns = Field(
         min_length=1, description="The columns whose groups are compared."
     )
     intersections: bool = Field(True, description="Also measure the protected columns together.")

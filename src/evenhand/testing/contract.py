@@ -21,14 +21,14 @@ from evenhand.model.arrays import Floats
 from evenhand.model.encoding import is_nominal
 from evenhand.model.errors import StudyError
 from evenhand.model.glm import LinkFunction
-from evenhand.model.people import People
+from evenhand.model.people import UNKNOWN, People
 from evenhand.model.theta import Theta
 from evenhand.nuisance.sample import Sample
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.plugins import kinds
 from evenhand.plugins.boundary import checked_chances, checked_scores, label
 from evenhand.plugins.graphs import checked_graph
-from evenhand.results.measuring import checked_row
+from evenhand.results.measuring import checked_row, run_check
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
 from evenhand.study.loading import parse_study
@@ -157,7 +157,9 @@ class Trial:
 
         def estimates(people: People) -> Any:
             rows = self.guarded(
-                lambda p, chances: list(check.check(p, chances, stream(0))), people, score(people)
+                lambda p, own: run_check(check, p, own, own.copy(), stream(0)),
+                people,
+                score(people),
             )
             with self.clause("rows of measures"):
                 rows = [checked_row(check, row) for row in rows]
@@ -229,6 +231,11 @@ class Trial:
         with self.clause("unseen categories"):
             others = self.score(fitted, _with_unseen_category(people))[1:]
             assert _same(others, first[1:], TOLERANCE), "one new category moved other people"
+        if isinstance(self.plugin, kinds.Mitigation):
+            with self.clause("a blank group is decided on its merits"):
+                blank = self.score(fitted, _with_blank_groups(people))
+                for end in (0, 1):
+                    assert (blank != end).any() or (first == end).all(), f"all of them get {end}"
         with self.clause("save and load"):
             loaded = pickle.loads(cloudpickle.dumps(fitted))
             assert _same(self.score(loaded, people), first), "the loaded copy gave another result"
@@ -272,6 +279,14 @@ def _with_unseen_category(people: People) -> People:
             levels = ["(unseen)", *frame[name].cat.categories]
             frame[name] = pd.Categorical([levels[0], *frame[name].iloc[1:]], levels)
     return replace(people, frame=frame)
+
+
+def _with_blank_groups(people: People) -> People:
+    everyone = np.ones(len(people), dtype=bool)
+    blanks = {c: people.frame[c].mask(everyone) for g in people.groups.values() for c in g.columns}
+    codes = np.full(len(people), UNKNOWN)
+    groups = {name: replace(own, codes=codes) for name, own in people.groups.items()}
+    return replace(people, frame=people.frame.assign(**blanks), groups=groups)
 
 
 def _same(a: Any, b: Any, tolerance: float = 0) -> bool:

@@ -149,9 +149,24 @@ def scatter(
     return svg.canvas(width, height, title, [*plane.frame(x, y), *marks, *labels])
 
 
-def _polyline(points: Sequence[Point], plane: Plane, colour: str) -> Markup:
+def curves(points: Sequence[Point], x: Axis, y: Axis, width: int) -> Markup:
+    """A line through the points of each colour, with no marks. A legend names them."""
+    points = [point for point in points if isfinite(point.y[0])]
+    across = Scale.covering((point.x for point in points), x.bounds, margin=0.02)
+    plane = Plane(across, Scale.covering((p.y for p in points), y.bounds, margin=0.05), width, 300)
+    lines = (
+        _polyline([point for point in points if point.colour == colour], plane, colour, 2)
+        for colour in dict.fromkeys(point.colour or GREY for point in points)
+    )
+    title = f"{y.title} against {x.title}"
+    return svg.canvas(width, plane.height, title, [*plane.frame(x, y), *lines])
+
+
+def _polyline(
+    points: Sequence[Point], plane: Plane, colour: str, width: float | None = None
+) -> Markup:
     corners = " ".join(f"{plane.x(p.x[0]):.1f},{plane.y(p.y[0]):.1f}" for p in points)
-    return tag("polyline", points=corners, fill="none", stroke=colour)
+    return tag("polyline", points=corners, fill="none", stroke=colour, stroke_width=width)
 
 
 def _point(point: Point, plane: Plane, colour: str) -> Markup:
