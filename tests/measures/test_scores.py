@@ -85,7 +85,6 @@ def test_the_intervals_cover(size, base, copies):
     for name, (_, low, high) in simulated(1000, size, rng, base, copies).items():
         value = truth[name].estimate[0, 1]
         covered = ((low[:, 1] <= value) & (value <= high[:, 1])).mean()
-        print(name, covered)
         assert 0.93 <= covered <= 0.99, name
 
 
