@@ -36,10 +36,14 @@ class View:
         self.references = self.measured.references
         self.protected = [name for name in self.references if name in self.study.data.protected]
         """The attributes that are not intersections."""
-        recorded = [name for name, d in self.study.decisions.items() if not d.is_learned]
+        recorded = [
+            name
+            for name, d in self.study.decisions.items()
+            if not d.is_learned or (d.pretrained and not d.mitigation)
+        ]
         funnels = [name for name in self.study.funnels if not self.subjects[name].held_out]
         self.lead = next(iter(funnels or recorded or self.subjects))
-        """What is audited first: a funnel or a decision on record, or else the outcome."""
+        """What is audited first: a funnel, a record or a fitted model, or else the outcome."""
         self.mitigated = [
             name
             for name, subject in self.subjects.items()
@@ -157,7 +161,7 @@ class View:
             return "favourable rate" if subject in self.chances else mean
         decision = self.study.decisions.get(subject)
         if subject not in self.chances:
-            return f"mean {self._amount_name(subject)}"
+            return "mean amount"
         at_median = decision and decision.score and not decision.top and decision.threshold is None
         return "scoring rate" if at_median else "selection rate"
 

@@ -130,7 +130,7 @@ def _mean_where_known(table: GroupTable, values: Floats) -> Means:
 
 def _own(table: GroupTable, cells: Floats) -> Floats:
     """Each person's cell's value."""
-    return np.take(cells, table.cell)
+    return np.asarray(cells.ravel()[table.cell])
 
 
 def _varies(spread: Floats, scores: Floats) -> Floats:
