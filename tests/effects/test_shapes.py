@@ -83,6 +83,13 @@ def test_what_cannot_see_the_attribute_has_no_direct_effect():
         "decisions": {
             "blind": {"model": {"use": "logistic"}, "features": seen},
             "early": {"model": {"use": "logistic"}, "features": ["age"]},
+            "smooth": {
+                "model": {"use": "logistic"},
+                "features": ["skill", "home"],
+                "randomized": True,
+                "similarity": "merit",
+                "mitigation": {"use": "lipschitz"},
+            },
             "score": {"score": "skill", "threshold": 0},
             "sighted": {"model": {"use": "logistic"}, "features": [*seen, "sex"]},
             "adjusted": {
@@ -91,6 +98,7 @@ def test_what_cannot_see_the_attribute_has_no_direct_effect():
                 "mitigation": {"use": "reject-option"},
             },
         },
+        "similarities": {"merit": {"use": "weighted", "weights": {"skill": 0.1, "home": 0.2}}},
         "systems": {
             "both": {"all_of": ["blind", "score"]},
             "any": {"any_of": ["blind", "sighted"]},
@@ -98,7 +106,7 @@ def test_what_cannot_see_the_attribute_has_no_direct_effect():
     }
     measures = evenhand.audit(world.table(np.random.default_rng(0), 12_000), params).measures
     rows = {name: by_measure(measures, name, "f") for name in measures.subject.unique()}
-    for name in ("blind", "early", "score", "both"):
+    for name in ("blind", "early", "smooth", "score", "both"):
         exact = rows[name].loc[["direct_effect", "interaction_effect"], ["estimate", "low", "high"]]
         assert (exact == 0).all().all(), name
     assert rows["early"].estimate.total_effect == rows["score"].estimate["via:hours"] == 0

@@ -67,7 +67,8 @@ def _declared(name: str, subjects: Mapping[str, Subject], study: Study) -> froze
     columns = {*study.features_of(decision), *record}
     if mitigation := decision.mitigation:
         if "similarities" in mitigation.needs:
-            return None
+            used = [decision.similarity] if decision.similarity else study.similarities
+            columns.update(*(study.similarities[own].columns() for own in used))
         columns |= {
             *(study.causal.columns if study.causal else ()),
             *study.features,
