@@ -1,0 +1,27 @@
+"""A study that has joined a larger DVC project."""
+
+from evenhand.cli import main
+from evenhand.testing import sample_table
+from evenhand_flows.home import Home
+from evenhand_flows.stages.workspace import copy_study
+from tests.support import run
+
+
+def test_a_run_takes_the_study_s_stages_and_the_project_s_table_as_it_is(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run("git", "init", "-q", cwd=tmp_path)
+    (tmp_path / ".dvc").mkdir()
+    (tmp_path / ".dvc/config").touch()
+    (tmp_path / "dvc.yaml").write_text("stages:\n  export: {cmd: 'false', outs: [table.csv]}\n")
+    sample_table(200).to_csv("table.csv", index=False)
+    roles = ["--outcome", "hired=yes", "--protected", "group"]
+    assert main(["init", "audit", "--data", "table.csv", *roles]) == 0
+    monkeypatch.chdir("audit")
+    copy = copy_study(Home.here(), {"seed": 1})
+    copy.dvc.close()
+    names = [name for name, _ in copy.in_order()]
+    assert (names[0], names[-1]) == ("resolve", "gate")
+    table = copy.home.data_file(copy.home.study())
+    assert table.is_relative_to(copy.home.folder)
+    assert table.read_bytes() == (tmp_path / "table.csv").read_bytes()
+    assert not (tmp_path / "audit/.dvc").exists()
