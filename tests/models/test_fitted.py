@@ -106,7 +106,11 @@ def test_lightgbm_gets_its_categories_back():
 
 
 def test_a_model_that_has_seen_none_of_the_table_is_measured_on_all_of_it():
-    results = run({"use": "fitted", "estimator": MODEL, "unseen": True}, TEST, {"holdout": 0.3})
+    results = run(
+        {"use": "fitted", "estimator": MODEL, "unseen": True},
+        TEST,
+        {"holdout": 0.3, "features": None},
+    )
     assert rates(results) == rates_of(MODEL.predict(TEST[FEATURES]) == "yes")
     assert results.provenance["parameters"]["decisions"]["d"]["model"]["estimator"] == "Pipeline"
 

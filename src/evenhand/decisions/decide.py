@@ -1,34 +1,29 @@
 """Fit one decision on the training people, and apply it to the measured ones."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from evenhand.decisions.deployed import Deployed
-from evenhand.decisions.fitted import GIVEN_SCORE, FittedDecision, unless_given
+from evenhand.decisions.fitted import FittedDecision, unless_given
 from evenhand.decisions.reading import columns_needed, protected_columns_read
 from evenhand.decisions.recorded import Recorded
+from evenhand.decisions.unmitigated import Unmitigated, of_deployed, of_record
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import People
-from evenhand.model.subject import Better, Subject, ValueScale
+from evenhand.model.subject import Subject
 from evenhand.model.top import share_of, top_threshold
 from evenhand.people.prepare import Prepared
 from evenhand.plugins.boundary import calling, checked_chances
-from evenhand.plugins.context import Context, FittedModel, Learner, Scorer
+from evenhand.plugins.context import Context, FittedModel, Learner
 from evenhand.plugins.kinds import Mitigation, Policy
 from evenhand.runtime.randomness import stream
 from evenhand.study.decisions import Decision
 from evenhand.study.study import Study
 
 LARGE_SHIFT = 0.1
-IN_SAMPLE = (
-    "The mitigation is tuned on rows that the model may have been trained on. If it overfits "
-    "them, set `clone: true`, so that the tuning can use clones that have not seen them."
-)
 
 
 def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, FittedDecision]:
@@ -49,9 +44,9 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
 
     if recorded:
         recorded = Recorded.fit(training, decision, key) if decision.mitigation else recorded
-        plain = _recorded(recorded, measured)
+        plain = of_record(recorded, measured)
     elif decision.pretrained:
-        plain = _deployed(Deployed.load(people, study, decision, key), study.seed)
+        plain = of_deployed(Deployed.load(people, study, decision, key), study.seed)
     else:
         training = _usable(training, decision, None, key)
         learner = learner_for(training, study, decision)
@@ -93,67 +88,15 @@ def decide(prepared: Prepared, study: Study, name: str) -> tuple[Subject, Fitted
     return subject, FittedDecision(
         policy,
         prepared.profile,
-        tuple(sorted(set(columns))),
-        (*reads, decision.attribute) if reads and decision.attribute else reads or (),
-        top,
-        plain.scorer,
-        plain.columns,
-        bool(mitigation),
-        plain.score_column,
-        attribute,
-        plain.scale,
-    )
-
-
-class Unmitigated(NamedTuple):
-    """A decision before any mitigation, whatever its source. By default, a model trained here."""
-
-    policy: Policy
-    scorer: Scorer
-    columns: tuple[str, ...]
-    learner: Callable[[People], Learner]
-    """From the training people, what a mitigation is given."""
-    has_score: bool = True
-    predicts: bool = True
-    sign: int = 1
-    score_column: str | None = GIVEN_SCORE
-    scale: ValueScale = "chance"
-    better: Better | None = "higher"
-    notes: tuple[str, ...] = ()
-
-
-def _recorded(recorded: Recorded, people: People) -> Unmitigated:
-    decision, given = recorded.decision, recorded.sign * recorded.values(people)
-    return Unmitigated(
-        recorded,
-        recorded.values,
-        (recorded.column,),
-        recorded.learner,
-        has_score=bool(decision.score),
-        predicts=not ((given < 0) | (given > 1)).any(),
-        sign=recorded.sign,
-        score_column=decision.score,
-        scale="amount" if decision.amount else "chance",
-        better=decision.better if decision.amount else "higher",
-        notes=recorded.notes,
-    )
-
-
-def _deployed(deployed: Deployed, seed: int) -> Unmitigated:
-    model, is_amount = deployed.model, deployed.is_amount
-    in_sample = deployed.decision.mitigation and not (model.unseen or model.clone)
-    return Unmitigated(
-        deployed,
-        deployed.values,
-        tuple(deployed.examples),
-        partial(deployed.learner, seed=seed),
-        has_score=not is_amount,
-        predicts=deployed.gives_probabilities,
-        sign=deployed.sign,
-        score_column=GIVEN_SCORE if deployed.gives_probabilities else None,
-        scale="amount" if is_amount else "chance",
-        better=deployed.better if is_amount else "higher",
-        notes=(IN_SAMPLE,) if in_sample else (),
+        columns=tuple(sorted(set(columns))),
+        attributes=(*reads, decision.attribute) if reads and decision.attribute else reads or (),
+        top=top,
+        scorer=plain.scorer,
+        ranks_by=plain.columns,
+        mitigated=bool(mitigation),
+        score_column=plain.score_column,
+        attribute=attribute,
+        scale=plain.scale,
     )
 
 

@@ -11,7 +11,7 @@ from evenhand.model.people import People
 from evenhand.people.conditions import meets
 from evenhand.people.identity import hashed_rows
 from evenhand.runtime.randomness import keyed_uniforms
-from evenhand.study.data import Data, Split
+from evenhand.study.data import Data, OwnSplit
 from evenhand.tables.parsing import ColumnParser
 
 KEY = "data.holdout"
@@ -43,7 +43,7 @@ def _row_keys(people: People, data: Data) -> Ints:
 
 
 def own_split(
-    people: People, column: "pd.Series[Any]", split: Split, parser: ColumnParser
+    people: People, column: "pd.Series[Any]", split: OwnSplit, parser: ColumnParser
 ) -> tuple[Bools, list[str]]:
     """The rows that the table marks, less those of anyone who is also in training; and notes."""
     marked, words = meets(column, split.test or split, parser.as_written(), KEY)

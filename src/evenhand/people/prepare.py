@@ -20,7 +20,7 @@ from evenhand.people.probabilities import find_probabilities
 from evenhand.people.profile import Profile
 from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
-from evenhand.study.data import Outcome, Split
+from evenhand.study.data import Outcome, OwnSplit
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.non_person_rows import is_bare_total, left_out
@@ -102,7 +102,7 @@ def prepare(
     if kept := list(study.original_columns if originals is None else originals):
         people = replace(people, originals=read_originals(whole, frame[kept], source, data))
     people = replace(people, probabilities=find_probabilities(frame, data))
-    if isinstance(data.holdout, Split):
+    if isinstance(data.holdout, OwnSplit):
         held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
     else:
         held_out, said = random_split(people, data, data.holdout, study.seed), []

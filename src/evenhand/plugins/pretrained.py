@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BeforeValidator, Field, PrivateAttr
@@ -58,6 +59,11 @@ class Pretrained(Model):
     @abstractmethod
     def load(self) -> Any:
         """The fitted classifier or regressor."""
+
+    @cached_property
+    def inputs(self) -> tuple[str, ...]:
+        """The columns that it was fitted on, if it names them. Reading this loads it."""
+        return tuple(map(str, getattr(self.load(), "feature_names_in_", ())))
 
     def fit(
         self, features: pd.DataFrame, outcome: Floats, weight: Floats, rng: Generator

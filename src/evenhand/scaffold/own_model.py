@@ -16,8 +16,7 @@ def with_model(params: Mapping[str, Any], file: Path, unseen: bool) -> dict[str,
     """The study with a decision for this model, which itself says what its features are."""
     model = Registry().find(Model, "fitted").model_validate({"path": file})
     assert isinstance(model, Pretrained)
-    features = list(map(str, getattr(model.load(), "feature_names_in_", ())))
-    if not features:
+    if not (features := list(model.inputs)):
         raise StudyError(f"{file} does not name its columns. Fit it on a DataFrame", "--model")
     chosen = {"use": "fitted", "path": file} | ({"unseen": True} if unseen else {})
     decisions = {**params["decisions"], NAME: {"model": chosen, "features": features}}

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from evenhand.model.catalogue import CATALOGUE, definition_of
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.study.causal import Causal
-from evenhand.study.data import Split
+from evenhand.study.data import OwnSplit
 from evenhand.study.decisions import Decision
 from evenhand.study.knowledge import knowledge_of
 from evenhand.study.study import OUTCOME, Study
@@ -68,7 +68,7 @@ def _check_causal(study: Study, causal: Causal) -> None:
 def _check_decision(study: Study, key: str, decision: Decision) -> None:
     outcome, mitigation = study.data.outcome, decision.mitigation
     pretrained = decision.pretrained
-    if pretrained and not (pretrained.unseen or isinstance(study.data.holdout, Split)):
+    if pretrained and not (pretrained.unseen or isinstance(study.data.holdout, OwnSplit)):
         raise StudyError(
             "a fitted model must not be audited on its training rows. Give your split, as in "
             "`data.holdout: {column: split, test: [test]}`. Or, if the model has seen none of "

@@ -142,7 +142,7 @@ ProtectedColumns = Annotated[
 ]
 
 
-class Split(Range):
+class OwnSplit(Range):
     """The rows that are held out: those with some values in a column, or in a range of it."""
 
     column: str = Field(description="The column that holds the table's own split.")
@@ -160,10 +160,10 @@ class Split(Range):
 _SHARE: TypeAdapter[float] = TypeAdapter(Annotated[float, Field(ge=0, lt=1)])
 
 
-def _share_or_split(given: Any) -> float | Split:
+def _share_or_split(given: Any) -> float | OwnSplit:
     """Validate as one or the other, so that an error is about the form that was meant."""
-    is_split = isinstance(given, Mapping | Split)
-    return Split.model_validate(given) if is_split else _SHARE.validate_python(given)
+    is_split = isinstance(given, Mapping | OwnSplit)
+    return OwnSplit.model_validate(given) if is_split else _SHARE.validate_python(given)
 
 
 class Data(Settings):
@@ -188,7 +188,7 @@ class Data(Settings):
     categorical: tuple[str, ...] = Field((), description="Columns whose numbers are codes.")
     count: str | None = Field(None, description="A column of how many people a row stands for.")
     weight: str | None = Field(None, description="A column of survey weights.")
-    holdout: Annotated[float | Split, BeforeValidator(_share_or_split)] = Field(
+    holdout: Annotated[float | OwnSplit, BeforeValidator(_share_or_split)] = Field(
         0.3, description="The share of people kept from training, or the table's own split."
     )
     where: dict[str, Condition] = Field({}, description="Keep only the rows with these values.")
@@ -299,7 +299,7 @@ class Data(Settings):
         """Each column that this section names, with the key that names it."""
         if self.outcome:
             yield "outcome.column", self.outcome.column
-        if isinstance(self.holdout, Split):
+        if isinstance(self.holdout, OwnSplit):
             yield "holdout.column", self.holdout.column
         yield from (("protected", column) for column in self.protected_columns)
         for key in ("by", "controls", "features", "categorical", "where", *CELL_KEYS):

@@ -41,7 +41,9 @@ class Study(Settings):
     def features_of(self, decision: Decision) -> tuple[str, ...]:
         if not decision.model:
             return ()
-        return self.features if decision.features is None else decision.features
+        if decision.features is not None:
+            return decision.features
+        return self.features or (decision.pretrained.inputs if decision.pretrained else ())
 
     @property
     def original_columns(self) -> list[str]:
@@ -108,7 +110,7 @@ class Study(Settings):
         yield from ((f"data.{key}", column) for key, column in self.data.named_columns())
         yield from (("causal.tiers", c) for c in (self.causal.columns if self.causal else ()))
         for name, decision in self.decisions.items():
-            yield from ((f"decisions.{name}.features", c) for c in decision.features or ())
+            yield from ((f"decisions.{name}.features", c) for c in self.features_of(decision))
             yield from ((f"decisions.{name}.reads", c) for c in decision.reads or ())
             if recorded := decision.recorded:
                 yield f"decisions.{name}.{recorded[0]}", recorded[1]
