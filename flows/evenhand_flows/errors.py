@@ -26,8 +26,14 @@ class PrivateError(Exception):
 
 
 class StageInputError(PrivateError, StudyError):
-    """A stage refused its input."""
+    """A stage, or a sweep's plan, refused its input."""
 
 
 class StageCrashError(PrivateError, RunError):
     """A stage ended with another error."""
+
+
+class CellError(RunError):
+    """A sweep's cell failed. Its `reason` may quote the table, and goes only to the study."""
+
+    reason = ""

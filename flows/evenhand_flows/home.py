@@ -89,7 +89,7 @@ class Home:
     def plugin_files(self, *studies: Study) -> dict[str, Path]:
         """All of `plugins/`, and the files that plugins' options name: by default, the study's."""
         named = (file.path for study in studies or [self.study()] for file in input_files(study))
-        paths = (Path(os.path.normpath(path)) for path in (self.folder / PLUGINS, *named))
+        paths = dict.fromkeys(Path(os.path.normpath(p)) for p in (self.folder / PLUGINS, *named))
         files: dict[str, Path] = {}
         for path in paths:
             for file in contents(path):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from uuid import uuid4
 
-from evenhand import Model, hookimpl
+from evenhand import InputFile, Model, hookimpl
 
 
 class Desk(Model):
@@ -15,6 +15,7 @@ class Desk(Model):
     name = "desk"
     desk: str
     label: str = "plain"
+    shift: InputFile | None = None
 
     def fit(self, features, outcome, weight, rng):
         desk = Path(self.desk)
@@ -27,6 +28,7 @@ class Desk(Model):
         if (desk / f"die {self.label}").exists():
             os.kill(os.getpid(), signal.SIGKILL)
         cut = features["hours"].median() + rng.normal(0, 2)
+        cut += float(self.shift.path.read_text()) if self.shift else 0
         return lambda frame: (frame["hours"] > cut).to_numpy(float)
 
 

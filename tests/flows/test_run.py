@@ -151,12 +151,14 @@ def test_a_failing_stage_is_not_retried_and_ctrl_c_ends_every_stage(new_study, s
 
 
 def test_it_works_alone_in_a_subfolder_of_a_new_repository(new_study, tmp_path):
-    """With no server, commit or git identity, data outside the study, and a stage of the user's."""
+    """With no server, commit or git identity, files outside the study, and a user's stage."""
     study = new_study("My study")
     shutil.rmtree(study.folder / ".git")
     run("git", "init", "-q", cwd=tmp_path)
     (study.folder / "data.csv").rename(tmp_path / "people.csv")
+    (tmp_path / "shift.txt").write_text("3")
     params = study.params
+    params["decisions"]["own"]["model"]["shift"] = "../shift.txt"
     write_params(study.folder, params | {"data": params["data"] | {"path": "../people.csv"}})
     own = "stages:\n  count:\n    cmd: wc -l < params.yaml > results/lines\n"
     own += "    deps: [results/measures.csv]\n    outs: [results/lines]\n"
@@ -174,6 +176,7 @@ def test_it_works_alone_in_a_subfolder_of_a_new_repository(new_study, tmp_path):
     study.run("evenhand", "runs", "restore", "latest", tmp_path / "back")
     assert int((tmp_path / "back/results/lines").read_text()) > 0
     assert (tmp_path / "back/outside/people.csv").read_text() == table().to_csv(index=False)
+    assert (tmp_path / "back/outside/shift.txt").read_text() == "3"
     in_git = run("git", "ls-tree", "-r", "--name-only", study.history.runs[0].tag, cwd=tmp_path)
     assert "My study/outside/people.csv.dvc\n" in in_git and "people.csv\n" not in in_git
 

@@ -84,6 +84,9 @@ def test_a_cluster_survives_a_killed_worker_and_a_failed_cell_and_resumes(
     cells = read(folder / "cells.csv")
     assert list(cells.status) == ["finished", "finished", "failed", "failed"]
     assert "the desk is broken" in cells.error[3]
+    failed = server.flow_runs(study)[-1]
+    logs = server.find("logs", logs={"flow_run_id": {"any_": [failed["id"]]}})
+    assert "desk is broken" not in str([failed, logs, server.artifacts(failed["id"])])
 
     (study.desk / "raise bad").unlink()
     good = study.fits("good")

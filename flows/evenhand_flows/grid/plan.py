@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from evenhand import StudyError
 from evenhand.host import ColumnParser, Study, code_fingerprint, parse_study, read_table, unknown
+from evenhand_flows.errors import StageInputError
 from evenhand_flows.grid.scope import Scopes, decision_of
 from evenhand_flows.home import Home
 from evenhand_flows.overrides import (
@@ -137,7 +138,13 @@ def _slices(home: Home, study: Study, column: str) -> list[str]:
         return list(values)
     if values:
         raise StudyError(f"slice: data.where has a range for {column!r}. Slice another column")
-    table = read_table(home.data_file(study), study.data)
+    file = home.data_file(study)
+    try:
+        table = read_table(file, study.data)
+    except StudyError as error:
+        refusal = StageInputError("slice: the table cannot be read. `evenhand sweep` prints why")
+        refusal.reason = str(error)
+        raise refusal from None
     if column not in table:
         raise StudyError(f"slice: {unknown('column', column, table.columns)}")
     counts = ColumnParser(study.data).typed(table[column], "labels").value_counts()

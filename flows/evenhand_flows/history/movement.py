@@ -139,7 +139,8 @@ def refitted_subjects(study: Study) -> list[str]:
     names = {
         name
         for name, decision in study.decisions.items()
-        if decision.is_learned
+        if decision.mitigation
+        or (decision.model and not decision.pretrained)
         or (decision.score and decision.threshold is None and not decision.top)  # cut at the median
     }
     for _ in study.systems:  # a system may hold a later one

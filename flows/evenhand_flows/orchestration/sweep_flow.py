@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from prefect_dask.task_runners import DaskTaskRunner
 
 from evenhand import StudyError
 from evenhand.host import as_csv, parse_study, thread_count, write_atomically
-from evenhand_flows.errors import RunError
+from evenhand_flows.errors import CellError, RunError
 from evenhand_flows.grid.cell_store import CellStore
 from evenhand_flows.grid.plan import SweepCell, SweepGrid, plan
 from evenhand_flows.grid.tables import SweepTables, tabulate
@@ -116,7 +117,10 @@ def _planned(grid: SweepGrid, folders: Sequence[str]) -> Iterator[PlannedCell]:
         }
         if not (sound := [cell for cell, fault in cells.values() if not fault]):
             raise StudyError(next(iter(cells.values()))[1])
-        check_axes(grid, [parse_study(cell.params, home.registry) for cell in sound])
+        studies = [parse_study(cell.params, home.registry) for cell in sound]
+        check_axes(grid, studies)
+        named = {name: file.read_bytes() for name, file in home.plugin_files(*studies).items()}
+        inputs = replace(inputs, plugins=named)  # a cell's options may name other files
         yield from (PlannedCell(*own, inputs, CellStore(home)) for own in cells.values())
 
 
@@ -143,8 +147,10 @@ def run_cell(cell: SweepCell, inputs: WorkerInputs) -> dict[str, Any]:
     worker, start = distributed.get_worker(), time.monotonic()
     try:
         result = compute(cell, inputs, worker.local_directory, worker.state.nthreads)
-    except StudyError as error:
-        raise RunError(str(error)) from None
+    except Exception as error:
+        failure = CellError("the reason is in cells.csv")
+        failure.reason = str(error) if isinstance(error, StudyError) else repr(error)
+        raise failure from None
     return result | {"seconds": time.monotonic() - start}
 
 
@@ -155,7 +161,7 @@ def _run_cells(cells: Sequence[PlannedCell]) -> None:
     for count, ((cell, _, _, store), outcome) in enumerate(_outcomes(cells), 1):
         if isinstance(outcome, BaseException):
             error = str(outcome) if isinstance(outcome, RunError) else repr(outcome)
-            store.write(cell, error=error)
+            store.write(cell, error=outcome.reason if isinstance(outcome, CellError) else error)
             ending = f"failed: {error}"
         else:
             store.write(cell, outcome)
@@ -212,7 +218,8 @@ def _conclude(home: Home, grid: SweepGrid, found: SweepTables) -> Path:
     for name, content in files.items():
         write_atomically(folder / name, content)
     say(f"Table: {folder / 'measures.csv'}")
-    publish_table(home, "sweep-cells", "Cells", found.cells.to_dict("records"))
+    cells = found.cells.drop(columns="error")  # an error may quote the table
+    publish_table(home, "sweep-cells", "Cells", cells.to_dict("records"))
     if rows:
         title = f"{tradeoff.y} against {tradeoff.x}"
         publish_table(home, "sweep-table", title, rows)
