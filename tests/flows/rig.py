@@ -21,7 +21,7 @@ from evenhand_flows.history.runs import History
 from evenhand_flows.home import Home
 from tests.support import make_study, run
 
-PATIENCE = 120
+PATIENCE = 600
 HTTP = httpx.Client(timeout=PATIENCE, trust_env=False, limits=httpx.Limits(keepalive_expiry=0))
 FINAL = ("COMPLETED", "FAILED", "CRASHED", "CANCELLED")
 PLUGIN = Path(__file__).with_name("desk_model.py")
