@@ -32,7 +32,7 @@ def lines(html):
 
 def test_a_study_gets_the_sections_that_it_has_something_for():
     assert sections(audit()) == ["findings", "gap", "provenance"]
-    assert sections(study()) == ["findings", "gap", "paths", "decisions", "provenance"]
+    assert sections(study()) == ["findings", "gap", "scores", "paths", "decisions", "provenance"]
     assert sections(made_up.systems()) == ["findings", "gap", "decisions", "systems", "provenance"]
     checked = changed(audit(), ("decision", "oddness", "", 3, 2, 4))
     assert "checks" in sections(checked)

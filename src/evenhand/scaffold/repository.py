@@ -66,7 +66,7 @@ class Repository:
         elif self.dvc_root == folder:
             for key, value in DVC_SETTINGS.items():
                 _check(_dvc(folder, "config", "--local", f"core.{key}", value))
-        else:
+        elif not table:  # an example, with its copied table, is no part of their pipeline
             notes.append(self._join(self.dvc_root))
         if table and _has_git() and _is_ignored(folder, f"{table}.dvc"):
             notes.append(f"git ignores {table}.dvc, so DVC does not keep versions of the table.")

@@ -72,7 +72,8 @@ def _picture(view: View, found: CutoffCurves) -> Picture:
         for group, colour in zip(drawn, SERIES, strict=False)
         for share, ratio in zip(found.shares, found.ratios[group], strict=True)
     ]
-    x = Axis("Share selected", PERCENT, [view.row(found.subject, "selection_rate").estimate])
+    now = view.row(found.subject, "selection_rate")
+    x = Axis("Share selected", PERCENT, [now.estimate] if known(now) else [])
     others = [group for group in found.ratios if group not in drawn]
     return Picture(
         f"The impact ratio at every cut-off, by {found.attribute}",
