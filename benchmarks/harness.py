@@ -1,11 +1,12 @@
 """Time Evenhand and a rival in one run, check that they agree, and print the ratio."""
 
+import os
 import subprocess
 import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,12 @@ def timed(work: Callable[[], Any], repeat: int = 1) -> Timing:
     """The best wall time of some runs."""
     runs = [_once(work) for _ in range(repeat)]
     return Timing(min(r.seconds for r in runs), max(r.peak_mb for r in runs), runs[-1].value)
+
+
+def cpu_timed(work: Callable[[], Any]) -> Timing:
+    """The CPU time of one run, child processes included. A busy machine moves it little."""
+    before, timing, after = os.times(), _once(work), os.times()
+    return replace(timing, seconds=sum(after[:4]) - sum(before[:4]))
 
 
 def timed_command(command: Sequence[object], cwd: Path, repeat: int = 1) -> Timing:
