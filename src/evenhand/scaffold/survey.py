@@ -66,20 +66,20 @@ def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
     name = str(cells.name)
     declared = name in parser.data.categorical
     try:
-        known = parser.typed(cells, "labels" if declared else "either").dropna()
+        typed = parser.typed(cells, "labels" if declared else "either")
     except StudyError as error:
         return _unread(cells, parser, error)
-    values = pd.Series(known.unique())
+    values = pd.Series(typed.unique()).dropna()
     if len(values) < 2:
         return SurveyedColumn(name, "it has only one value" if len(values) else "it is blank")
     if name in parser.date_orders:
         return SurveyedColumn(name, "it holds dates")
-    if not declared and _identifies(name, known, len(values)):
+    if not declared and _identifies(name, values, typed.count()):
         return SurveyedColumn(name, "it identifies people")
-    is_whole = known.dtype == float and (values % 1 == 0).all()
-    if known.dtype != float or (is_whole and _is_named_as_code(name)):
+    is_whole = values.dtype == float and (values % 1 == 0).all()
+    if values.dtype != float or (is_whole and _is_named_as_code(name)):
         return SurveyedColumn(
-            name, f"{len(values):,} labels", True, declared or known.dtype == float
+            name, f"{len(values):,} labels", True, declared or values.dtype == float
         )
     return SurveyedColumn(name, "numbers", True, may_hold_codes=bool(is_whole and len(values) > 2))
 
@@ -120,14 +120,16 @@ def _is_named_as_code(name: str) -> bool:
     )
 
 
-def _identifies(name: str, known: "pd.Series[Any]", distinct: int) -> bool:
-    mostly_distinct = distinct > len(known) / 2
-    if PERSONAL.fullmatch(label_key(name)) and distinct > min(FEW, len(known) / 2):
+def _identifies(name: str, values: "pd.Series[Any]", rows: int) -> bool:
+    """Judged by the distinct values, and the number of rows that are not blank."""
+    distinct = len(values)
+    mostly_distinct = distinct > rows / 2
+    if PERSONAL.fullmatch(label_key(name)) and distinct > min(FEW, rows / 2):
         return True
-    if _is_named_as_code(name) and (mostly_distinct or distinct > max(FEW, len(known) / 10)):
+    if _is_named_as_code(name) and (mostly_distinct or distinct > max(FEW, rows / 10)):
         return True
-    if known.dtype != float:
-        return distinct == len(known) or (mostly_distinct and distinct > FEW)
+    if values.dtype != float:
+        return distinct == rows or (mostly_distinct and distinct > FEW)
     # Amounts drawn from this range would have met by chance, some five times or more.
-    crowded = distinct**2 / 2 > 5 * (known.max() - known.min())
-    return bool(distinct == len(known) and (known % 1 == 0).all() and crowded)
+    crowded = distinct**2 / 2 > 5 * (values.max() - values.min())
+    return bool(distinct == rows and (values % 1 == 0).all() and crowded)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evenhand.model.arrays import Bools
+from evenhand.model.arrays import Bools, Ints
 from evenhand.model.errors import StudyError
 from evenhand.tables.spelling import as_text, label_key
 
@@ -20,6 +20,8 @@ class DistinctTexts:
     texts: "pd.Series[str]"
     positions: Any
     """A blank row has -1, which is the empty text that ends `texts`."""
+    times: Ints
+    """How many rows have each text."""
 
     @classmethod
     def of(cls, column: "pd.Series[Any]") -> "DistinctTexts":
@@ -33,10 +35,9 @@ class DistinctTexts:
         except (TypeError, NotImplementedError):
             raise StudyError(f"{column.name!r} should hold one number or label a row") from None
         texts = found if found.dtype == "str" else pd.Index([*map(as_text, found)], dtype="str")
-        used = np.zeros(len(found) + 1, dtype=bool)
-        used[positions] = True
+        times = np.roll(np.bincount(np.add(positions, 1, dtype=np.intp), None, len(found) + 1), -1)
         ended = pd.Series(texts.append(pd.Index([""], dtype="str")))
-        return cls(column, ended.str.strip().where(used, ""), positions)
+        return cls(column, ended.str.strip().where(times > 0, ""), positions, times)
 
     def among(self, words: tuple[str, ...]) -> Bools:
         return self.texts.str.lower().isin(words).to_numpy(bool, copy=True)
@@ -61,4 +62,4 @@ class DistinctTexts:
 
     def rows(self, chosen: Bools) -> int:
         """How many rows have one of the chosen texts."""
-        return int(chosen[self.positions].sum())
+        return int(self.times[chosen].sum())

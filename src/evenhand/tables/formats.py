@@ -1,7 +1,6 @@
 """Delimited text and workbooks, each as a header and rows of text."""
 
 import bz2
-import codecs
 import csv
 import gzip
 import io
@@ -10,6 +9,7 @@ import re
 import zipfile
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.csv
 
 from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.study.data import Data
+from evenhand.tables.blocks import Block, split_rows
 from evenhand.tables.header import TOP, Header, check_width, find_header
 from evenhand.tables.spelling import as_text, found_in
 from evenhand.tables.totals import TOTAL
@@ -32,8 +32,8 @@ BLOCK = 1 << 23
 @dataclass
 class RawTable:
     header: Header
-    blocks: Iterator[pd.DataFrame]
-    """Every column, by position. The index is the row's number as a spreadsheet shows it."""
+    blocks: Callable[[Collection[int]], Iterator[Block]]
+    """Reads the rows, given the positions of the columns that are sure to be needed."""
     separator: str = ""
     footer: list[int] = field(default_factory=list)
     """The rows of remarks that end a text file, once `blocks` has been read."""
@@ -54,9 +54,9 @@ def open_text(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
     header = check_width(headers[separator])
     above = csv.reader(lines, delimiter=separator)
     list(islice(above, header.start))
-    grid = RawTable(header, iter(()), separator)
+    grid = RawTable(header, lambda _: iter(()), separator)
     if above.line_num < len(lines):
-        grid.blocks = _text_blocks(path, data.encoding, grid, above.line_num)
+        grid.blocks = partial(_text_blocks, path, data.encoding, grid, above.line_num)
     return grid
 
 
@@ -83,50 +83,47 @@ def _open(path: Path) -> Any:
 
 
 def _text_blocks(
-    path: Path, encoding: str, grid: RawTable, lines_above: int
-) -> Iterator[pd.DataFrame]:
-    width = len(grid.header.names)
-    names = [str(position) for position in range(width)]
+    path: Path, encoding: str, grid: RawTable, lines_above: int, needed: Collection[int]
+) -> Iterator[Block]:
+    """Every row is decoded and its cells are counted, whichever columns are needed."""
+    width, separator = len(grid.header.names), grid.separator
+    positions = few = sorted({*needed, width - 1})
+    # Text may be cut inside a quoted cell. This closes any quote and makes a row too long, so the
+    # last ragged row is always what the cut left unfinished, which is often nothing, and then this.
+    end = f'x"{separator * width}'
     ragged: list[Any] = []
-    shift = grid.header.start - lines_above
+    last = last_filled = grid.header.start
+    unfinished, is_last = "", False
 
-    def set_aside(row: Any) -> str:
-        ragged.append(row._replace(number=row.number + shift))
-        return "skip"
+    def whole(text: bytes) -> pd.DataFrame:
+        return split_rows(text, separator, width, range(width))[0]
 
-    with _open(path) as file:
-        reader = pyarrow.csv.open_csv(
-            file,
-            pyarrow.csv.ReadOptions(
-                use_threads=False,  # so that a ragged row's number is known
-                block_size=BLOCK,
-                skip_rows=lines_above,
-                column_names=names,
-                # Arrow leaves plain UTF-8 to each cell, and would miss a bad byte in a ragged row.
-                encoding="utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding,
-            ),
-            pyarrow.csv.ParseOptions(
-                delimiter=grid.separator,
-                newlines_in_values=True,
-                ignore_empty_lines=False,
-                invalid_row_handler=set_aside,
-            ),
-            pyarrow.csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
-        )
-        last = last_filled = grid.header.start
-        for batch in filter(len, reader):
-            block = batch.to_pandas().set_axis(range(width), axis=1)
-            rows = np.arange(last + 1, last + 1 + len(block) + len(ragged))
-            block.index = rows[~np.isin(rows, [row.number for row in ragged])][: len(block)]
-            last = block.index[-1]
+    with io.TextIOWrapper(_open(path), encoding, newline="") as file:
+        list(islice(file, lines_above))
+        while not is_last:
+            bulk, line = file.read(BLOCK), file.readline()
+            is_last = not line.endswith(("\n", "\r"))
+            if not (text := "".join([unfinished, bulk, line, end * (not is_last)]).encode()):
+                break
+            cells, own = split_rows(text, separator, width, positions)
+            unfinished = "" if is_last else own.pop().text.removesuffix(end)
+            rows = np.arange(1, len(cells) + len(own) + 1)
+            cells.index = pd.Index(last + np.delete(rows, [row.number - 1 for row in own]))
+            ragged += [row._replace(number=last + row.number) for row in own]
+            last += len(rows)
+            if len(unfinished) > BLOCK:
+                raise StudyError(f"{path}: row {last + 1} opens a quote that it does not close")
+            if not len(cells):
+                continue
+            block = Block(cells, partial(whole, text) if len(positions) < width else None)
             if ragged:
-                last_filled = max(block.index[(block != "").any(axis=1)][-1:], default=last_filled)
-                _check_ragged(path, ragged, last_filled, grid.separator)
-            _check_quotes(path, block[width - 1], grid.separator, width)
+                filled = cells.index[(block.whole != "").any(axis=1)]
+                last_filled = max(filled[-1:], default=last_filled)
+                _check_ragged(path, ragged, last_filled, separator)
+            _check_quotes(path, cells[width - 1], separator, width)
             yield block
-    grid.footer = _check_ragged(path, ragged, last_filled, grid.separator)
+            positions = list(range(width)) if block.was_widened else few  # the next is likely alike
+    grid.footer = _check_ragged(path, ragged, last_filled, separator)
 
 
 def _check_ragged(path: Path, ragged: list[Any], last_filled: int, separator: str) -> list[int]:
@@ -185,7 +182,7 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
         )
     header = check_width(headers[best])
 
-    def blocks() -> Iterator[pd.DataFrame]:
+    def blocks(_: Collection[int]) -> Iterator[Block]:
         body = rows(best)[header.start :]
         for (top, column), (bottom, _) in sheets[best].merged_cell_ranges if merges else ():
             # A cell that is merged downwards speaks for every row that it covers.
@@ -195,6 +192,6 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
             for row in covered if column < len(header.names) else ():
                 row[column] = covered[0][column]
         if body:
-            yield pd.DataFrame(body, np.arange(len(body)) + header.start + 1, dtype="str")
+            yield Block(pd.DataFrame(body, np.arange(len(body)) + header.start + 1, dtype="str"))
 
-    return RawTable(header, blocks())
+    return RawTable(header, blocks)

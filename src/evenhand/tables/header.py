@@ -1,7 +1,7 @@
 """Find a table's header among the first rows of a file, by the columns that the study names."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from evenhand.model.errors import StudyError
@@ -27,8 +27,9 @@ def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[st
     """The first row with the most named columns; failing that, the first that is mostly filled."""
     filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
     keys = {label_key(name) for name in wanted} if data.header is True else set()
-    found = [len(keys & _names(row)) if keys else 0 for row in rows]
-    ranks = [(named, 2 * cells > max(filled)) for named, cells in zip(found, filled, strict=True)]
+    named = {cell for cell in set().union(*rows) if keys and keys & _names([cell])}
+    found = [len(keys & _names(named.intersection(row))) for row in rows]
+    ranks = [(names, 2 * cells > max(filled)) for names, cells in zip(found, filled, strict=True)]
     top = ranks.index(max(ranks))
     width, titles = len(rows[top]), sum(map(bool, filled[:top]))
     as_wide = Counter(map(len, rows[top:]))[width] if width > 1 else 0
@@ -41,7 +42,7 @@ def find_header(rows: Sequence[Sequence[str]], data: Data, wanted: Collection[st
     return Header(names, top, sum(map(bool, filled[:top])), fit)
 
 
-def _names(row: Sequence[str]) -> set[str]:
+def _names(row: Iterable[str]) -> set[str]:
     return {label_key(name) for cell in row for name in (cell, first_line(cell))}
 
 

@@ -7,10 +7,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from evenhand.model.arrays import Bools, Ints
 from evenhand.model.errors import StudyError
 from evenhand.study.data import Data
+from evenhand.tables.blocks import Block
 from evenhand.tables.parsing import ColumnParser
 from evenhand.tables.spelling import INVISIBLE, as_text, found_in, label_key
 from evenhand.tables.totals import MARGIN, TOTAL, margins, sums_up
@@ -42,14 +45,64 @@ REASONS = {
 }
 
 
-def classify(block: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
+def telling_columns(header: Sequence[str], data: Data) -> list[int]:
+    """The positions of the columns that `classify` reads in every row."""
+    return list(range(len(header))) if data.count else [0, *_group_columns(_names(header), data)]
+
+
+def classify(block: Block, header: Sequence[str], data: Data) -> Any:
     """What each row of a spreadsheet is. A row with a group is a total only if it adds up."""
-    names = [as_text(name).strip().lower() for name in header]
+    names = _names(header)
     groups = _group_columns(names, data)
-    groupless = np.ones(len(block), dtype=bool)
+    groupless = np.ones(len(block.cells), dtype=bool)
     for position in groups:
-        groupless &= _lacks_group(block.iloc[:, position], names[position])
-    chosen = groupless | (np.arange(len(block)) >= len(block) - TAIL)
+        if groupless.any():
+            groupless &= _lacks_group(block.cells[position], names[position])
+    chosen = groupless | (np.arange(len(groupless)) >= len(groupless) - TAIL)
+    chosen[chosen] = _may_be_no_person(block.cells[chosen], names[0])
+    if groupless.any():
+        chosen[groupless] |= _has_total(block.whole, groupless)
+    kinds = np.zeros(len(chosen), dtype=np.int8)
+    if chosen.any():
+        kinds = _kinds(block.whole, chosen, groupless, names, data)
+    is_person = kinds == RowKind.PERSON
+    if data.count:
+        kinds[is_person] = classify_counts(block.whole[is_person], names, data)
+    elif groups[0] == 0:
+        kinds[_summaries(block.cells[0]) & is_person] = RowKind.TOTAL_IF_LAST
+    return kinds
+
+
+def _may_be_no_person(cells: pd.DataFrame, first_name: str) -> Bools:
+    """Some columns clear most rows: those that start like a person's, and have a second cell.
+
+    Every test of `_kinds` but that for a cell such as Total needs one of the two to fail.
+    """
+    first = _text(cells[0])
+    doubtful = found_in(first, f"^([-{GAP}]*$|{TOTAL})") | (first == first_name).to_numpy(bool)
+    is_alone = np.ones(len(cells), dtype=bool)
+    for position in cells.columns[1:]:
+        if is_alone.any():
+            is_alone &= ~found_in(cells[position], "[!-~]")
+    return doubtful | is_alone
+
+
+def _has_total(block: pd.DataFrame, rows: Bools) -> Any:
+    """Which of these rows have a cell such as Total. Each distinct text is looked at once."""
+    columns = pa.Table.from_pandas(block, preserve_index=False, nthreads=1).filter(rows).columns
+    texts = pa.chunked_array(chunk for column in columns for chunk in column.chunks)
+    distinct = texts.unique()
+    totals = distinct.filter(found_in(_text(distinct.to_pandas()), f"^{TOTAL}$"))
+    if not len(totals):
+        return False
+    return np.array(pc.is_in(texts, totals)).reshape(len(columns), -1).any(axis=0)
+
+
+def _kinds(
+    block: pd.DataFrame, chosen: Bools, groupless: Bools, names: list[str], data: Data
+) -> Any:
+    """Judge the chosen rows by all their cells. The others are people."""
+    groups = _group_columns(names, data)
     cells = _texts(block[chosen])
     lines = sum((GAP + cells[column] for column in cells.columns[1:]), start=cells[0])
     # In two columns, a few words beside a blank may be a person's group.
@@ -67,11 +120,6 @@ def classify(block: pd.DataFrame, header: Iterable[object], data: Data) -> Any:
         others = _texts(block[kinds == RowKind.PERSON])
         for row, (_, own) in zip(doubtful, _texts(block.iloc[doubtful]).iterrows(), strict=True):
             kinds[row] *= sums_up(own, others, groups)
-    is_person = kinds == RowKind.PERSON
-    if data.count:
-        kinds[is_person] = classify_counts(block[is_person], names, data)
-    elif groups[0] == 0:
-        kinds[_summaries(block.iloc[:, 0]) & is_person] = RowKind.TOTAL_IF_LAST
     return kinds
 
 
@@ -108,6 +156,10 @@ def _summaries(groups: "pd.Series[Any]") -> Bools:
     ]
 
 
+def _names(header: Sequence[str]) -> list[str]:
+    return [name.strip().lower() for name in header]
+
+
 def _group_columns(names: list[str], data: Data) -> list[int]:
     """The positions of the protected columns: those of labels, or else those of numbers."""
     labelled = [c for c, rule in data.protected.items() if not (rule.cuts or rule.probabilities)]
@@ -118,8 +170,11 @@ def _group_columns(names: list[str], data: Data) -> list[int]:
 def _text(column: "pd.Series[Any]") -> "pd.Series[str]":
     if column.dtype.kind == "O" and column.dtype != "str":  # it may hold lists, or bytes
         column = column.map(as_text, na_action="ignore")
-    texts = column.astype("str").fillna("").str.strip(INVISIBLE).str.strip()
-    return texts.str.lower().reset_index(drop=True)
+    texts = pa.array(column.astype("str").array).fill_null("")
+    plain: pd.Series[str] = pc.utf8_lower(
+        pc.utf8_trim_whitespace(pc.utf8_trim(texts, INVISIBLE))
+    ).to_pandas()
+    return plain
 
 
 def _lacks_group(column: "pd.Series[Any]", name: str) -> Bools:

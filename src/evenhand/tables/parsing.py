@@ -162,7 +162,7 @@ class ColumnParser:
         cells, numerals = self._read_numerals(cells, kind)
         blank, is_number = cells.among(("",)), ~np.isnan(numerals.values)
         if kind in ("numbers", "either") and (blank | is_number).all():
-            return _finite(cells.column, self._numbers(cells, numerals)[cells.positions], key)
+            return _finite(cells.column, self._numbers(cells, numerals).take(cells.positions), key)
         if kind == "dates" or (kind == "either" and _are_days(cells, blank)):
             return _finite(cells.column, self._dates(cells, blank, key)[cells.positions], key)
         words = ~(blank | is_number | cells.among(BLANK_AMOUNTS))
@@ -236,10 +236,9 @@ class ColumnParser:
         """Merge the spellings of each label under the commonest."""
         name = cells.column.name
         limits.LEVELS.check((~blank).sum(), repr(name))
-        rows = np.bincount(cells.positions[cells.positions >= 0], minlength=len(blank))
         texts = [tidy(text) for text in cells.texts.mask(blank, "").tolist()]
         spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for text, times in sorted(zip(texts, rows.tolist(), strict=True)):
+        for text, times in sorted(zip(texts, cells.times.tolist(), strict=True)):
             if text:
                 spellings[label_key(text)][text] += times
         chosen = {text: max(own, key=own.__getitem__) for own in spellings.values() for text in own}
@@ -248,7 +247,9 @@ class ColumnParser:
             self.notes.append(f"Spellings merged in {name!r}: {', '.join(merged[:5])}{more}.")
         levels = {label: code for code, label in enumerate(in_order(set(chosen.values())))}
         codes = np.array([levels[chosen[text]] if text else -1 for text in texts], dtype=np.int32)
-        values = pd.Categorical.from_codes(codes[cells.positions], pd.Index(levels, dtype="str"))
+        values = pd.Categorical.from_codes(
+            codes.take(cells.positions), pd.Index(levels, dtype="str")
+        )
         return pd.Series(values, cells.column.index, name=name)
 
 

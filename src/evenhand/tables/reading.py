@@ -16,6 +16,7 @@ import pyarrow as pa
 from evenhand.model import limits
 from evenhand.model.errors import StudyError, setting
 from evenhand.study.data import Data
+from evenhand.tables.blocks import Block
 from evenhand.tables.columns import check_columns
 from evenhand.tables.formats import RawTable, open_text, open_workbook
 from evenhand.tables.non_person_rows import (
@@ -25,6 +26,7 @@ from evenhand.tables.non_person_rows import (
     classify_counts,
     left_out,
     people_among,
+    telling_columns,
 )
 from evenhand.tables.parquet import is_parquet, open_parquet, read_column
 
@@ -121,8 +123,6 @@ def _reading(path: Path, data: Data) -> Iterator[None]:
             "Parquet or a workbook, give it the usual extension"
         ) from None
     except DAMAGED as error:
-        if "straddl" in str(error):
-            raise StudyError(f"{path}: a row opens a quote that it does not close") from None
         raise StudyError(f"{path} cannot be read: {error}") from None
 
 
@@ -156,15 +156,16 @@ def _read_grid(
     chosen = _positions(header.names, path, columns)
     parts: list[list[pa.Array]] = [[] for _ in chosen]
     kinds, rows = [], []
-    blocks: Iterable[pd.DataFrame] = grid.blocks
+    needed = {*(position for _, position in chosen), *telling_columns(header.names, data)}
+    blocks: Iterable[Block] = grid.blocks(needed)
     if data.count and (blocks := list(blocks)):  # a margin may be far from the rows that it sums
-        blocks = [pd.concat(blocks)]
+        blocks = [Block(pd.concat(block.whole for block in blocks))]
     for block in blocks:
-        rows.append(block.index.to_numpy())
+        rows.append(block.cells.index.to_numpy())
         limits.ROWS.check(sum(map(len, rows)), str(path))
         kinds.append(classify(block, header.names, data))
         for own, (_, position) in zip(parts, chosen, strict=True):
-            own.append(_compact(pa.array(block[position]), own))
+            own.append(_compact(pa.array(block.cells[position].array), own))
     if not rows:
         return pd.DataFrame(), Source()
     cells = {index: pa.chunked_array(parts.pop(0)).to_pandas() for index in range(len(chosen))}

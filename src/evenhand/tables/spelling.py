@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from datetime import datetime, time
 from decimal import Decimal, getcontext
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -36,6 +37,7 @@ def tidy(text: str) -> str:
     return whole[1] if (whole := WHOLE.fullmatch(text)) else text
 
 
+@lru_cache(1 << 12)
 def label_key(text: str) -> str:
     """A key that is equal for all spellings of one label.
 
