@@ -13,7 +13,7 @@ import pyarrow.csv
 from benchmarks.harness import Bench, cpu_timed, timed_command
 
 ROWS, COLUMNS = 1_000_000, 99
-FLAGS = "--decision action=1 --protected sex --protected race".split()
+FLAGS = ["--decision", "action=1", "--protected", "sex", "--protected", "race"]
 PANDAS = """
 import sys, pandas
 table = pandas.read_csv(sys.argv[1], usecols=["action", "sex", "race"])

@@ -182,7 +182,7 @@ def open_workbook(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
         )
     header = check_width(headers[best])
 
-    def blocks(_: Collection[int]) -> Iterator[Block]:
+    def blocks(_needed: Collection[int]) -> Iterator[Block]:
         body = rows(best)[header.start :]
         for (top, column), (bottom, _) in sheets[best].merged_cell_ranges if merges else ():
             # A cell that is merged downwards speaks for every row that it covers.
