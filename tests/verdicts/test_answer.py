@@ -24,8 +24,8 @@ def opening(results):
         ),
         (
             (9, 20),
-            "None is shown to be serious, and one is not ruled out",
-            "not read this as a clean",
+            "It cannot be told from these people",
+            "as a clean result",
         ),
         ((2500, 5000), "None is shown, and every group", ""),
     ],

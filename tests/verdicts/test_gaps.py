@@ -186,3 +186,12 @@ def test_whole_reports_are_seldom_wrong(shape):
     false_concern, false_holds, _ = wrong_verdicts(shape, range(80))
     assert false_concern <= 0.05
     assert false_holds <= 0.05
+
+
+def test_a_person_whose_rows_are_in_two_groups_is_accounted_for():
+    table = pd.DataFrame(
+        {"id": [1, *range(1, 40)], "sex": ["F", "M"] * 20, "hired": ["yes"] * 9 + ["no"] * 31}
+    )
+    results = evenhand.audit(table, {"data": SEX | {"id": "id"}, "decisions": HIRED})
+    assert [value(results, "people", group).estimate for group in ("", "F", "M")] == [39, 20, 20]
+    assert "differ in 'sex' for 1 of the people" in " ".join(str(results).split())

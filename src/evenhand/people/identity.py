@@ -1,12 +1,15 @@
 """Which person each row is about."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from evenhand.model.arrays import Ints
+from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import StudyError
+from evenhand.model.people import Groups
 from evenhand.tables.distinct import DistinctTexts
 from evenhand.tables.parsing import BLANKS
 from evenhand.tables.spelling import label_key
@@ -48,3 +51,15 @@ def hashed_rows(frame: pd.DataFrame) -> Ints:
     copy = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
     hashed: Ints = pd.util.hash_array(hashes + copy).view(np.intp)
     return hashed
+
+
+def in_several_groups(ids: Ints, attributes: Mapping[str, Groups]) -> Iterator[str]:
+    """A note for each column in which the rows of one person disagree, or are partly blank."""
+    for name, groups in attributes.items():
+        if groups.columns == (name,):
+            first, _ = distinct_rows((ids, groups.codes), len(ids))
+            if people := int((np.unique(ids[first], return_counts=True)[1] > 1).sum()):
+                yield (
+                    f"The rows of one person differ in {name!r} for {people:,} of the people. Each "
+                    "row counts under its own value, so the groups add up to more than the people."
+                )

@@ -14,7 +14,7 @@ from evenhand.model.people import UNKNOWN, People
 from evenhand.people.conditions import meets
 from evenhand.people.groups import find_groups
 from evenhand.people.holdout import own_split, random_split
-from evenhand.people.identity import hashed_ids, id_texts
+from evenhand.people.identity import hashed_ids, id_texts, in_several_groups
 from evenhand.people.originals import read_originals
 from evenhand.people.probabilities import find_probabilities
 from evenhand.people.profile import Profile
@@ -98,6 +98,8 @@ def prepare(
     if segments and (blank := (segments.codes == UNKNOWN).sum()):
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
     ids = hashed_ids(frame[data.id]) if data.id else None
+    if ids is not None:
+        notes += in_several_groups(ids, groups)
     people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
     if kept := list(study.original_columns if originals is None else originals):
         people = replace(people, originals=read_originals(whole, frame[kept], source, data))

@@ -44,7 +44,7 @@ def _gap(view: View, findings: Sequence[Finding]) -> str:
         return f"Yes. {_headlines(same, min(2, len(view.protected)))}"
     standings = [Standing(view, name, a) for name in view.audited for a in view.protected]
     if unsure := [finding for finding in findings if finding.tone == "unsure"]:
-        return f"None is shown to be serious, and one is not ruled out. {_headlines(unsure)}"
+        return f"It cannot be told from these people. {_headlines(unsure)}"
     if any(standing.shown for standing in standings):
         return "A gap is shown, but every group that can be judged is within four fifths."
     return (
@@ -114,12 +114,12 @@ def _steps(view: View, findings: Sequence[Finding]) -> Iterator[str]:
     if any(finding.topic == "stages" for finding in findings):
         yield "Review the criteria of the stage that makes the gap."
     if "adjusted" in topics:
-        yield "Review the files behind the gap among like people, which `evenhand cases` lists."
+        yield "Review the files behind the gap among like people. The cases command lists them."
     if "paths" in topics:
         yield "Justify or remove whatever carries the direct and proxy parts of the gap."
     if "segments" in topics:
         yield "Review the segments in which a gap is shown."
     if "gap" in topics and not (study.causal or study.data.controls):
         yield "Name the accepted reasons for the result as controls, to see how much they explain."
-    if not topics and any(finding.tone == "unsure" for finding in findings):
-        yield "Do not read this as a clean result. More people, or a longer period, may settle it."
+    if any(finding.tone == "unsure" for finding in findings):
+        yield "Do not read an Unclear finding as a clean result. More people may settle it."

@@ -4,6 +4,10 @@ A question is one measure of one subject by one attribute. Questions have equal 
 the intersections together weigh half as much as one protected column. A question's weight is split
 over its comparisons, and the weighted procedure of Holm (1979) passes the share of each significant
 test on to the rest.
+
+Once a group's gap is shown, the report is no longer one of true parity, and what is left of it
+among like people is the next question. Each such question has the whole 5%, shared only among the
+column's groups that have a gap.
 """
 
 from collections import defaultdict
@@ -18,6 +22,7 @@ from evenhand.model.measure import Measure
 ALPHA = 0.05
 SHARES = {False: 0.8, True: 0.2}
 """Of ALPHA, by whether the subject is mitigated, so that adding a mitigation erases no finding."""
+FOLLOW_UPS = ("adjusted_gap", "total_direct_effect", "proxy_effect", "pooled_gap")
 Question = tuple[str, str, str]
 """A subject, a measure and an attribute."""
 SEGMENTS = {"parity_difference": "segments", "adjusted_gap": "adjusted segments"}
@@ -31,7 +36,8 @@ class Significance:
         tests: defaultdict[Question, list[float]] = defaultdict(list)
         seen = set()
         for row in rows:
-            if (asked := question(row)) and not isnan(p := p_value(row)):
+            is_test = not row.low == row.high == 0  # a path that does not exist is exactly 0
+            if is_test and (asked := question(row)) and not isnan(p := p_value(row)):
                 comparison = asked, row.segment, frozenset((row.group, row.versus))
                 tests[asked] += [] if comparison in seen else [p]
                 seen.add(comparison)
@@ -57,10 +63,18 @@ class Significance:
         for asked, own in segments.items():
             found = [p for p, q in zip(own, _adjusted(own), strict=True) if q <= ALPHA]
             self._levels[asked] = max(found) if tests[asked][0] <= self._levels[asked] else 0.0
+        self._with_gaps: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        for row in rows:
+            is_gap = row.measure == "parity_difference" and not row.segment
+            if is_gap and row.attribute in protected and p_value(row) <= (self.level(row) or -1):
+                self._with_gaps[row.subject, row.attribute].add(row.group)
 
     def level(self, row: Measure) -> float | None:
         """The p-value up to which this row is significant; None if it is not a test."""
-        return self._levels.get(asked) if (asked := question(row)) else None
+        if not (asked := question(row)) or asked not in self._levels:
+            return None
+        with_gaps = self._with_gaps[row.subject, row.attribute] if asked[1] in FOLLOW_UPS else ()
+        return max(self._levels[asked], ALPHA / len(with_gaps) if row.group in with_gaps else 0)
 
 
 def question(row: Measure) -> Question | None:

@@ -1,5 +1,6 @@
 """How numbers and lists are written."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import exp, floor, inf, isfinite, isnan, log10
@@ -114,8 +115,8 @@ def series(names: Iterable[str], most: int = 5) -> str:
 
 def named(group: str, attribute: str = "") -> str:
     """A group in a sentence, where a label such as `2` or `yes` cannot stand alone."""
-    is_word = len(group) > 3 and not any(map(str.isdigit, group))
-    if is_word and group.lower() not in ("true", "false"):
+    words = (re.fullmatch(r"(?!(true|false)$)\D{4,}", part.lower()) for part in group.split(" & "))
+    if all(words):
         return group
     return f"{attribute} = {group}" if attribute else f"group {group}"
 

@@ -13,7 +13,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.claims import clearance, known, one_of
 from evenhand.report.significance import ALPHA, Significance, p_value
 from evenhand.report.system_words import outline
-from evenhand.report.units import UNITS, Unit, counted, named
+from evenhand.report.units import UNITS, Unit, counted, named, series
 from evenhand.results.spanning import estimates_of, spanning
 from evenhand.study.study import OUTCOME
 
@@ -96,6 +96,10 @@ class View:
         """Whether chance does not explain the row, allowing for all of the report's tests."""
         return p_value(row) <= (self._significance.level(row) or -1)
 
+    def is_unsettled(self, row: Measure) -> bool:
+        """Whether the row is significant by itself, but not among the report's other tests."""
+        return p_value(row) <= ALPHA and not self.is_significant(row)
+
     def firm(self, row: Measure) -> Measure:
         """The row, with its interval widened for the tests that the report makes beside it."""
         groups = len(self.by_group(row.subject, "parity_difference", row.attribute))
@@ -129,6 +133,9 @@ class View:
         """The row's group, or another beside it, for a sentence. A small one gets its size."""
         own = self.beside(row, "people", group=group)
         return named(own.group, own.attribute) + self._size(own)
+
+    def segment_name(self, row: Measure) -> str:
+        return named(row.segment, series(self.study.data.segment_nouns))
 
     def who(self, row: Measure) -> str:
         """As `name`, but always with the attribute."""

@@ -6,10 +6,10 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, at_least, direction, known
 from evenhand.report.effects import worse_off_first
-from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.finding import UNSETTLED, Finding, prose
 from evenhand.report.findings.gaps import rate_of
-from evenhand.report.significance import ALPHA, p_value
-from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, named, p_clause, sentence, series
+from evenhand.report.significance import p_value
+from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, p_clause, sentence, series
 from evenhand.report.view import View
 from evenhand.results.notes import in_words, note_of
 
@@ -30,7 +30,9 @@ def adjusted_findings(view: View) -> Iterator[Finding]:
             within = _shown(view, view.by_segment(subject, "adjusted_gap", attribute))
             if within and (attribute in view.protected or not view.is_significant(rows[0])):
                 yield _listed(
-                    view, within, f"in {series(dict.fromkeys(_segment(view, r) for r in within))}"
+                    view,
+                    within,
+                    f"in {series(dict.fromkeys(view.segment_name(r) for r in within))}",
                 )
     for attribute in view.references:
         rows = [r for s in view.mitigated for r in view.by_group(s, "adjusted_gap", attribute)]
@@ -72,6 +74,9 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         headline = (
             f"By {row.attribute}, among like people, the {name} is {worse_off_first(view, row)}."
         )
+    elif view.is_unsettled(row):
+        headline = f"By {row.attribute}, among like people, the {name} may be "
+        headline += f"{worse_off_first(view, row)}, but this is not settled."
     elif _is_mostly_explained(view, rows):
         tone = "unsure" if proxies else "plain"
         headline += " The controls account for most of the gap"
@@ -83,8 +88,7 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         f"With {series(view.study.data.controls)} held equal, the gap of {unit(whole.estimate)}"
         f"{unit.word} for {view.name(row)} against {view.name(row, row.versus)} becomes "
         f"{unit.phrase(row)}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
-        "Among all the comparisons in this report chance could give one like it."
-        * (tone != "bad" and p_value(row) <= ALPHA),
+        UNSETTLED * view.is_unsettled(row),
         *(f"It {'has ' * (flag.kind == 'thin_overlap')}{in_words(flag)}." for flag in row.flags),
         f"It is also shown for {'; '.join(others)}." if others else "",
         f"There is no estimate for {series(unjudged)}." if unjudged else "",
@@ -129,9 +133,12 @@ def _regression(view: View, row: Measure) -> str:
         figure = f"an odds ratio of {ODDS.phrase(fit)}"
     else:
         figure = view.difference(row.subject).phrase(fit)
-    stated = f"A conventional regression gives {figure}, {p_clause(fit.p_value)}."
+    errors = "" if row.subject in view.chances else " with robust standard errors"
+    stated = f"A conventional regression gives {figure}, {p_clause(fit.p_value)}{errors}."
     if not known(row) or not disagree(view, row):
         return stated
+    if row.subject not in view.chances and row.low <= fit.estimate <= row.high:
+        return f"{stated} The two methods agree on the size, and disagree on whether it is shown."
     return (
         f"{stated} The two methods disagree. The regression takes each control's effect to be a "
         "straight line that is the same in every group: it is sharper if so, and biased if not."
@@ -180,14 +187,10 @@ def _cost(view: View, row: Measure) -> str:
     return f"Closing it for {view.name(row)} would take {AMOUNT.phrase(cost)} in all."
 
 
-def _segment(view: View, row: Measure) -> str:
-    return named(row.segment, series(view.study.data.segment_nouns))
-
-
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
     first = rows[0]
     stated = (
-        f"{f'In {_segment(view, row)}' if row.segment else f'Under {row.subject}'} it is "
+        f"{f'In {view.segment_name(row)}' if row.segment else f'Under {row.subject}'} it is "
         f"{worse_off_first(view, row)} ({p_clause(p_value(row))})."
         for row in rows[:SHOWN]
     )

@@ -6,6 +6,7 @@ from evenhand.report.blocks import Table, Topic
 from evenhand.report.claims import Tone
 
 TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "Note"}
+UNSETTLED = "Among all the comparisons in this report, chance could give one like it."
 
 
 class Finding(NamedTuple):

@@ -74,6 +74,11 @@ def _gap(standing: Standing) -> Finding:
         size, way = view.size(main.worse, main.better), "higher" if gap > 0 else "lower"
         headline = f"By {attribute}, the {name} is {size} {way} for {worse} than for {better}."
         opening = f"That is {numbers}."
+    elif view.is_unsettled(main.test) and not lowest:
+        way = "higher" if main.worse.estimate > main.better.estimate else "lower"
+        headline = f"By {attribute}, the {name} is {way} for {worse} than for {better}, "
+        headline += "but this is not settled."
+        opening = f"That is {numbers}."
     elif lowest:
         headline = f"By {attribute}, the {name} for {worse} is below four fifths of that for "
         headline += f"{better}, but chance could explain it."
@@ -85,7 +90,12 @@ def _gap(standing: Standing) -> Finding:
             f"{'The nearest is' if standing.disparities[1:] else 'For'} {worse} against {better}"
         )
         opening += f"{':' if standing.disparities[1:] else ' it is'} {numbers}."
-    detail = prose(opening, _chance(view, main), *_screened(standing), *_others(standing, main))
+    detail = prose(
+        opening,
+        _chance(view, main, standing.tone == "unsure"),
+        *_screened(standing),
+        *_others(standing, main),
+    )
     return Finding(
         "gap", standing.tone, headline, detail, _rates(view, main), ("rates", subject, attribute)
     )
@@ -99,7 +109,7 @@ def rate_of(view: View, subject: str) -> str:
     return view.rate_name(subject) + f" of {subject}" * (subject != "decision")
 
 
-def _chance(view: View, disparity: Disparity) -> str:
+def _chance(view: View, disparity: Disparity, is_open: bool = False) -> str:
     p = p_value(disparity.test)
     stated = f"({p_clause(p)})"
     if view.is_significant(disparity.test):
@@ -109,7 +119,7 @@ def _chance(view: View, disparity: Disparity) -> str:
             f"Alone it would be significant {stated}, but among all the comparisons in this "
             "report chance could give one like it."
         )
-    return f"Chance could explain it {stated}, but a gap is not ruled out."
+    return f"Chance could explain it {stated}{', but a gap is not ruled out' * is_open}."
 
 
 def _screened(standing: Standing) -> Iterator[str]:
@@ -146,12 +156,17 @@ def _screened(standing: Standing) -> Iterator[str]:
 
 def _others(standing: Standing, main: Disparity) -> Iterator[str]:
     view, subject = standing.view, standing.subject
+
+    def beside_whom(own: Disparity) -> str:
+        same = own.better.group == main.better.group
+        return view.name(own.worse) + ("" if same else f" (beside {view.name(own.better)})")
+
     named = {main.worse.group, *(row.group for row in standing.below)}
-    groups = {d.worse.group: d.worse for d in standing.shown if d.worse.group not in named}
+    groups = {d.worse.group: d for d in reversed(standing.shown) if d.worse.group not in named}
     better = view.subjects[subject].better
     if groups:
         opening = "Also shown to be worse off:" if better else "A gap is also shown for"
-        yield f"{opening} {series(map(view.name, groups.values()), 4)}."
+        yield f"{opening} {series(map(beside_whom, groups.values()), 4)}."
     if better == "lower" and standing.shown:
         yield f"Lower is better, so {view.name(main.worse)} is worse off."
     if standing.tone == "plain" and not standing.shown and standing.has_deeper_gap:

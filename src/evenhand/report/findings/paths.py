@@ -108,8 +108,9 @@ def _source(split: Split) -> Finding:
         clauses = (f"the {PARTS[m].name} effect is {unit.phrase(parts[m])}" for m in measures)
         return f"{opening} {series(clauses)}." if measures else ""
 
-    count = len(split.attribute.comparisons)
-    allowing = f", allowing for {count} comparisons" * (count > 1)
+    allowing = ", allowing for the report's other tests" * any(
+        view.is_unsettled(parts[m]) for m in doubtful
+    )
     detail = prose(
         stated(f"For {view.name(gap)} against {view.name(gap, gap.versus)},", shown),
         stated(f"Not told apart from zero{allowing}:", [m for m in doubtful if m not in fragile]),

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
-from evenhand.report.claims import Tone, known, seen_from
-from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.claims import Tone, known, screen, seen_from
+from evenhand.report.findings.finding import UNSETTLED, Finding, prose
 from evenhand.report.findings.gaps import rate_of
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.units import RATIO, counted, p_clause, series
@@ -87,18 +87,27 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         headline += f"from how they are spread over {by}. On average none is shown within it."
     elif tone == "bad":
         headline = f"Within each {by}, on average, {gap}."
+    elif view.is_unsettled(row):
+        headline = f"Within each {by}, on average, {gap}, but this is not settled."
     else:
         headline = (
             f"Within each {by}, on average, no gap in the {name} by {row.attribute} is shown."
         )
     shown = filter(view.is_significant, view.by_group(row.subject, row.measure, row.attribute))
-    others = [view.name(other) for other in shown if other.group != row.group]
+    others = [
+        f"{view.name(o)} ({unit(o.estimate)}{unit.word})" for o in shown if o.group != row.group
+    ]
     detail = prose(
         f"For {worse} against {better}, the gap is {unit.phrase(overall)} over everyone, and "
         f"{unit.phrase(within)} within {by} ({p_clause(row.p_value)}).",
         f"The pooled odds ratio is {RATIO.phrase(seen_from(side, odds))}." if known(odds) else "",
-        f"It is shown by itself in {_places(view, single, side)}." if single else "",
-        f"A pooled gap is also shown for {series(others, 4)}." if others else "",
+        UNSETTLED * view.is_unsettled(row),
+        f"The gap is also shown in single segments: {_places(view, single, side)}."
+        if single
+        else "",
+        f"Against {view.name(row, row.versus)}, a pooled gap is also shown for {series(others, 4)}."
+        * bool(others),
+        _below_the_screen(view, row),
         "The segments differ by more than chance, so read them one by one."
         * (view.beside(row, "heterogeneity").p_value <= ALPHA),
     )
@@ -114,25 +123,42 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
     )
 
 
+def _below_the_screen(view: View, pooled: Measure) -> str:
+    """The lowest impact ratios, of any group, in the segments where its gap is shown."""
+    gaps = view.by_segment(pooled.subject, "parity_difference", pooled.attribute)
+    shown = filter(view.is_significant, gaps if pooled.subject in view.chances else ())
+    ratios = (
+        view.beside(g, "impact_ratio", group=g.group if g.estimate < 0 else g.versus) for g in shown
+    )
+    below = sorted(
+        {r for r in ratios if screen(r) == "below"}, key=lambda r: (r.high, r.segment, r.group)
+    )
+    places = (f"{view.name(r)} in {view.segment_name(r)} ({RATIO(r.estimate)})" for r in below)
+    return f"Below the four-fifths screen: {series(places, SHOWN + 2)}." * bool(below)
+
+
 def _places(view: View, gaps: list[Measure], side: str) -> str:
     unit = view.difference(gaps[0].subject)
-    places = (f"{g.segment} ({unit(seen_from(side, g).estimate)}{unit.word})" for g in gaps)
+    places = (
+        f"{view.segment_name(g)} ({unit(seen_from(side, g).estimate)}{unit.word})" for g in gaps
+    )
     return series(places, SHOWN + 1)
 
 
 def _single(view: View, gaps: list[Measure]) -> Finding:
     subject, attribute = gaps[0].subject, gaps[0].attribute
-    segments, unit = list(dict.fromkeys(gap.segment for gap in gaps)), view.difference(subject)
+    segments, unit = list(dict.fromkeys(map(view.segment_name, gaps))), view.difference(subject)
 
     def stated(gap: Measure) -> str:
         seen = seen_from(gap.versus if view.harm(gap) < 0 else gap.group, gap)
         sides = f"{view.name(gap, seen.group)} against {view.name(gap, seen.versus)}"
-        return f"In {gap.segment} it is {unit.phrase(seen)} for {sides}."
+        return f"In {view.segment_name(gap)} it is {unit.phrase(seen)} for {sides}."
 
     return Finding(
         "segments",
         "bad",
-        f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in "
+        f"By {attribute}, a gap in the {rate_of(view, subject)} that the pooled figures miss is "
+        "shown in "
         f"{series(segments, SHOWN + 1)}, of {counted(len(view.segments), 'segment')}.",
         prose(*map(stated, gaps[:SHOWN]), "This allows for the number of segments tested."),
         about=("segments", subject, attribute),

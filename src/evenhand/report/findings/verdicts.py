@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from evenhand.model.measure import Measure
 from evenhand.report import gate_words
 from evenhand.report.claims import Tone, known
-from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.finding import UNSETTLED, Finding, prose
 from evenhand.report.significance import ALPHA, is_check_test
 from evenhand.report.subgroups import subgroups
 from evenhand.report.units import counted, sentence, series
@@ -75,5 +75,4 @@ def check_findings(view: View) -> Iterator[Finding]:
         tone: Tone = (
             "bad" if any(map(view.is_significant, rows)) else "unsure" if found else "plain"
         )
-        doubt = "Among all the tests in this report, chance could give one like it."
-        yield Finding("checks", tone, f"{headline}.", prose(detail, doubt * (tone == "unsure")))
+        yield Finding("checks", tone, f"{headline}.", prose(detail, UNSETTLED * (tone == "unsure")))

@@ -199,7 +199,8 @@ def left_out(view: View, subject: str, attribute: str) -> list[str]:
     blank = view.row(subject, "people_left_out")
     kind = "outcome" if view.subjects[subject].kind == "outcome" else "decision"
     people = counted(unknown.estimate, "person", "people")
-    also = f", and {counted(blank.estimate, 'person', 'people')} whose {kind} is blank"
+    why = "who did not reach this stage" if blank.has("not_reached") else f"whose {kind} is blank"
+    also = f", and {counted(blank.estimate, 'person', 'people')} {why}"
     return [
         f"Not in this table: {people} whose {attribute} is unknown{also * bool(blank.estimate)}."
     ]
