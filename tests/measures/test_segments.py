@@ -187,3 +187,12 @@ def test_copies_of_a_person_s_row_add_no_certainty():
     ).measures
     same, numbers = once.measure != "shortfall", ["estimate", "low", "high", "p_value"]
     np.testing.assert_allclose(thrice[same][numbers], once[same][numbers], rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize("outcome", [{"column": "pay", "better": "lower"}, None])
+def test_impact_ratios_do_not_depend_on_how_rivals_are_batched(monkeypatch, outcome):
+    table = random_table(0).assign(sex=lambda own: own.sex + (own.index % 3).astype(str))
+    data = {"protected": {"sex": {}}, "by": "unit", "outcome": outcome}
+    at_once = evenhand.audit(table, {"data": data, "decisions": HIRED}).measures
+    monkeypatch.setattr("evenhand.groups.formulas.rates.PAIRS", 1)
+    assert evenhand.audit(table, {"data": data, "decisions": HIRED}).measures.equals(at_once)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -61,26 +62,27 @@ class Results(StudyRecord):
 
     def report(self) -> str:
         """The report, as one HTML page."""
-        from evenhand.report.page import render
+        from evenhand.report.page import Contents, render
 
-        return render(self)
+        return render(Contents.of(self))
 
     def files(self) -> dict[str, bytes]:
         """The content of each file that `save` writes, by its path.
 
         A study's `dvc.yaml` never changes, so any further file goes in a folder that it lists.
         """
-        from evenhand.report.page import summary_page, tables
+        from evenhand.report.page import Contents, render, summary_page, tables
 
+        contents = Contents.of(self)
         plots, graphs = plot_data(self.measures), graph_files(self.measured.graphs)
         files: dict[str, str | bytes] = {
-            "report.html": self.report(),
+            "report.html": render(contents),
             "measures.csv": as_csv(self.measures),
             "summary.txt": f"{self}\n",
             "metrics.json": as_json(as_metrics(self.measures)),
             "gates.json": as_json([asdict(verdict) for verdict in self.gates]),
-            WORKBOOK: tables(self),
-            **({SUMMARY_PAGE: summary_page(self)} if self.study.about else {}),
+            WORKBOOK: tables(contents),
+            **({SUMMARY_PAGE: summary_page(contents)} if self.study.about else {}),
             **{f"plots/{name}.json": as_json(points) for name, points in plots.items()},
             **{f"graphs/{name}": text for name, text in graphs.items()},
         }
@@ -97,6 +99,10 @@ class Results(StudyRecord):
         write_results(Path(folder), self.files(), overwrite)
 
     def __repr__(self) -> str:
+        return self._summary
+
+    @cached_property
+    def _summary(self) -> str:
         from evenhand.report.terminal import summary
 
         return summary(self)

@@ -1,7 +1,9 @@
 """Every group measure of a subject, as rows: for everyone and each group, in each segment."""
 
-from collections.abc import Iterator, Mapping
-from math import isnan, nan
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, compress, repeat, starmap
+from math import nan
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from evenhand.model.people import UNKNOWN, GroupProbabilities, Groups, People
 from evenhand.model.subject import Subject
 from evenhand.study.data import Data
 
-SMALL = (Fact.of("small_group", share=SMALL_SHARE),)
+SMALL = Fact.of("small_group", share=SMALL_SHARE)
 
 
 def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Measure]:
@@ -88,29 +90,36 @@ def _rows(
     table: GroupTable, attribute: str, measures: Mapping[Definition, Estimates]
 ) -> Iterator[Measure]:
     """A group that has nobody in a segment has no rows there."""
-    labels, segments = table.groups.labels, table.segments.labels
+    labels, segments = (np.array(own.labels, object) for own in (table.groups, table.segments))
+    segment, code = cells = np.nonzero((table.people > 0) | (not table.segments.columns))
     is_small = table.people < SMALL_SHARE * table.people.sum(axis=1, keepdims=True)
-    for segment, code in np.argwhere((table.people > 0) | (not table.segments.columns)).tolist():
-        cell = segment, code
-        for entry, found in measures.items():
-            if entry.versus == "reference" and code == table.groups.reference:
-                continue
-            estimate, low, high = (end.item(cell) for end in found.intervals)
-            known = not isnan(estimate)
-            yield Measure(
-                entry.name,
-                *((estimate, low, high) if known else (nan, nan, nan)),
-                attribute=attribute,
-                group=labels[code],
-                segment=segments[segment],
-                versus="" if found.versus is None else labels[found.versus[segment]],
-                p_value=found.p_values.item(cell) if known and found.p_values is not None else nan,
-                flags=(
-                    *(flag for flag, on in found.flags if on[cell]),
-                    *SMALL * is_small.item(cell),
-                ),
-                reason=None if known else _reason(table, found, segment, code),
-            )
+    place = {"group": labels[code].tolist(), "segment": segments[segment].tolist()}
+
+    def of(entry: Definition, found: Estimates) -> Iterator[Measure]:
+        """The measure in every cell. Each field is made for all the cells at once."""
+        known = ~np.isnan(found.intervals.estimate[cells])
+        fields: dict[str, Iterable[Any]] = {
+            name: np.where(known, own[cells], nan).tolist()
+            for name, own in (found.intervals._asdict() | {"p_value": found.p_values}).items()
+            if own is not None
+        }
+        if found.versus is not None:
+            fields["versus"] = labels[found.versus[segment]].tolist()
+        fields["flags"] = flags = list[tuple[Fact, ...]]([()] * len(code))
+        for flag, on in (*found.flags, (SMALL, is_small)):
+            for at in np.flatnonzero(on[cells]).tolist():
+                flags[at] += (flag,)
+        fields["reason"] = reasons = list[Fact | None]([None] * len(code))
+        for at in np.flatnonzero(~known & has_row[entry]).tolist():
+            reasons[at] = _reason(table, found, segment.item(at), code.item(at))
+        fields |= place
+        alike = Measure(entry.name, attribute=attribute, subject=table.subject.name)
+        columns = (fields.get(name, repeat(value)) for name, value in alike._asdict().items())
+        return map(Measure._make, zip(*columns, strict=False))
+
+    has_row = {e: (code != table.groups.reference) | (e.versus != "reference") for e in measures}
+    by_cell = chain.from_iterable(zip(*starmap(of, measures.items()), strict=True))
+    return compress(by_cell, np.transpose(list(has_row.values())).ravel().tolist())
 
 
 def _reason(table: GroupTable, found: Estimates, segment: int, code: int) -> Fact | None:

@@ -184,5 +184,7 @@ CATALOGUE |= {
 
 def definition_of(measure: str) -> Definition | None:
     """None for a measure that a check plugin adds."""
+    if measure in CATALOGUE:
+        return CATALOGUE[measure]
     heads = (measure[: end + 1] for end, letter in enumerate(measure) if letter == ":")
-    return next(filter(None, map(CATALOGUE.get, (measure, *heads))), None)
+    return next(filter(None, map(CATALOGUE.get, heads)), None)

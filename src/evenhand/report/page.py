@@ -1,7 +1,8 @@
 """The report: one HTML file, which needs no script and asks for no other file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
+from typing import NamedTuple
 from zlib import crc32
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,7 +11,7 @@ from evenhand.report.answer import answer
 from evenhand.report.blocks import Block, Part, Picture, Table, Topic
 from evenhand.report.charts import svg
 from evenhand.report.findings import find
-from evenhand.report.findings.finding import TONE_WORDS
+from evenhand.report.findings.finding import TONE_WORDS, Finding
 from evenhand.report.sections import record
 from evenhand.report.sections.adjusted import adjusted
 from evenhand.report.sections.alternatives import alternatives
@@ -55,10 +56,21 @@ TEMPLATES.globals.update(dark_colours=svg.DARK, ink=svg.INK, paper=svg.PAPER, gr
 TEMPLATES.filters["anchor"] = lambda about: f"evidence-{crc32(repr(about).encode()):x}"
 
 
-def render(results: StudyRecord, framed: bool = False) -> str:
-    view = View(results)
-    sections = _sections(view)
-    findings = find(view)
+class Contents(NamedTuple):
+    """What the page and the workbook both set."""
+
+    view: View
+    sections: list[tuple[str, str, Part]]
+    findings: Sequence[Finding]
+
+    @classmethod
+    def of(cls, results: StudyRecord) -> "Contents":
+        view = View(results)
+        return cls(view, _sections(view), find(view))
+
+
+def render(contents: Contents, framed: bool = False) -> str:
+    view, sections, findings = contents
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
         subject=view.introduce(view.lead),
@@ -74,16 +86,15 @@ def render(results: StudyRecord, framed: bool = False) -> str:
     )
 
 
-def summary_page(results: StudyRecord) -> str:
+def summary_page(contents: Contents) -> str:
     """The summary alone, to publish."""
-    return TEMPLATES.get_template("summary.html").render(summary=summary(View(results)))
+    return TEMPLATES.get_template("summary.html").render(summary=summary(contents.view))
 
 
-def tables(results: StudyRecord) -> bytes:
+def tables(contents: Contents) -> bytes:
     """The report's tables and the measures, as an Excel workbook."""
-    view = View(results)
-    sections = [(label, section) for _, label, section in _sections(view)]
-    return workbook(find(view), sections, results.measures)
+    sections = [(label, section) for _, label, section in contents.sections]
+    return workbook(contents.findings, sections, contents.view.results.measures)
 
 
 def _sections(view: View) -> list[tuple[str, str, Part]]:
@@ -102,7 +113,8 @@ def _titles(blocks: Iterable[Block]) -> Iterator[tuple[Topic, str]]:
 
 def embed(results: StudyRecord) -> str:
     """The report inside a notebook's page, in a frame that keeps their styles apart."""
+    page = render(Contents.of(results), framed=True)
     return (
-        f'<iframe srcdoc="{escape(render(results, framed=True))}" title="Evenhand report" sandbox '
+        f'<iframe srcdoc="{escape(page)}" title="Evenhand report" sandbox '
         'style="width:100%;height:720px;border:1px solid #e3e7eb"></iframe>'
     )

@@ -55,7 +55,7 @@ class Unit:
             return ""
         if (row.low, row.high) == (-inf, inf):
             return "unbounded"
-        return f"{replace(self, sign='')(row.low)} to {self(row.high)}"
+        return f"{self(row.low).removesuffix(self.sign)} to {self(row.high)}"
 
     def phrase(self, row: Measure) -> str:
         """The estimate and its interval, for a sentence."""

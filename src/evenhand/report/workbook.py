@@ -36,11 +36,16 @@ def workbook(
     sheets = {"Findings": [_heading("Verdict", "Finding", "Detail")]}
     sheets["Findings"] += [_line(TONE_WORDS[f.tone], f.headline, f.detail) for f in findings]
     sheets |= {label: [*_rows([section], ())] for label, section in sections}
-    records = [_line(*values) for values in measures.itertuples(index=False)]
+    records = list(zip(*(_entries(column) for _, column in measures.items()), strict=True))
     for page, start in enumerate(range(0, len(records), SHEET_ROWS - 1), 1):
         rows = [_heading(*measures.columns), *records[start : start + SHEET_ROWS - 1]]
         sheets["Measures" + f" {page}" * (page > 1)] = rows
     return _written({name: rows for name, rows in sheets.items() if rows})
+
+
+def _entries(column: "pd.Series[Any]") -> Iterator[Entry]:
+    positions, values = column.factorize(use_na_sentinel=False)
+    return map(_line(*values.tolist()).__getitem__, positions.tolist())
 
 
 def _rows(blocks: Iterable[Block], under: tuple[str, ...]) -> Iterator[Row]:

@@ -1,7 +1,7 @@
 """The measures as a table, and the forms in which spreadsheets and DVC read it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import exp, isfinite, nan
 from typing import Any
 
@@ -31,10 +31,22 @@ NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 def as_frame(rows: Iterable[Measure]) -> pd.DataFrame:
     """Twelve digits are kept, so that a file and a frame hold the very same numbers."""
-    worded = [row._replace(note=_note(row)) for row in rows]
-    frame = pd.DataFrame(worded, columns=list(Measure._fields))[list(COLUMNS)]
-    frame[NUMBERS] = frame[NUMBERS].map(lambda number: float(f"{number:.12g}") + 0.0)
+    rows = list(rows)
+    frame = pd.DataFrame(rows, columns=list(Measure._fields))[list(COLUMNS)]
+    frame["note"] = list(map(_note, rows))
+    frame[NUMBERS] = frame[NUMBERS].apply(_each_distinct, args=(_rounded,))
     return frame
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.12g}") + 0.0
+
+
+def _each_distinct(column: "pd.Series[Any]", change: Callable[[Any], Any]) -> "pd.Series[Any]":
+    """Change each value that is not blank, at the cost of the distinct ones."""
+    positions, values = column.factorize()
+    changed = pd.Series([*map(change, values.tolist()), nan])
+    return changed.take(positions).set_axis(column.index)
 
 
 def _note(row: Measure) -> str:
@@ -74,7 +86,7 @@ def as_csv(frame: pd.DataFrame) -> str:
     """Any table as CSV in which users' text stays text."""
     safe = frame.rename(columns=lambda name: as_text_cell(str(name)))
     for name in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[name] = safe[name].map(lambda cell: as_text_cell(str(cell)), na_action="ignore")
+        safe[name] = _each_distinct(safe[name].map(str, na_action="ignore"), as_text_cell)
     return safe.to_csv(index=False, float_format="%.12g", lineterminator="\n")
 
 

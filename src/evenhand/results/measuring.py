@@ -67,7 +67,7 @@ def measure(
     whole = [subject.on_everyone(prepared.held_out) for subject in subjects]
     effects = explain(prepared.people, whole, graphs, study)
     rows = [
-        row._replace(subject=subject.name)
+        row if row.subject == subject.name else row._replace(subject=subject.name)
         for subject in subjects
         for row in _own_measures(people if subject.held_out else prepared.people, subject, study)
     ]

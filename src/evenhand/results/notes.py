@@ -129,6 +129,8 @@ def in_words(fact: Fact) -> str:
 
 def note_of(row: Measure, without: Collection[str] = ()) -> str:
     """The row's reason, its own note and its flags, except the flags of the given kinds."""
+    if not (row.reason or row.flags):
+        return row.note or ""
     reason = in_words(row.reason) if row.reason else ""
     flags = (in_words(flag) for flag in row.flags if flag.kind not in without)
     return "; ".join(dict.fromkeys(filter(None, (reason, row.note, *flags))))

@@ -25,13 +25,16 @@ def withhold(rows: Sequence[Measure], fewest: int) -> list[Measure]:
             key = subject, segment, attribute
             hidden[key] = hidden.get(key, int(people[subject, segment, "", ""])) - int(count)
     revealing = {key[:2] for key, count in hidden.items() if 0 < count < fewest}
+    few = {key for key, count in people.items() if 0 < count < fewest}
+    if not few and not revealing:
+        return list(rows)
 
     def reason(row: Measure) -> str:
         entry = definition_of(row.measure)
         if entry and entry.unit == "count":
             return ""
-        for group in {row.group, row.versus or row.group}:
-            if 0 < people.get((row.subject, row.segment, row.attribute, group), 0) < fewest:
+        for group in (row.group, row.versus or row.group):
+            if (row.subject, row.segment, row.attribute, group) in few:
                 return "withheld"
         is_total = entry and entry.unit in ("level", "gap") and not row.attribute
         return "withheld_total" if is_total and (row.subject, row.segment) in revealing else ""

@@ -18,6 +18,8 @@ ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THRE
 
 def printable(text: str) -> str:
     """Spell out the control characters in users' text, which a terminal would obey."""
+    if text.isprintable():
+        return text
     return "".join(c if _is_writing(c) else repr(c)[1:-1] for c in text)
 
 

@@ -1,5 +1,7 @@
 """Each group's rate or mean, and the gaps and ratios between them."""
 
+from typing import Any
+
 import numpy as np
 
 from evenhand.groups.formulas.base import formula, gap, level
@@ -11,6 +13,9 @@ from evenhand.model.measure import Fact
 
 MARKED_GAP = 0.05
 """The gap in mean pay within a category of workers that the EU's Directive 2023/970 asks about."""
+
+PAIRS = 50_000
+"""About how many pairs of a cell and a rival are compared at a time."""
 
 
 @formula
@@ -68,18 +73,7 @@ def impact_ratio(table: GroupTable) -> Estimates:
     lower = table.subject.better == "lower"
     best = np.where(candidates, -means.value if lower else means.value, -np.inf).argmax(axis=1)
     own, comparator = means.intervals(), means.of(best)
-    rivals = candidates.sum(axis=1, keepdims=True) - candidates
-    jointly, adverse = means.intervals(rivals), np.fmax if lower else np.fmin
-    low = high = np.where(candidates, 1, np.nan)
-    for code in np.flatnonzero(candidates.any(axis=0)):
-        rival = means.of(np.full(len(best), code))
-        is_rival = candidates[:, [code]] & (np.arange(table.shape[1]) != code)
-        # The low end exists even if nobody in the rival group is selected.
-        base = rival.value if table.subject.log else rival.value.clip(1e-300)
-        single = _ratio(table, own, rival.intervals()._replace(estimate=base))
-        joint = _ratio(table, jointly, rival.intervals(rivals))
-        low = np.where(is_rival, adverse(low, (joint if lower else single).low), low)
-        high = np.where(is_rival, adverse(high, (single if lower else joint).high), high)
+    low, high = _against_rivals(table)
     compared = candidates.any(axis=1) & ((table.people > 0).sum(axis=1) > 1)
     estimate = np.where(
         compared[:, None], _ratio(table, own, comparator.intervals()).estimate, np.nan
@@ -96,6 +90,39 @@ def impact_ratio(table: GroupTable) -> Estimates:
         np.arange(table.shape[1]) == best[:, None], np.nan, p_values(means, comparator)
     )
     return Estimates(Intervals(estimate, low, high), (means,), best, undefined, tests)
+
+
+def _against_rivals(table: GroupTable) -> tuple[Floats, Floats]:
+    """The ends of each cell's most adverse ratio to any other possible comparator.
+
+    Arrays here have three axes: the segments, the groups, and a batch of their rivals.
+    """
+    means, candidates = table[level], table.comparators
+    lower = table.subject.better == "lower"
+    adverse, count = np.fmax if lower else np.fmin, candidates.sum(axis=1, keepdims=True)
+    own, among_others, among_all = (means.intervals(n) for n in (1, count - 1, count))
+    # The low end exists even if nobody in the rival group is selected.
+    bases = own._replace(estimate=means.value if table.subject.log else means.value.clip(1e-300))
+
+    def across(found: Intervals, index: Any) -> Intervals:
+        return Intervals(*(end[index] for end in found))
+
+    def jointly(index: Any) -> Intervals:
+        ends = zip(across(among_others, index), across(among_all, index), strict=True)
+        return Intervals(*(np.where(candidates[..., None], *both) for both in ends))
+
+    low = high = np.where(candidates, 1, np.nan)
+    codes, batch = np.flatnonzero(candidates.any(axis=0)), max(1, PAIRS // max(low.size, 1))
+    for start in range(0, len(codes), batch):
+        some = codes[start : start + batch]
+        groups, rivals = np.s_[..., None], np.s_[:, None, some]
+        is_rival = candidates[rivals] & (np.arange(table.shape[1])[:, None] != some)
+        single = _ratio(table, across(own, groups), across(bases, rivals))
+        joint = _ratio(table, jointly(groups), jointly(rivals))
+        lows, highs = (joint.low, single.high) if lower else (single.low, joint.high)
+        low = adverse(low, adverse.reduce(np.where(is_rival, lows, np.nan), axis=2))
+        high = adverse(high, adverse.reduce(np.where(is_rival, highs, np.nan), axis=2))
+    return low, high
 
 
 def _ratio(table: GroupTable, a: Intervals, b: Intervals) -> Intervals:

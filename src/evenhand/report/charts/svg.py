@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import takewhile
+from functools import lru_cache
+from itertools import starmap, takewhile
 from unicodedata import east_asian_width
 
 from markupsafe import Markup, escape
@@ -40,11 +41,7 @@ EXCERPT = 640
 
 def tag(name: str, *children: str, **attributes: str | float | None) -> Markup:
     """An element. All but Markup is escaped, and `stroke_width` is written `stroke-width`."""
-    written = "".join(
-        f' {key.replace("_", "-")}="{_value(value)}"'
-        for key, value in attributes.items()
-        if value is not None
-    )
+    written = "".join(starmap(_attribute, attributes.items()))
     inside = "".join(map(safe, children))
     return Markup(f"<{name}{written}>{inside}</{name}>" if inside else f"<{name}{written}/>")
 
@@ -58,8 +55,12 @@ def safe(text: str) -> Markup:
     return escape(RIGHT_TO_LEFT.sub("\u2067\\g<0>\u2069", printable(text)))
 
 
-def _value(value: str | float) -> str:
-    return safe(value) if isinstance(value, str) else f"{round(value, 2):g}"
+@lru_cache(1 << 12, typed=True)
+def _attribute(key: str, value: str | float | None) -> str:
+    if value is None:
+        return ""
+    written = safe(value) if isinstance(value, str) else f"{round(value, 2) + 0:g}"
+    return f' {key.replace("_", "-")}="{written}"'
 
 
 def text(
