@@ -89,10 +89,11 @@ class Split:
         model = learner_for(training, study, study.decisions["tried"])
         return cls(study, prepared, training, prepared.measured(study), model)
 
-    def mitigated(self, seed=None):
+    def mitigated(self, seed=None, notes=None):
         """The chances of the held-out people. Another seed refits on the same training people."""
         decision = self.study.decisions["tried"]
         context = context_for(self.prepared, self.study, decision, decision.mitigation, "tried")
+        context.notes = [] if notes is None else notes
         rng = stream(self.study.seed if seed is None else seed, "mitigation")
         policy = decision.mitigation.fit(self.training, self.model, context, rng)
         return policy(self.new.without_outcome())
@@ -101,11 +102,12 @@ class Split:
         return self.model.fit(self.training)(people)
 
     def judge(self, chances):
-        """Held-out accuracy, and the least disparate impact of any group."""
+        """Held-out accuracy, and the least and greatest disparate impact of any group."""
         groups = groups_of(self.new)
-        rates = np.bincount(groups.codes, chances) / np.bincount(groups.codes)
+        rates = (np.bincount(groups.codes + 1, chances) / np.bincount(groups.codes + 1).clip(1))[1:]
         accuracy = 1 - np.abs(chances - self.new.labels).mean()
-        return accuracy, rates[groups.compared].min() / rates[groups.reference]
+        ratios = rates[groups.compared] / rates[groups.reference]
+        return accuracy, ratios.min(), ratios.max()
 
 
 def groups_of(people):

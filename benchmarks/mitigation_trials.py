@@ -17,12 +17,13 @@ SEEDS = range(5)
 
 def target(name, frame):
     mitigation = {"use": "target", "measure": "disparate_impact", "min": LEAST}
-    judged, shown = {"unmitigated": [], "target": []}, []
+    judged, shown, warned = {"unmitigated": [], "target": []}, [], 0
     for seed in SPLITS:
         split = Split.of(frame, DATA[name], mitigation, seed)
         training, new = split.training, split.new
         judged["unmitigated"].append(split.judge(split.scores(new) >= 0.5))
-        judged["target"].append(split.judge(split.mitigated()))
+        judged["target"].append(split.judge(split.mitigated(notes=(notes := []))))
+        warned += any("cannot promise" in note for note in notes)
         if name == "Adult":
             arrays = {
                 "scores": split.scores(training),
@@ -38,10 +39,12 @@ def target(name, frame):
             judged["OxonFair"] = [s.judge(c) for (s, _), c in zip(shown, answer[0], strict=True)]
         else:
             print(rivals.absent(rivals.oxonfair))
+    print(f"{name}: target said that it could not promise the bound in {warned} splits")
     for method, results in judged.items():
-        accuracy, impact = np.transpose(results)
+        accuracy, impact, highest = np.transpose(results)
+        held = (impact >= LEAST) & (highest <= 1 / LEAST)
         print(
-            f"{name}, {method}: held in {(impact >= LEAST).sum()} of {len(SPLITS)} splits; "
+            f"{name}, {method}: held both ways in {held.sum()} of {len(SPLITS)} splits; "
             f"mean disparate impact {impact.mean():.3f}, mean accuracy {accuracy.mean():.4f}"
         )
 
@@ -54,7 +57,7 @@ def adversarial(adult):
     else:
         print(rivals.absent(rivals.aif360_adversarial))
     for method, chances in runs.items():
-        accuracy, impact = np.transpose([split.judge(c) for c in chances])
+        accuracy, impact, _ = np.transpose([split.judge(c) for c in chances])
         print(
             f"Adult, adversarial, {method}, {len(SEEDS)} seeds: "
             f"disparate impact {impact.min():.2f} to {impact.max():.2f}, "
@@ -66,11 +69,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.mitigation_trials", description=__doc__)
     parser.add_argument("trial", choices=["target", "adversarial"])
     parser.add_argument("--data", type=Path, help="a folder with the larger tables")
+    parser.add_argument("--table", action="append", choices=list(DATA), help="by default, all")
     arguments = parser.parse_args()
     bench = Bench(arguments.data)
     if arguments.trial == "adversarial":
         adversarial(read("Adult", bench))
     else:
-        for name in DATA:
+        for name in arguments.table or DATA:
             if (frame := read(name, bench)) is not None:
                 target(name, frame)

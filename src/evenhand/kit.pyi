@@ -16,8 +16,8 @@ from .model.glm import LinkFunction as LinkFunction
 from .model.glm import dense_if_full as dense_if_full
 from .model.glm import fit_glm as fit_glm
 from .model.glm import sigmoid as sigmoid
-from .model.search import Candidate as Candidate
 from .model.search import CandidateKind as CandidateKind
+from .model.search import CandidateModel as CandidateModel
 from .model.search import Objection as Objection
 from .model.search import Search as Search
 from .model.settings import Settings as Settings

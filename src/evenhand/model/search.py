@@ -7,7 +7,7 @@ Objection = Literal["cost", "harm", "no_gain"]
 """It loses too much AUC; it lowers some attribute's lowest ratio; or chance explains its gain."""
 
 
-class Candidate(NamedTuple):
+class CandidateModel(NamedTuple):
     """One model that was tried. Its figures are cross-validated on the training people."""
 
     kind: CandidateKind | None
@@ -29,9 +29,9 @@ class Search(NamedTuple):
     """Of each attribute, the group with the lowest impact ratio under the decision's own model."""
     served: tuple[str, ...]
     """The attributes whose ratios it sought to raise. It only guarded the others."""
-    baseline: Candidate
-    candidates: tuple[Candidate, ...]
-    chosen: Candidate | None
+    baseline: CandidateModel
+    candidates: tuple[CandidateModel, ...]
+    chosen: CandidateModel | None
     max_loss: float
     """The share of the baseline's AUC that a candidate may lose."""
     people: int

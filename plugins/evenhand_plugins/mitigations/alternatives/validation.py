@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from evenhand import Context, Floats, Learner, People
 from evenhand.kit import (
-    Candidate,
+    CandidateModel,
     Ints,
     Objection,
     PairedChange,
@@ -98,7 +98,8 @@ class CrossValidation:
     def objection(self, found: Validated) -> Objection | None:
         """A gain must be shown, allowing for every candidate and pair of groups (Bonferroni).
 
-        So must the gap that it lessens. A model that reads the group has a small one by chance.
+        So must the gap that it lessens. A model that reads the group learns a small one by chance,
+        which about doubles that gap's variance.
         """
         if self.excess_loss(found) > 0:
             return "cost"
@@ -108,13 +109,15 @@ class CrossValidation:
         tests = len(self.tried) * max(2, int(sizes @ (sizes - 1)))
         before, after, error = found.large
         z = NormalDist().inv_cdf(1 - ALPHA / tests)
-        shown = (after - before > z * error) & (1 - before > z * self.gap_errors)
+        shown = (after - before > z * error) & (1 - before > z * 2**0.5 * self.gap_errors)
         return None if shown[self.served].any() and self.gain(found) > 0 else "no_gain"
 
-    def candidate(self, found: Validated) -> Candidate:
+    def candidate(self, found: Validated) -> CandidateModel:
         kind, dropped, options, penalty = found.recipe
         ratios, objection = tuple(found.large.after.tolist()), kind and self.objection(found)
-        return Candidate(kind, float(found.auc.after), ratios, dropped, options, penalty, objection)
+        return CandidateModel(
+            kind, float(found.auc.after), ratios, dropped, options, penalty, objection
+        )
 
     def lowest_groups(self) -> tuple[str, ...]:
         """Under the baseline."""

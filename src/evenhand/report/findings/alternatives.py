@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from evenhand.model.search import Candidate, Search
+from evenhand.model.search import CandidateModel, Search
 from evenhand.report.claims import direction, known, one_of
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.units import AUC_CHANGE, COUNT, PERCENT, RATIO_CHANGE, counted, series
@@ -39,18 +39,18 @@ def searched(search: Search) -> str:
     )
 
 
-def recipe(candidate: Candidate) -> str:
+def recipe(candidate: CandidateModel) -> str:
     """How a candidate differs from the decision's own model."""
-    options = ", ".join(f"{name} {value}" for name, value in candidate.options)
+    options = ", ".join(f"{name} = {value}" for name, value in candidate.options)
     parts = (
         candidate.dropped and f"without {series(candidate.dropped, 20)}",
         candidate.penalty and f"with a penalty of {candidate.penalty:g} on the gap",
-        options and f"with {options}",
+        options and f"with the option{'s' * (len(candidate.options) > 1)} {options}",
     )
     return "; ".join(part for part in parts if isinstance(part, str) and part) or "as it is"
 
 
-def _found(view: View, name: str, search: Search, chosen: Candidate) -> Finding:
+def _found(view: View, name: str, search: Search, chosen: CandidateModel) -> Finding:
     """The held-out people test the groups that were lowest in training, and no others."""
     lowest = dict(zip(search.attributes, search.lowest, strict=True))
     changes = {

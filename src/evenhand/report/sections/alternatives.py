@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from math import nan
 
-from evenhand.model.search import Candidate, Search
+from evenhand.model.search import CandidateModel, Search
 from evenhand.report.blocks import Block, Cell, Column, Part, Picture, Table, words
 from evenhand.report.charts.scatter import Axis, Point, frontier, scatter
 from evenhand.report.charts.svg import BLUE, GREEN, INK, OCHRE, RED
@@ -31,7 +31,7 @@ def _blocks(name: str, search: Search) -> Iterator[Block]:
 def _frontier(name: str, search: Search, attribute: str) -> Picture:
     index = search.attributes.index(attribute)
 
-    def point(candidate: Candidate, label: str, colour: str) -> Point:
+    def point(candidate: CandidateModel, label: str, colour: str) -> Point:
         x, y = (candidate.ratios[index], nan, nan), (candidate.auc, nan, nan)
         return Point(label, x, y, colour)
 
@@ -60,7 +60,7 @@ def _frontier(name: str, search: Search, attribute: str) -> Picture:
 def _candidates(search: Search) -> Table:
     every = [search.baseline, *search.candidates]
 
-    def verdict(candidate: Candidate) -> str:
+    def verdict(candidate: CandidateModel) -> str:
         if candidate.objection:
             return f"It {OBJECTIONS[candidate.objection]}"
         return "Chosen" if candidate == search.chosen else "Allowed" if candidate.kind else ""
