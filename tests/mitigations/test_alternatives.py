@@ -11,7 +11,7 @@ from sklearn.preprocessing import OneHotEncoder
 import evenhand
 from evenhand import Groups, People, StudyError
 from evenhand.kit import auc_change, impact_ratio_changes
-from tests.support import prepared, row
+from tests.support import row
 
 USE = {"use": "alternatives", "trials": 4}
 
@@ -26,11 +26,12 @@ def table(rows=8000, seed=0, shift=1.5):
     return pd.DataFrame(groups | {"skill": skill, "postcode": postcode, "outcome": outcome * 1})
 
 
-def audit(frame, options=None, seed=0, **decision):
+def audit(frame, options=None, seed=0, holdout=0.3, **decision):
     plain = {"model": {"use": "logistic"}, "features": ["sex", "skill", "postcode"]} | decision
     data = {
         "outcome": {"column": "outcome", "favorable": 1},
         "protected": {"sex": {"reference": "m"}, "race": {"reference": "w"}},
+        "holdout": holdout,
     }
     fair = plain | {"mitigation": USE | (options or {})}
     plain.pop("attribute", None)
@@ -69,6 +70,17 @@ def test_its_choice_keeps_its_word_on_fresh_people(found):
     assert row(found.measures, "fair", "reads_protected").estimate == 0
 
 
+def test_a_forest_that_knows_its_training_people_by_heart_keeps_its_rate_too():
+    forest = {"use": "random-forest", "trees": 20, "min_leaf": 1}
+    results = audit(
+        table(4000), {"kinds": ["features"], "max_loss": 0.2}, model=forest, threshold=0.7
+    )
+    assert search_of(results).chosen
+    fresh = table(10_000, seed=1)
+    plain, fair = (results.policy(n).predict_proba(fresh)[:, 1].mean() for n in ("plain", "fair"))
+    assert fair == pytest.approx(plain, abs=0.02)
+
+
 def test_the_report_says_what_was_searched(found):
     search = search_of(found)
     assert {c.kind for c in search.candidates} == {"features", "hyperparameters", "penalty"}
@@ -84,12 +96,15 @@ def test_the_same_seed_gives_the_same_search_on_any_number_of_cores(found, monke
     assert search_of(audit(table(), threshold=0.6)) == search_of(found)
 
 
-def test_the_held_out_people_have_no_part_in_the_choice(found):
-    frame = table()
-    _, ready = prepared(frame, found.provenance["parameters"])
-    frame.loc[ready.held_out, "outcome"] = 1 - frame.outcome[ready.held_out]
-    frame.loc[ready.held_out, "postcode"] = 0
-    assert search_of(audit(frame, threshold=0.6)) == search_of(found)
+def test_the_held_out_people_have_no_part_in_the_choice():
+    frame, split = (
+        table(2000).assign(part=["train", "test"] * 1000),
+        {"column": "part", "test": ["test"]},
+    )
+    changed, held_out = frame.copy(), frame.part == "test"
+    changed.loc[held_out, "outcome"] = 1 - frame.outcome[held_out]
+    changed.loc[held_out, "postcode"] = 0
+    assert search_of(audit(changed, holdout=split)) == search_of(audit(frame, holdout=split))
 
 
 def test_under_top_it_fills_the_same_seats_and_can_leave_the_group_out_of_training():

@@ -24,12 +24,6 @@ def folds_of(people: People, folds: int, rng: np.random.Generator) -> Ints:
     return fold[person]
 
 
-def overfits(people: People, seen: Floats, unseen: Floats) -> bool:
-    """Given their scores from a fit that saw them, and from one that did not."""
-    inside, outside = (people.weight @ (scores - people.labels) ** 2 for scores in (seen, unseen))
-    return bool(outside > OVERFIT * inside)
-
-
 class TuningScores(NamedTuple):
     scorer: Scorer
     """The model, fitted on all the people."""
@@ -48,7 +42,10 @@ class TuningScores(NamedTuple):
         def out_of_fold(k: int) -> Floats:
             return model.fit(people.take(fold != k))(people.take(fold == k))
 
-        if overfits(people.take(fold == 0), scores[fold == 0], unseen := out_of_fold(0)):
+        def error(scores: Floats) -> float:
+            return float(people.weight[fold == 0] @ (scores - people.labels[fold == 0]) ** 2)
+
+        if error(unseen := out_of_fold(0)) > OVERFIT * error(scores[fold == 0]):
             scores = np.empty(len(people))
             for k, part in enumerate([unseen, *in_parallel(out_of_fold, range(1, FOLDS))]):
                 scores[fold == k] = part

@@ -29,6 +29,8 @@ class Search(NamedTuple):
     """Of each attribute, the group with the lowest impact ratio under the decision's own model."""
     served: tuple[str, ...]
     """The attributes whose ratios it sought to raise. It only guarded the others."""
+    raised: tuple[str, ...]
+    """Those for which the chosen model's gain was shown on the training people."""
     baseline: CandidateModel
     candidates: tuple[CandidateModel, ...]
     chosen: CandidateModel | None

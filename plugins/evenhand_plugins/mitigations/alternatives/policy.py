@@ -1,15 +1,20 @@
 """Run the search, record it, and refit its choice on all the training people."""
 
+from itertools import compress
+
 import numpy as np
 from pydantic import ValidationError
 
 from evenhand import Context, Floats, Learner, People, Policy, Scorer, StudyError
-from evenhand.kit import Search, top_chances
+from evenhand.kit import Search, auc_change, top_chances
 from evenhand_plugins.mitigations.alternatives import Alternatives
 from evenhand_plugins.mitigations.alternatives.search import drop_features, penalise, tune
 from evenhand_plugins.mitigations.alternatives.validation import CrossValidation
 from evenhand_plugins.mitigations.groups import FEWEST_WITH_OUTCOME
-from evenhand_plugins.mitigations.tuning import folds_of, overfits
+from evenhand_plugins.mitigations.tuning import folds_of
+
+BY_HEART = 0.03
+"""A model whose AUC is this much higher on its training people scores new ones differently."""
 
 
 def fit_policy(
@@ -46,7 +51,8 @@ def fit_policy(
     search = Search(
         attributes,
         validation.lowest_groups(),
-        tuple(name for name, served in zip(attributes, validation.served, strict=True) if served),
+        tuple(compress(attributes, validation.served)),
+        tuple(compress(attributes, validation.raised(best))) if best else (),
         validation.candidate(validation.baseline),
         tuple(map(validation.candidate, tried)),
         validation.candidate(best) if best else None,
@@ -60,7 +66,9 @@ def fit_policy(
         return model.decide(scorer)
 
     def honest(scorer: Scorer, unseen: Floats) -> Floats:
-        return unseen if overfits(sample, seen := scorer(sample), unseen) else seen
+        """Its own scores, unless it knows these people by heart: a fold's have another scale."""
+        auc = auc_change(sample, unseen, seen := scorer(sample))
+        return unseen if auc.after - auc.before > BY_HEART else seen
 
     selected = model.decide(lambda _: honest(plain, validation.scores))(sample)
     rate = float(np.average(selected, weights=sample.weight))

@@ -10,6 +10,7 @@ from tqdm import tqdm
 
 from evenhand import Context, Floats, Learner, People
 from evenhand.kit import (
+    Bools,
     CandidateModel,
     Ints,
     Objection,
@@ -91,26 +92,29 @@ class CrossValidation:
         return float((1 - self.max_loss) * found.auc.before - found.auc.after + found.auc.error)
 
     def harms(self, found: Validated) -> bool:
-        """Whether any attribute's lowest ratio falls beyond chance."""
-        z = NormalDist().inv_cdf(1 - ALPHA)
+        """Whether any attribute's lowest ratio falls beyond chance, allowing for their number."""
+        z = NormalDist().inv_cdf(1 - ALPHA / 2 / len(self.comparators))
         return any((c.before - c.after > z * c.error).any() for c in (found.large, found.judged))
 
-    def objection(self, found: Validated) -> Objection | None:
-        """A gain must be shown, allowing for every candidate and pair of groups (Bonferroni).
+    def raised(self, found: Validated) -> Bools:
+        """The attributes with a shown gain, allowing for every candidate and pair (Bonferroni).
 
-        So must the gap that it lessens. A model that reads the group learns a small one by chance,
-        which about doubles that gap's variance.
+        The gap that it lessens must be shown too. A model that reads the group learns a small one
+        by chance, which about doubles that gap's variance.
         """
-        if self.excess_loss(found) > 0:
-            return "cost"
-        if self.harms(found):
-            return "harm"
         sizes = np.array([large.sum() for large in self.comparators.values()])[self.served]
         tests = len(self.tried) * max(2, int(sizes @ (sizes - 1)))
         before, after, error = found.large
         z = NormalDist().inv_cdf(1 - ALPHA / tests)
-        shown = (after - before > z * error) & (1 - before > z * 2**0.5 * self.gap_errors)
-        return None if shown[self.served].any() and self.gain(found) > 0 else "no_gain"
+        shown: Bools = (after - before > z * error) & (1 - before > z * 2**0.5 * self.gap_errors)
+        return shown & self.served
+
+    def objection(self, found: Validated) -> Objection | None:
+        if self.excess_loss(found) > 0:
+            return "cost"
+        if self.harms(found):
+            return "harm"
+        return None if self.raised(found).any() and self.gain(found) > 0 else "no_gain"
 
     def candidate(self, found: Validated) -> CandidateModel:
         kind, dropped, options, penalty = found.recipe

@@ -58,7 +58,7 @@ def _found(view: View, name: str, search: Search, chosen: CandidateModel) -> Fin
     }
     signs = {a: direction(one_of(row, len(changes))) for a, row in changes.items()}
     auc, allowed = view.row(name, "improvement:auc"), search.max_loss * search.baseline.auc
-    gains = [attribute for attribute in search.served if signs[attribute] > 0]
+    gains = [attribute for attribute in search.raised if signs[attribute] > 0]
     confirmed = gains and min(signs.values()) >= 0 and auc.high >= -allowed
     headline = (
         f"{name} is a less discriminatory alternative, by {series(gains)}."
