@@ -11,7 +11,7 @@ from evenhand.report.sheet import sheet
 from evenhand.report.view import View
 from evenhand.results.record import StudyRecord
 
-GRAPH = 780
+GRAPH = 720
 """Wider than the other excerpts, to leave its boxes room for names."""
 
 
