@@ -11,6 +11,7 @@ data:
 
 decisions: {}
 
-# This employer would fail a gate that allows like people a gap of 5%. Uncomment it to see.
-# gates:
-#   equal_pay: {subject: outcome, measure: adjusted_gap, min: -0.05, max: 0.05}
+gates:
+  everyone_counted: {subject: outcome, measure: people_left_out, max: 0}
+  # This employer would fail a gate that allows like people a gap of 5%. Uncomment it to see.
+  # equal_pay: {subject: outcome, measure: adjusted_gap, min: -0.05, max: 0.05}
