@@ -3,16 +3,18 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.special import ndtri
 
 import evenhand
 from benchmarks.bench_causal import REMOVED, adult_study, estimates, true_effects
-from benchmarks.worlds import WORLDS
+from benchmarks.worlds import WORLDS, covariates, noise
 from evenhand import StudyError
+from evenhand.decisions.decide import decide
 from evenhand.testing import sample_study, sample_table
 from tests.effects.studies import by_measure, with_causal
-from tests.support import row
+from tests.support import prepared, row
 
 CAUSAL = {"model": {"use": "logistic"}, "mitigation": {"use": "causal"}}
 
@@ -30,9 +32,23 @@ def test_among_few_people_it_leaves_under_a_fifth_of_a_continuous_proxys_effect(
     world = replace(
         WORLDS["confounded"], home=lambda a, c, u: 0.3 * c["skill"] - 0.8 * a + ndtri(u)
     )
-    runs = [true_effects(world, 3000, seed, 10_000).proxy_effect for seed in range(3)]
-    mean = sum(runs) / len(runs)
-    assert abs(mean.causal) < -mean.unmitigated / 5
+    rng, features = np.random.default_rng(0), ["sex", "age", "town", "skill", "home", "hours"]
+    columns, noises = covariates(rng, 8000), noise(rng, 8000)
+
+    def proxy_effect(seed, **mitigation):
+        decision = {"model": {"use": "boosted-trees"}, "features": features} | mitigation
+        params = world.study() | {"seed": seed, "decisions": {"d": decision}}
+        study, people = prepared(world.table(np.random.default_rng(seed), 3000), params)
+        policy, rates = decide(people, study, "d")[1].policy, []
+        for groups in ([1, 0, 0], [1, 1, 0]):
+            frame = pd.DataFrame(world.unfold(columns, noises, groups)).assign(sex="m")
+            frame = frame.astype({"town": str}).astype({"town": "category", "sex": "category"})
+            rates.append(policy(evenhand.People(frame, {}, np.ones(8000))).mean())
+        return rates[1] - rates[0]
+
+    # One run's error is about as large as the bound, so it takes many.
+    left = np.mean([proxy_effect(seed, mitigation={"use": "causal"}) for seed in range(12)])
+    assert abs(left) < -np.mean([proxy_effect(seed) for seed in range(12)]) / 5
 
 
 def test_under_top_it_keeps_the_share():
