@@ -21,3 +21,10 @@ def test_only_a_shown_gap_gives_its_follow_up_the_whole_level(raw, shown):
     every = rows(raw)
     level = Significance(every, ["sex", *"abcde"], []).level(every[1])
     assert level == pytest.approx(0.05 if shown else 0.04 / 12)
+
+
+@pytest.mark.parametrize(("raw", "level"), [(1e-6, 0.05), (0.2, 0.01)])
+def test_a_mitigation_of_a_shown_gap_has_the_whole_level(raw, level):
+    before = rows(raw)[0]
+    after = before._replace(subject="fairer", p_value=0.03)
+    assert Significance([before, after], ["sex"], ["fairer"]).level(after) == pytest.approx(level)

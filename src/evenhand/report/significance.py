@@ -21,7 +21,8 @@ from evenhand.model.measure import Measure
 
 ALPHA = 0.05
 SHARES = {False: 0.8, True: 0.2}
-"""Of ALPHA, by whether the subject is mitigated, so that adding a mitigation erases no finding."""
+"""Of ALPHA, by whether the subject is mitigated, so that adding a mitigation erases no finding.
+Once the others show a gap, the mitigated subjects have all of it."""
 FOLLOW_UPS = ("adjusted_gap", "total_direct_effect", "proxy_effect", "pooled_gap")
 Question = tuple[str, str, str]
 """A subject, a measure and an attribute."""
@@ -49,7 +50,9 @@ class Significance:
             tests[asked], sizes[asked] = [min(_adjusted(own))], 1
         intersections = {asked[2] for asked in tests} - {*protected, ""}
         self._levels: dict[Question, float] = {}
-        for is_mitigated, share in SHARES.items():
+        for is_mitigated in (False, True):
+            is_parity = not any(min(tests[asked]) <= level for asked, level in self._levels.items())
+            share = SHARES[is_mitigated] if is_parity else 1
             weights = {
                 asked: 0.5 / len(intersections) if asked[2] in intersections else 1.0
                 for asked in tests

@@ -25,6 +25,8 @@ def gap_findings(view: View) -> Iterator[Finding]:
             yield from _missed(view, subject, attribute)
     for attribute in view.references:
         yield from _mitigated(view, attribute)
+    for attribute in view.protected:
+        yield from _missed_after_mitigation(view, attribute)
 
 
 def _intersections(view: View, subject: str) -> Iterator[Finding]:
@@ -231,7 +233,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             continue
         verdict = {
             "bad": "a gap remains",
-            "unsure": "a gap is neither shown nor ruled out",
+            "unsure": "a gap may remain, and this is not settled",
             "plain": "every group that can be judged is within four fifths",
             "good": "no gap is shown, and every group is within four fifths",
         }[tone]
@@ -258,5 +260,18 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             tone,
             headline,
             prose(f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest), *caveats),
+            about=("side by side", attribute),
+        )
+
+
+def _missed_after_mitigation(view: View, attribute: str) -> Iterator[Finding]:
+    found = {name: f for name in view.mitigated for f in _missed(view, name, attribute)}
+    if found:
+        yield Finding(
+            "gap",
+            "bad",
+            f"By {attribute}, people with the favourable outcome are selected at unequal rates "
+            f"under {series(found, 8)}.",
+            prose(*map(str, list(found.values())[:2])),
             about=("side by side", attribute),
         )
