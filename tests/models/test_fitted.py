@@ -14,6 +14,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 
 from evenhand import Mitigation, StudyError, audit
 from evenhand.host import parse_study, read_table
+from evenhand.people.cell_types import CellType
 from evenhand.testing import sample_table
 from tests.support import row
 
@@ -72,6 +73,73 @@ def test_the_decisions_are_the_model_s_own_from_any_kind_of_table(form, tmp_path
     assert rates(results) == rates_of(expected)
     assert (results.policy("d").predict(written(TEST, "new")) == expected).all()
     assert row(results.measures, "d", "reads_protected").estimate == 0
+
+
+def from_csv(frame, folder):
+    frame.to_csv(folder / "table.csv", index=False)
+    return read_table(folder / "table.csv", parse_study({"data": DATA}).data)
+
+
+def with_code(frame, cell):
+    return frame.assign(code=[*frame.code[:2], cell, *frame.code[3:]])
+
+
+def test_new_people_s_codes_reach_the_model_as_audited_or_are_refused(tmp_path):
+    policy, expected = run().policy("d"), MODEL.predict(TEST[FEATURES]) == "yes"
+    for kind in (str, float, "category"):
+        assert (policy.predict(TEST.astype({"code": kind})) == expected).all()
+    with pytest.raises(StudyError, match=r"row 4 of 'code' has 'unknown'.* whole numbers"):
+        policy.predict(from_csv(with_code(TEST, "unknown"), tmp_path))
+
+
+def test_a_study_whose_codes_the_model_knows_in_another_type_is_refused(tmp_path):
+    with pytest.raises(StudyError, match=r"'code' as numbers.* Row 4 has 'unknown'"):
+        run(table=from_csv(with_code(TABLE, "unknown"), tmp_path))
+    padded = TABLE.assign(code=TABLE.code.map("{:03}".format))
+    model = pipeline(RidgeClassifier()).fit(padded[FEATURES], padded.hired)
+    with pytest.raises(StudyError, match="'code' as text with leading zeros"):
+        run(model, from_csv(padded, tmp_path))
+
+
+DAYS = pd.to_datetime(["2026-01-02", "2026-03-04"])
+
+
+@pytest.mark.parametrize(
+    ("audited", "given", "expected"),
+    [
+        (pd.Series([1, 2]), ["2", 1.0], [2, 1]),
+        (pd.Series([1, 2]), [1, None], "row 1 .* is blank"),
+        (pd.Series([1, 2]), [1, 2.5], "row 1 .* has 2.5"),
+        (pd.Series([1, 2], dtype="int8"), [1, 300], "row 1 .* has 300"),
+        (pd.Series([1, 2], dtype="Int64"), ["1", ""], [1, None]),
+        (pd.Series([1.5, 2]), ["1", "NA"], [1, None]),
+        (pd.Series([1.5, 2]), [None, None], [None, None]),
+        (pd.Series(["01", "10"]), [1.0, None, 10.0], ["01", None, "10"]),
+        (pd.Series(["01", "10"]), ["01", "07"], ["01", "07"]),
+        (pd.Series(["01", "10"]), ["10", "1"], "row 1 .* such as '01'"),
+        (pd.Series(["01", "1"]), [1], "row 0 .* text"),
+        (pd.Series(["NA", "EU"]), ["NA", ""], ["NA", None]),
+        (pd.Series(["True", "False"]), [False], ["False"]),
+        (pd.Series([True, False]), ["False", "TRUE", 0], [False, True, False]),
+        (pd.Series([True, False]), ["True", "maybe"], "row 1 .* true or false"),
+        (pd.Series([True, np.nan]), ["False", ""], [False, np.nan]),
+        (pd.Series(DAYS), ["2026-03-04", ""], [DAYS[1], None]),
+        (pd.Series(DAYS), ["2026-03-04", "03/04/2026"], "row 1 .* dates"),
+        (pd.Series(DAYS.date), DAYS, DAYS.date),
+        (pd.Series(["2026-01-02"]), DAYS[:1], ["2026-01-02"]),
+        (pd.Series([1, 2], dtype="category"), ["2", ""], [2, None]),
+        (pd.Series(["b", "a"], dtype="category"), ["b"], ["b"]),
+    ],
+)
+def test_each_new_cell_takes_the_audited_type(audited, given, expected):
+    def cast():
+        return CellType.of(audited, ()).cast(pd.Series(given), True, ".")
+
+    if isinstance(expected, str):
+        with pytest.raises(StudyError, match=expected):
+            cast()
+    else:
+        pd.testing.assert_series_equal(cast(), pd.Series(expected, dtype=audited.dtype))
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.decisions.fitted import unless_given
+from evenhand.decisions.misread import check_types
 from evenhand.decisions.recorded import runs_against
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, unknown
@@ -58,6 +59,8 @@ class Deployed:
             inherited = outcome.better if outcome else None
             deployed = cls(decision, model, estimator, examples, None, decision.better or inherited)
         deployed._check_keys(key)
+        cells = deployed._cells(people).set_axis(people.frame.index)
+        check_types(cells, deployed._scores, f"{key}.model")
         stated = model.favorable or decision.better
         if not (stated or deployed.is_amount) and runs_against(
             deployed.values(people), people, outcome
@@ -130,13 +133,15 @@ class Deployed:
         return 0.5 if (selected == (scores >= 0.5)).all() else scores[selected].min(initial=1)
 
     def _predicted(self, people: People) -> Floats:
+        return self._scores(self._cells(people))
+
+    def _scores(self, cells: pd.DataFrame) -> Floats:
         with calling(self.model):
-            cells = self._cells(people)
             if self.place is not None:
                 scores = class_scores(self.estimator, cells, self.place)
-                return checked_chances(self.model, scores, len(people))
+                return checked_chances(self.model, scores, len(cells))
             predicted = self.estimator.predict(as_expected(self.estimator, cells))
-            return self.sign * np.asarray(predicted, dtype=np.float64).reshape(len(people))
+            return self.sign * np.asarray(predicted, dtype=np.float64).reshape(len(cells))
 
     def _cells(self, people: People) -> pd.DataFrame:
         assert people.originals

@@ -109,7 +109,8 @@ def prepare(
     else:
         held_out, said = random_split(people, data, data.holdout, study.seed), []
     intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks, *said))
-    return Prepared(people, held_out, intake, Profile.of(people, data, parser.date_orders))
+    profile = Profile.of(people, data, parser.date_orders, source)
+    return Prepared(people, held_out, intake, profile)
 
 
 def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from pandas.api.types import is_string_dtype
 
 from evenhand.model.arrays import Ints
 from evenhand.model.people import UNKNOWN, Groups, People
+from evenhand.people.cell_types import CellType
 from evenhand.people.groups import intersect, sort_by
 from evenhand.people.identity import hashed_ids, id_texts
-from evenhand.people.originals import read_originals
+from evenhand.people.originals import cell_types, read_originals
 from evenhand.study.data import Data
 from evenhand.study.values import DateOrder
 from evenhand.tables.columns import check_columns
@@ -33,11 +33,13 @@ class Profile:
     features: tuple[str, ...]
     dates: Mapping[str, DateOrder | None]
     """The columns of dates, each with the order of its days and months."""
-    originals: Mapping[str, bool]
-    """The columns of pretrained models, and whether each was text."""
+    originals: Mapping[str, CellType]
+    """The columns of pretrained models, as the models had them."""
 
     @classmethod
-    def of(cls, people: People, data: Data, dates: Mapping[str, DateOrder | None]) -> "Profile":
+    def of(
+        cls, people: People, data: Data, dates: Mapping[str, DateOrder | None], source: Source
+    ) -> "Profile":
         levels = {
             str(name): None if column.dtype == float else tuple(column.cat.categories)
             for name, column in people.frame.items()
@@ -45,8 +47,7 @@ class Profile:
         }
         nobody = np.empty(0, dtype=np.intp)
         groups = {name: replace(own, codes=nobody) for name, own in people.groups.items()}
-        cells = people.originals.cells.items() if people.originals else ()
-        originals = {str(name): is_string_dtype(column.dtype) for name, column in cells}
+        originals = cell_types(people.originals, source, data) if people.originals else {}
         return cls(data, levels, groups, people.features, dates, originals)
 
 
@@ -92,8 +93,7 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
     people = People(frame, groups, np.ones(len(frame)), None, profile.features, ids=ids)
     if kept := [name for name in profile.originals if name in typed]:
         cells = table.iloc[:, [positions[name] for name in kept]].set_axis(kept, axis=1)
-        texts = [name for name in kept if profile.originals[name]]
-        originals = read_originals(cells, frame[kept], source, profile.data, texts)
+        originals = read_originals(cells, frame[kept], source, profile.data, profile.originals)
         people = replace(people, originals=originals)
     return NewPeople(people, unseen)
 
