@@ -61,6 +61,13 @@ class DvcStage:
     def is_stale(self) -> bool:
         return bool(self._stage.changed())
 
+    def is_behind(self) -> bool:
+        """Whether its command or files differ from those of its last run. This needs no lock."""
+        if not self.commands or self.frozen:
+            return False
+        stage = self._stage
+        return bool(stage.changed_stage() or any(f.status() for f in (*stage.deps, *stage.outs)))
+
     def track(self) -> None:
         """Record the present state of tracked data or of a frozen stage, and run no command."""
         self._stage.run()
@@ -121,14 +128,28 @@ class DvcProject:
     def plan(self, file: Path) -> tuple[list[DvcStage], nx.DiGraph]:
         """The stages that `dvc repro` would consider, and edges to those that each waits for.
 
-        Those of a larger project around the study are left to that project.
+        Those of a larger project around the study are left to that project: see `check_upstream`.
         """
         _check_lock_file(file.with_suffix(".lock"))
         with dvc_errors():
-            graph = get_active_graph(self._repo.index.graph)
-            planned = plan_repro(graph, self._repo.stage.collect(str(file)))
+            graph, planned = self._planned(file)
             stages = {s: DvcStage(s) for s in planned if Path(s.path).is_relative_to(file.parent)}
         return list(stages.values()), nx.relabel_nodes(graph.subgraph(stages), stages)
+
+    def check_upstream(self, file: Path) -> None:
+        """Refuse if `dvc repro` would first run a stage of the project around the study."""
+        with dvc_errors():
+            for stage in self._planned(file)[1]:
+                if not Path(stage.path).is_relative_to(file.parent) and DvcStage(stage).is_behind():
+                    name = f"{stage.path_in_repo}:{stage.name}"
+                    raise StudyError(
+                        f"the study depends on the stage {name}, which is out of date. "
+                        f"Run `dvc repro {name}` in {self.root}, and then run this again"
+                    )
+
+    def _planned(self, file: Path) -> tuple[nx.DiGraph, list[Any]]:
+        graph = get_active_graph(self._repo.index.graph)
+        return graph, plan_repro(graph, self._repo.stage.collect(str(file)))
 
     def config_for_copy(self, scratch: Path) -> dict[str, Any]:
         """The settings with which a copy that has no git shares this cache and these remotes."""

@@ -5,6 +5,7 @@ from .model.comparators import possible_comparators as possible_comparators
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint
+from .pipeline.upstream import check_dependencies as check_dependencies
 from .report.charts.scatter import frontier as frontier
 from .results.export import as_csv as as_csv
 from .results.export import from_text_cell as from_text_cell

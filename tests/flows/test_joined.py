@@ -1,19 +1,33 @@
 """A study that has joined a larger DVC project."""
 
+from unittest.mock import Mock
+
+import pytest
+from dvc.repo import Repo
+
+from evenhand import StudyError
 from evenhand.cli import main
 from evenhand.testing import sample_table
 from evenhand_flows.home import Home
+from evenhand_flows.stages.pipeline import Pipeline
 from evenhand_flows.stages.workspace import copy_study
 from tests.support import run
 
 
-def test_a_run_takes_the_study_s_stages_and_the_project_s_table_as_it_is(tmp_path, monkeypatch):
+def test_a_run_takes_the_study_s_stages_and_the_project_s_table_if_up_to_date(
+    tmp_path, monkeypatch
+):
     monkeypatch.chdir(tmp_path)
     run("git", "init", "-q", cwd=tmp_path)
     (tmp_path / ".dvc").mkdir()
     (tmp_path / ".dvc/config").touch()
-    (tmp_path / "dvc.yaml").write_text("stages:\n  export: {cmd: 'false', outs: [table.csv]}\n")
+    (tmp_path / "dvc.yaml").write_text(
+        "stages:\n  export: {cmd: 'false', deps: [raw], outs: [table.csv]}\n"
+    )
+    (tmp_path / "raw").write_text("old")
     sample_table(200).to_csv("table.csv", index=False)
+    with Repo() as project:
+        project.commit("export", force=True)
     roles = ["--outcome", "hired=yes", "--protected", "group"]
     assert main(["init", "audit", "--data", "table.csv", *roles]) == 0
     monkeypatch.chdir("audit")
@@ -25,3 +39,10 @@ def test_a_run_takes_the_study_s_stages_and_the_project_s_table_as_it_is(tmp_pat
     assert table.is_relative_to(copy.home.folder)
     assert table.read_bytes() == (tmp_path / "table.csv").read_bytes()
     assert not (tmp_path / "audit/.dvc").exists()
+
+    (tmp_path / "raw").write_text("newer")
+    stale = pytest.raises(StudyError, match=r"dvc\.yaml:export, which is out of date")
+    with stale:
+        copy_study(Home.here(), {})
+    with stale, Pipeline(Home.here()).running(Mock(), print):
+        pass

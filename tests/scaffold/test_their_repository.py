@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 from evenhand import load_policy, read_params
 from evenhand.cli import main
@@ -81,6 +82,33 @@ def test_the_root_s_gate_follows_the_team_s_pipeline_and_fails_when_the_data_tur
     rate = row(measures, "model", "selection_rate", "b").estimate
     assert rate == pytest.approx(own[test.group == "b"].mean(), abs=1e-10)
     assert (load_policy("model", study).predict(test) == own).all()
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        "{cmd: x, wdir: .., outs: [{final.joblib: {cache: false}}]}",
+        "{foreach: [final], do: {cmd: x, wdir: .., outs: ['${item}.joblib']}}",
+    ],
+)
+def test_a_model_that_a_stage_writes_must_be_a_dependency(stage, tmp_path, monkeypatch, capsys):
+    for folder in (".dvc", "tuning", "audit"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "tuning/dvc.yaml").write_text(f"stages: {{tune: {stage}}}")
+    (tmp_path / "tuning/dvc.lock").write_text("stages: {tune@final: {outs: [path: final.joblib]}}")
+    (table := applicants(0, 50)).to_csv("table.csv", index=False)
+    joblib.dump(LogisticRegression().fit(table[["x"]], table.hired), "final.joblib")
+    model = {"use": "fitted", "path": "../final.joblib", "unseen": True}
+    data = {"path": "../table.csv", "protected": {"group": {}}, "features": ["x"]}
+    write_params(tmp_path / "audit", {"data": data, "decisions": {"new": {"model": model}}})
+    pipeline = tmp_path / "audit/dvc.yaml"
+    pipeline.write_text("stages:\n  resolve:\n    deps:\n      - ${data.path}\n")
+    monkeypatch.chdir("audit")
+    assert main(["stage", "resolve"]) == 2
+    error, line = capsys.readouterr().err.splitlines()
+    assert "tuning/dvc.yaml:tune" in error and line == "      - ${decisions.new.model.path}"
+    pipeline.write_text(pipeline.read_text() + line)
+    assert main(["stage", "resolve"]) == 0
 
 
 def test_a_repository_that_ignores_data_takes_a_table_from_outside_or_an_example(tmp_path):

@@ -13,7 +13,7 @@ from typing import Any, Literal
 
 import networkx as nx
 
-from evenhand.host import BAD_INPUT, GATE_FAILED, thread_count
+from evenhand.host import BAD_INPUT, GATE_FAILED, check_dependencies, thread_count
 from evenhand_flows.dvc_internals import DvcStage, dvc_errors, update_lock_file
 from evenhand_flows.errors import (
     GateError,
@@ -54,6 +54,11 @@ class Pipeline:
         self._finished: set[str] = set()
         self._mutex = threading.Lock()
 
+    def check_upstream(self) -> None:
+        """The stages of a larger project are not run, so what they made must be up to date."""
+        check_dependencies(self.home.folder, self.home.params(), self.home.study())
+        self.dvc.check_upstream(self.home.folder / PIPELINE)
+
     def in_order(self) -> Iterator[tuple[str, list[str]]]:
         """Each stage's name, with those it waits for."""
         return ((name, list(self._graph[name])) for wave in self._waves for name in wave)
@@ -81,6 +86,7 @@ class Pipeline:
             stack.callback(self.dvc.unlock)
             stack.callback(self.write_lock_file)
             stack.callback(launcher.close)
+            self.check_upstream()
             yield
 
     def reproduce(self, name: str, say: Log) -> StageState:

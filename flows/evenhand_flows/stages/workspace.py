@@ -20,6 +20,7 @@ def copy_study(home: Home, changes: Changes) -> Pipeline:
     The copy uses the study's DVC cache, so what either has computed is not computed again.
     """
     original = Pipeline(home, changes=changes)
+    original.check_upstream()
     copy = Home(home.scratch("workspace"))
     shutil.rmtree(copy.folder, ignore_errors=True)
     (copy.folder / ".dvc").mkdir(parents=True)

@@ -6,6 +6,7 @@ from evenhand.model.errors import StudyError
 from evenhand.pipeline.fingerprint import fingerprinted_paths
 from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SOURCES, SPECS, WORK
 from evenhand.pipeline.specs import stage_specs
+from evenhand.pipeline.upstream import check_dependencies
 from evenhand.pipeline.watching import hashes, unchanged
 from evenhand.runtime.files import sha256, write_atomically, write_json
 from evenhand.study.loading import parse_study, read_params
@@ -18,6 +19,7 @@ def resolve() -> None:
     inputs = hashes([PARAMS])
     params = read_params(PARAMS)
     study = parse_study(params)
+    check_dependencies(Path(), params, study)
     path = data_path(study)
     inputs[str(path)] = sha256(path)
     sources = hashes(fingerprinted_paths(study))
