@@ -111,6 +111,19 @@ def test_a_model_that_a_stage_writes_must_be_a_dependency(stage, tmp_path, monke
     assert main(["stage", "resolve"]) == 0
 
 
+def test_a_model_whose_class_1_is_the_bad_one_can_start_a_study(tmp_path, capsys):
+    (tmp_path / ".dvc").mkdir()
+    (tmp_path / ".dvc/config").write_text("[core]\nno_scm = true\n")
+    (table := applicants(0, 400)).to_csv("table.csv", index=False)
+    refusals = LogisticRegression().fit(table[["x"]], (table.hired == "no").astype(int))
+    joblib.dump(refusals, "model.joblib")
+    command = ["init", ".", "--data", "table.csv", "--model", "model.joblib", "--unseen", *OWN]
+    assert main(command) == 2
+    assert "--model-favorable" in capsys.readouterr().err
+    assert main([*command, "--model-favorable", "0"]) == 0
+    assert read_params("params.yaml")["decisions"]["model"]["model"]["favorable"] == "0"
+
+
 def test_a_repository_that_ignores_data_takes_a_table_from_outside_or_an_example(tmp_path):
     sample_table(200).to_csv("outside.csv", index=False)
     run("git", "init", "-q", "repository", cwd=tmp_path)

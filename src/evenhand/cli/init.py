@@ -32,6 +32,9 @@ def configure(parser: ArgumentParser) -> None:
     )
     parser.add_argument("--model", type=Path, metavar="FILE", help="your fitted model, from joblib")
     parser.add_argument(
+        "--model-favorable", metavar="CLASS", help="the model's class that is good for a person"
+    )
+    parser.add_argument(
         "--holdout",
         action="append",
         metavar="COL=VALUE",
@@ -51,7 +54,7 @@ def run(arguments: Namespace) -> int:
     elif arguments.data:
         from evenhand.scaffold.own import own_study
 
-        with naming_flags(flag_of):
+        with naming_flags(_flag_of):
             draft, notes = own_study(arguments.data, _own_params(arguments), arguments.folder)
     else:
         raise StudyError(f"give --data FILE, or --example with one of {', '.join(example_names())}")
@@ -76,9 +79,19 @@ def _own_params(arguments: Namespace) -> dict[str, Any]:
         params["data"]["holdout"] = split_of(arguments.holdout)
     if arguments.model and not (arguments.holdout or arguments.unseen):
         raise StudyError("say which rows it was not trained on: --holdout or --unseen", "--model")
-    if arguments.unseen and not arguments.model:
-        raise StudyError("--unseen goes with --model")
-    return with_model(params, arguments.model, arguments.unseen) if arguments.model else params
+    if arguments.model:
+        return with_model(params, arguments.model, arguments.unseen, arguments.model_favorable)
+    if arguments.unseen or arguments.model_favorable:
+        raise StudyError("--unseen and --model-favorable go with --model")
+    return params
+
+
+def _flag_of(key: str) -> str | None:
+    from evenhand.scaffold.own_model import NAME
+
+    if key.split(".")[:2] == ["decisions", NAME]:
+        return "--model-favorable" if key.endswith(".model.favorable") else "--model"
+    return flag_of(key)
 
 
 def _refuse_table_flags(arguments: Namespace) -> None:

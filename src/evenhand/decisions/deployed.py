@@ -12,7 +12,7 @@ from evenhand.decisions.fitted import unless_given
 from evenhand.decisions.misread import check_types
 from evenhand.decisions.recorded import runs_against
 from evenhand.model.arrays import Floats
-from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.model.people import People
 from evenhand.model.subject import Better
 from evenhand.model.top import top_chances, top_threshold
@@ -65,7 +65,8 @@ class Deployed:
         if not (stated or deployed.is_amount) and runs_against(
             deployed.values(people), people, outcome
         ):
-            advice = "`better`" if deployed.place is None else "the model's `favorable` class"
+            advice = f"the model's favourable class in {setting(f'{key}.model.favorable')}"
+            advice = "`better`" if deployed.place is None else advice
             raise StudyError(f"a better score goes with a worse outcome. Give {advice}", key)
         return deployed
 
