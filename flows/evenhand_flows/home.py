@@ -103,6 +103,11 @@ class Home:
         inside = file.is_relative_to(self.folder)
         return file.relative_to(self.folder).as_posix() if inside else f"outside/{file.name}"
 
+    def paths_in_copy(self, study: Study) -> dict[str, str]:
+        """Each path that the parameters give, and where a copy of the study has that file."""
+        given = (str(study.data.path), *map(str, input_files(study)))
+        return {path: self.name_of(Path(os.path.normpath(self.folder / path))) for path in given}
+
     def dvc(self, config: dict[str, Any] | None = None) -> "DvcProject":
         from evenhand_flows.dvc_internals import DvcProject
 

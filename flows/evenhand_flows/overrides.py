@@ -146,3 +146,12 @@ def _model_files(params: Mapping[str, Any]) -> set[str]:
 def _plain(value: Any) -> Any:
     """A copy in which no two keys share an object, as they do after a YAML alias."""
     return json.loads(json.dumps(value, default=str))
+
+
+def with_paths(value: Any, paths: dict[str, str]) -> Any:
+    """The parameters, with these paths in place of the old."""
+    if isinstance(value, dict):
+        return {key: with_paths(item, paths) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_paths(item, paths) for item in value]
+    return paths.get(value, value)

@@ -8,6 +8,7 @@ from dvc.repo import Repo
 from evenhand import StudyError
 from evenhand.cli import main
 from evenhand.testing import sample_table
+from evenhand_flows.history.record import settings_hash
 from evenhand_flows.home import Home
 from evenhand_flows.stages.pipeline import Pipeline
 from evenhand_flows.stages.workspace import copy_study
@@ -39,6 +40,9 @@ def test_a_run_takes_the_study_s_stages_and_the_project_s_table_if_up_to_date(
     assert table.is_relative_to(copy.home.folder)
     assert table.read_bytes() == (tmp_path / "table.csv").read_bytes()
     assert not (tmp_path / "audit/.dvc").exists()
+    assert settings_hash(copy.home) != settings_hash(Home.here())
+    (copy := copy_study(Home.here(), {})).dvc.close()
+    assert settings_hash(copy.home) == settings_hash(Home.here())
 
     (tmp_path / "raw").write_text("newer")
     stale = pytest.raises(StudyError, match=r"dvc\.yaml:export, which is out of date")

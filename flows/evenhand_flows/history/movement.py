@@ -114,9 +114,14 @@ class Movement:
         before, after = self.before, self.after
         sizes = f" ({before.people:,} people, now {after.people:,})"
         data = "the data" + (sizes if before.people != after.people else "")
+        settings = [
+            run.settings if before.settings and after.settings else run.inputs["params.yaml"]
+            for run in (before, after)
+        ]
         differing = {
             data: before.data_sha256 != after.data_sha256,
-            "the parameters": before.inputs["params.yaml"] != after.inputs["params.yaml"],
+            "the parameters": settings[0] != settings[1],
+            "a model's or plugin's file": before.named_files != after.named_files,
             "the code": (before.code, before.versions) != (after.code, after.versions),
         }
         return " and ".join(what for what, differs in differing.items() if differs)

@@ -3,6 +3,7 @@
 The tag is written last and in one step, so a run is either whole or not there.
 """
 
+import hashlib
 import json
 import secrets
 from datetime import UTC, datetime
@@ -10,12 +11,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evenhand import Results
-from evenhand.host import code_fingerprint
+from evenhand.host import code_fingerprint, sha256
 from evenhand_flows.history.movement import refitted_subjects
 from evenhand_flows.history.runs import MANIFEST, RECORDED, History, RecordedRun
 from evenhand_flows.history.store import ObjectStore, link
-from evenhand_flows.home import PARAMS, PLUGINS, RESULTS
-from evenhand_flows.overrides import Changes, describe
+from evenhand_flows.home import PARAMS, PLUGINS, RESULTS, Home, input_files
+from evenhand_flows.overrides import Changes, describe, with_paths
 from evenhand_flows.stages.inputs import digest
 
 if TYPE_CHECKING:
@@ -28,6 +29,7 @@ def record(
     pipeline.inputs.check_unchanged()
     pipeline.write_lock_file()
     setup, outputs = pipeline.setup_files(), pipeline.output_files()
+    home = pipeline.home
     now = datetime.now(UTC)
     run = RecordedRun(
         id=f"{now:%Y%m%d-%H%M%S}-{secrets.token_hex(2)}",
@@ -38,7 +40,9 @@ def record(
         people=results.measured.intake.people,
         references=results.provenance["references"],
         data_sha256=results.data_hash,
-        code=code_fingerprint(results.study),
+        code=code_fingerprint(results.study, files=False),
+        settings=settings_hash(home),
+        named_files=sorted({sha256(file.path) for file in input_files(home.study())}),
         versions=results.provenance["versions"],
         inputs={name: digest(file) for name, file in setup.items()} | pipeline.inputs.digests,
         outputs={name: digest(file) for name, file in outputs.items()},
@@ -59,6 +63,11 @@ def record(
     history.mend_refs()
     link(store.path(run.outputs[f"{RESULTS}/report.html"]), history.report(run))
     return run
+
+
+def settings_hash(home: Home) -> str:
+    params = with_paths(home.params(), home.paths_in_copy(home.study()))
+    return hashlib.sha256(json.dumps(params).encode()).hexdigest()
 
 
 def _blobs(history: History, run: RecordedRun, definition: set[str]) -> dict[str, str]:

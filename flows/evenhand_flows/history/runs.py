@@ -36,6 +36,10 @@ class RecordedRun(BaseModel, frozen=True):
     code: str
     """The fingerprint of Evenhand and of the plugins that the study uses."""
     versions: dict[str, str]
+    settings: str = ""
+    """A hash of the parameters, which is the same for the study and for a copy of it."""
+    named_files: list[str] = []
+    """The SHA-256 of each file that a plugin's option names, such as a fitted model."""
     inputs: dict[str, str]
     """The MD5 of each file, by its path in the study."""
     outputs: dict[str, str]

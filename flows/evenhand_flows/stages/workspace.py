@@ -3,14 +3,12 @@
 import os
 import shutil
 from contextlib import closing
-from pathlib import Path
-from typing import Any
 
 from evenhand import StudyError
 from evenhand_flows.dvc_internals import dvc_errors
 from evenhand_flows.errors import TransientError
-from evenhand_flows.home import PARAMS, Home, input_files
-from evenhand_flows.overrides import Changes, as_yaml, overridden
+from evenhand_flows.home import PARAMS, Home
+from evenhand_flows.overrides import Changes, as_yaml, overridden, with_paths
 from evenhand_flows.stages.pipeline import Pipeline
 
 
@@ -47,17 +45,8 @@ def _write_params(home: Home, copy: Home, changes: Changes) -> None:
     """Apply the overrides, and point to the copies of files that are outside the study."""
     params = overridden(copy.params(), changes)
     moved = {}
-    for given in (params["data"]["path"], *map(str, input_files(home.study(changes)))):
-        inside = home.name_of(Path(os.path.normpath(home.folder / given)))
+    for given, inside in home.paths_in_copy(home.study(changes)).items():
         if os.path.normpath(given) != inside and (copy.folder / inside).exists():
             moved[given] = inside
     if changes or moved:
-        (copy.folder / PARAMS).write_text(as_yaml(_replaced(params, moved)), encoding="utf-8")
-
-
-def _replaced(value: Any, paths: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _replaced(item, paths) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_replaced(item, paths) for item in value]
-    return paths.get(value, value)
+        (copy.folder / PARAMS).write_text(as_yaml(with_paths(params, moved)), encoding="utf-8")

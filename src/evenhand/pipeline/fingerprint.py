@@ -24,10 +24,13 @@ CODE_SUFFIXES = (".py", ".pyi", ".pyc", ".so")
 CORE_LIBRARIES = ("numpy", "pandas", "scipy", "sklearn", "lightgbm", "numba", "pyarrow", "highspy")
 
 
-def code_fingerprint(study: Study) -> str:
+def code_fingerprint(study: Study, files: bool = True) -> str:
     """A hash of all the code, and the plugins' files, that can change this study's numbers."""
-    plugins = sorted({choice_fingerprint(key, plugin) for key, plugin in study.plugins()})
-    return _digest(part.encode() for part in (core_fingerprint(), *plugins))
+    plugins = {
+        choice_fingerprint(key, plugin) if files else plugin_fingerprint(type(plugin))
+        for key, plugin in study.plugins()
+    }
+    return _digest(part.encode() for part in (core_fingerprint(), *sorted(plugins)))
 
 
 def fingerprinted_paths(study: Study) -> list[Path]:
