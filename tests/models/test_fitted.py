@@ -1,5 +1,7 @@
 """A model that was trained outside the study."""
 
+from types import SimpleNamespace
+
 import joblib
 import numpy as np
 import pandas as pd
@@ -15,6 +17,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder
 from evenhand import Mitigation, StudyError, audit
 from evenhand.host import parse_study, read_table
 from evenhand.people.cell_types import CellType
+from evenhand.plugins.pretrained import as_expected
 from evenhand.testing import sample_table
 from tests.support import row
 
@@ -171,6 +174,13 @@ def test_lightgbm_gets_its_categories_back():
     results = run(model, randomized=True)
     assert rates(results) == rates_of(expected)
     assert results.policy("d").predict_proba(TEST.head(1))[0, 1] == expected[0]
+
+
+def test_categories_are_not_made_up_for_an_xgboost_that_knows_only_their_codes():
+    old = SimpleNamespace(get_booster=lambda: SimpleNamespace(feature_types=["c"]))
+    with pytest.raises(StudyError, match="does not record the categories"):
+        as_expected(old, TEST[["region"]])
+    assert as_expected(old, own := TEST[["region"]].astype("category")).equals(own)
 
 
 def test_a_model_that_has_seen_none_of_the_table_is_measured_on_all_of_it():

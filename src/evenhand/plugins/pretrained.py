@@ -128,6 +128,13 @@ def as_expected(estimator: Any, frame: pd.DataFrame) -> pd.DataFrame:
     if hasattr(estimator, "get_booster"):
         kinds = estimator.get_booster().feature_types or ()
         places = [place for place, kind in enumerate(kinds) if kind == "c"]
+        plain = [name for name in frame.columns[places] if frame[name].dtype != "category"]
+        if plain and not hasattr(estimator.get_booster(), "get_categories"):
+            raise StudyError(
+                f"XGBoost before 3.1 does not record the categories of {plain}, so their codes "
+                "would depend on who else is in the table. Give the table as Parquet, with the "
+                "categories that the model was trained on"
+            )
     elif getattr(getattr(estimator, "booster_", None), "pandas_categorical", None):
         places = estimator.booster_.params.get("categorical_column", [])
     return frame.astype(dict.fromkeys(frame.columns[places], "category")) if places else frame
