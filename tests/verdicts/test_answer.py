@@ -64,7 +64,7 @@ def test_reading_the_group_is_a_catch_and_a_blind_rival_is_the_candidate(table):
     found = opening(results)
     assert found["Which decision?"].startswith("None is clean. The nearest is reader")
     assert "The catch: it reads sex to decide" in found["Which decision?"]
-    assert "gates test only today" in found["May it go ahead?"]
+    assert "the accuracy of today is at least 50.0%" in found["Do its own gates let it pass?"]
     assert about(results, "decisions")[0].tone == "plain"
 
     found = opening(rivals(table, reader=reader, blind=reader | {"features": ["skill"]}))

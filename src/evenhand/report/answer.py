@@ -24,7 +24,7 @@ def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
         "What lies behind it?": _source(view, on(*CLOSER), _concerns(gaps)),
         "Which decision?": prose(*_candidates(view), *(f.headline for f in on("alternatives")[:1])),
         "Are alike people treated alike?": _headlines(_concerns(on("systems")) or on("systems")),
-        "May it go ahead?": _gates(view, on("gates")),
+        "Do its own gates let it pass?": _gates(view, on("gates")),
         "What next?": prose(*list(_steps(view, findings))[:2]),
     }
     return {question: text for question, text in answers.items() if text}
@@ -92,12 +92,8 @@ def _candidates(view: View) -> Iterator[str]:
 
 
 def _gates(view: View, findings: Sequence[Finding]) -> str:
-    if not findings:
-        return ""
-    tested = dict.fromkeys(view.title(gate.subject) for gate in view.study.gates.values())
-    if not view.results.passed:
-        return f"No. {findings[0]}"
-    return f"{findings[0].headline} The study's gates test only {series(tested)}."
+    """With what they ask, since a gate that passes says nothing of anything else."""
+    return f"{'Yes' if view.results.passed else 'No'}. {findings[0]}" if findings else ""
 
 
 def _steps(view: View, findings: Sequence[Finding]) -> Iterator[str]:
@@ -114,7 +110,7 @@ def _steps(view: View, findings: Sequence[Finding]) -> Iterator[str]:
     if any(finding.topic == "stages" for finding in findings):
         yield "Review the criteria of the stage that makes the gap."
     if "adjusted" in topics:
-        yield "Review the files behind the gap among like people. The cases command lists them."
+        yield "Review the files behind the gap among like people: run evenhand cases."
     if "paths" in topics:
         yield "Justify or remove whatever carries the direct and proxy parts of the gap."
     if "segments" in topics:

@@ -184,7 +184,8 @@ def _proxies(view: View, row: Measure) -> str:
 def _cost(view: View, row: Measure) -> str:
     if not (cost := view.beside(row, "cost_to_close")).estimate > 0:
         return ""
-    return f"Closing it for {view.name(row)} would take {AMOUNT.phrase(cost)} in all."
+    total = f"{AMOUNT.phrase(cost)} in all, in the table's unit"
+    return f"Closing it for {view.name(row)} would take {total}."
 
 
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:

@@ -68,7 +68,7 @@ def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Blo
         if attribute in view.study.data.probable:
             continue  # the other tables need each person's group
         yield Part(
-            f"Odds ratios, standard deviations and shortfalls by {attribute}",
+            f"The figures that courts use, by {attribute}",
             [_counts(view, subject, attribute)],
             True,
         )
