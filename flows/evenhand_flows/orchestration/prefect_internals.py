@@ -7,7 +7,7 @@ import logging
 from typing import Any
 
 import httpx
-from prefect.context import SettingsContext
+from prefect.context import SettingsContext, get_run_context
 from prefect.events.worker import EventsWorker
 from prefect.logging.handlers import APILogWorker
 from prefect.settings import Profile, get_current_settings
@@ -29,6 +29,11 @@ def quieten_workers() -> None:
     logging.getLogger("prefect.task_runner").setLevel(logging.CRITICAL)
     for worker in (EventsWorker, APILogWorker):
         logging.getLogger(worker.__name__).setLevel(logging.ERROR)
+
+
+def running_task_runner() -> Any:
+    """The task runner of the flow run that calls this."""
+    return get_run_context().task_runner  # type: ignore[union-attr]
 
 
 def server_address_only() -> SettingsContext:

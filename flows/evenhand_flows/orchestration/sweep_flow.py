@@ -13,7 +13,6 @@ import distributed
 from prefect import flow, task
 from prefect.artifacts import create_progress_artifact, update_progress_artifact
 from prefect.cache_policies import NO_CACHE
-from prefect.context import get_run_context
 from prefect_dask.task_runners import DaskTaskRunner
 
 from evenhand import StudyError
@@ -32,7 +31,7 @@ from evenhand_flows.orchestration.connection import HOST
 from evenhand_flows.orchestration.liveness import alive
 from evenhand_flows.orchestration.logs import say
 from evenhand_flows.orchestration.naming import run_name
-from evenhand_flows.orchestration.prefect_internals import server_address_only
+from evenhand_flows.orchestration.prefect_internals import running_task_runner, server_address_only
 from evenhand_flows.overrides import describe
 
 DASK = {
@@ -132,8 +131,7 @@ def _home(folder: Path) -> Home:
 
 def _settings_for_workers() -> AbstractContextManager[object]:
     """Another cluster is told where the server is, and none of this machine's secrets."""
-    runner: Any = get_run_context().task_runner  # type: ignore[union-attr]
-    return server_address_only() if runner.address else nullcontext()
+    return server_address_only() if running_task_runner().address else nullcontext()
 
 
 @task(cache_policy=NO_CACHE, persist_result=False)
