@@ -58,6 +58,12 @@ def contents(folder):
     return {str(file.relative_to(folder)): file.read_bytes() for file in files}
 
 
+def heed_the_terminal():
+    """A background job ignores Ctrl-C, and `nohup` a hang-up. So would their children."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_DFL)
+
+
 class Process:
     """A command in the background, with its output in a file."""
 
@@ -70,8 +76,7 @@ class Process:
                 env=os.environ | env,
                 stdout=log,
                 stderr=log,
-                # A shell's background job ignores Ctrl-C, and so would its children.
-                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+                preexec_fn=heed_the_terminal,
             )
         self._known = {psutil.Process(self._popen.pid)}
 
