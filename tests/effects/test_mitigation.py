@@ -72,23 +72,11 @@ def test_it_cancels_the_paths_of_a_proxy_that_the_model_does_not_see():
     assert abs(truth.proxy_effect.causal) < 0.007 < 0.015 < abs(truth.proxy_effect.dropped)
 
 
-@pytest.fixture(scope="module")
-def on_adult(adult):
-    return estimates(adult, adult_study(20))
-
-
-@pytest.mark.xdist_group("causal")
-@pytest.mark.xfail(strict=True, reason="with its tilt cross-fitted, its lead in accuracy is 0.003")
-def test_on_adult_its_lead_over_dropping_the_proxy_is_clear(on_adult):
-    assert on_adult.accuracy.causal > on_adult.accuracy.dropped + 0.004
-
-
-@pytest.mark.xdist_group("causal")
-def test_on_adult_it_is_more_accurate_than_dropping_the_proxy(on_adult):
-    table = on_adult
+def test_on_adult_it_is_more_accurate_than_dropping_the_proxy(adult):
+    table = estimates(adult, adult_study(20))
     assert table.loc["causal", REMOVED].abs().max() < 0.02
     assert table.explained_effect.causal < -0.03
-    assert table.accuracy.causal > table.accuracy.dropped
+    assert table.accuracy.causal > table.accuracy.dropped + 0.004
     assert abs(table.proxy_effect.causal) < abs(table.proxy_effect.dropped)
 
 
