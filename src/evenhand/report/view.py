@@ -35,6 +35,7 @@ class View:
         """The subjects that can be set side by side: all but the amounts."""
         self.references = self.measured.references
         self.protected = [name for name in self.references if name in self.study.data.protected]
+        self.intersections = [name for name in self.references if name not in self.protected]
         """The attributes that are not intersections."""
         recorded = [
             name

@@ -31,9 +31,7 @@ def gap_findings(view: View) -> Iterator[Finding]:
 
 def _intersections(view: View, subject: str) -> Iterator[Finding]:
     """The few with the clearest gaps, and a count of the rest. Beyond the lead, only Concerns."""
-    every = [
-        Standing(view, subject, name) for name in view.references if name not in view.protected
-    ]
+    every = [Standing(view, subject, name) for name in view.intersections]
     every.sort(key=lambda own: (TONES.index(own.tone), [p_value(d.test) for d in own.shown[:1]]))
     if subject != view.lead:
         every = [own for own in every if own.tone == "bad"]

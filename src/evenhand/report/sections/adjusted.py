@@ -35,10 +35,9 @@ def adjusted(view: View) -> Part:
         for name in view.subjects
         if name != view.lead
     ]
-    joint = [name for name in view.references if name not in view.protected]
     blocks: list[Block] = [
         *_tables(view, view.lead, view.protected),
-        Part("Intersections", list(_tables(view, view.lead, joint)), folded=True),
+        Part("Intersections", list(_tables(view, view.lead, view.intersections)), folded=True),
         Notes("Reading these figures", READING),
         Part("The same tables for the other subjects", others),
     ]
