@@ -62,7 +62,7 @@ def test_the_trees_find_an_interaction_that_the_additive_model_cannot(frame):
 
 def test_it_finds_little_in_noise(frame):
     fitted = regress(frame, np.random.default_rng(1).normal(size=PEOPLE), "identity")
-    assert fitted.var() < 0.02
+    assert fitted.var() < 0.01
 
 
 def test_a_line_is_hardly_shrunk_and_the_dispersion_is_the_noises(frame):

@@ -25,7 +25,7 @@ class StudyError(ValueError):
 
     def __init__(self, message: str, key: str = "") -> None:
         super().__init__(f"{_FLAG_OF.get()(key) or key}: {message}" if key else message)
-        self.key = key
+        self.message, self.key = message, key
 
 
 class PluginError(StudyError):

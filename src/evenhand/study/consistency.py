@@ -10,7 +10,7 @@ from evenhand.study.data import OwnSplit
 from evenhand.study.decisions import Decision
 from evenhand.study.knowledge import knowledge_of
 from evenhand.study.study import OUTCOME, Study
-from evenhand.study.systems import check_systems
+from evenhand.study.system_graph import SystemGraph
 
 
 def check_study(study: Study) -> None:
@@ -29,7 +29,7 @@ def check_study(study: Study) -> None:
         _check_causal(study, study.causal)
     for name, decision in study.decisions.items():
         _check_decision(study, f"decisions.{name}", decision)
-    check_systems(study)
+    _check_systems(study)
     if study.about and study.about.subject:
         require("about.subject", "subject", study.about.subject, study.subjects)
     for name, gate in study.gates.items():
@@ -107,6 +107,31 @@ def _check_decision(study: Study, key: str, decision: Decision) -> None:
         raise StudyError(
             f"{mitigation.name!r} needs the study's causal section", f"{key}.mitigation"
         )
+
+
+def _check_systems(study: Study) -> None:
+    outcome = study.data.outcome.column if study.data.outcome else None
+    parts = study.subjects[1:] if outcome else study.subjects
+    for name, system in study.systems.items():
+        key = f"systems.{name}"
+        for part in system.parts:
+            require(f"{key}.{system.kind}", "part", part, parts)
+        if system.similarity is not None:
+            require(f"{key}.similarity", "similarity", system.similarity, study.similarities)
+        for own, column in system.named_columns():
+            if column == outcome:
+                raise StudyError(f"a system cannot read {column!r}, the outcome", f"{key}.{own}")
+        if system.cohort and study.data.weight:
+            raise StudyError(
+                "a cohort is chosen from actual people, and under data.weight the rows are a "
+                "sample of them. If a row stands for a whole number of people, use data.count",
+                key,
+            )
+    graph = SystemGraph(study.systems)
+    graph.check()
+    for name, system in study.systems.items():
+        if system.quota and not graph.similarity(name, study.decisions):
+            raise StudyError("a quota needs one, to say what is fair", f"systems.{name}.similarity")
 
 
 def _check_measure(study: Study, key: str, measure: str) -> None:

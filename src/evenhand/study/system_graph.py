@@ -21,7 +21,7 @@ class SystemGraph:
             self.order = list(sorter.static_order())
         except CycleError as error:
             name, loop = error.args[1][0], " → ".join(error.args[1])
-            raise StudyError(f"systems.{name}: it is part of itself: {loop}") from None
+            raise StudyError(f"it is part of itself: {loop}", f"systems.{name}") from None
         self.earlier = {
             stage: system.parts[:at]
             for system in systems.values()
@@ -96,8 +96,9 @@ class SystemGraph:
                 self._check_stages(key, name, linked)
             if linked and system.coins == "shared":
                 raise StudyError(
-                    f"{key}: {listing(linked)} already depend on each other, so they cannot also "
-                    "share a coin. Leave `coins` out to use their joint law"
+                    f"{listing(linked)} already depend on each other, so they cannot also "
+                    "share a coin. Leave `coins` out to use their joint law",
+                    key,
                 )
             if linked and system.reads_answers:
                 for group in [system.parts] if system.compete else groups:
@@ -106,14 +107,15 @@ class SystemGraph:
     def _check_stages(self, key: str, name: str, linked: list[str] | None) -> None:
         stages = self.systems[name].parts
         if composed := [stage for stage in stages[1:] if stage in self.owner]:
-            raise StudyError(f"{key}: only the first stage can be a system, not {composed[0]!r}")
+            raise StudyError(f"only the first stage can be a system, not {composed[0]!r}", key)
         if linked:
-            raise StudyError(f"{key}: {listing(linked)} share a decision, which can only come once")
+            raise StudyError(f"{listing(linked)} share a decision, which can only come once", key)
         for at, stage in enumerate(stages):
             if self.earlier.get(stage, ()) != stages[:at]:
                 raise StudyError(
-                    f"{key}: {stage!r} follows other stages in another system, and is measured "
-                    "among those who reach it. Define the decision twice, under two names"
+                    f"{stage!r} follows other stages in another system, and is measured "
+                    "among those who reach it. Define the decision twice, under two names",
+                    key,
                 )
 
     def _check_law(self, key: str, subjects: Collection[str]) -> None:
@@ -128,9 +130,10 @@ class SystemGraph:
                 self._check_law(key, [*others, *system.parts])
             elif others:
                 raise StudyError(
-                    f"{key}: {name!r} and {listing(others)} are not independent, since they share "
+                    f"{name!r} and {listing(others)} are not independent, since they share "
                     f"a decision. Nor have they a joint law, since {name!r} tosses its own coins. "
-                    "If they do decide apart, define the decision twice, under two names"
+                    "If they do decide apart, define the decision twice, under two names",
+                    key,
                 )
             else:
                 _check_count(key, system.parts)
@@ -142,6 +145,7 @@ class SystemGraph:
 def _check_count(key: str, subjects: Collection[str]) -> None:
     if len(subjects) > MOST_DEPENDENT:
         raise StudyError(
-            f"{key}: its parts are not independent, and their joint law would span more than "
-            f"{MOST_DEPENDENT} subjects: {listing(subjects)}"
+            f"its parts are not independent, and their joint law would span more than "
+            f"{MOST_DEPENDENT} subjects: {listing(subjects)}",
+            key,
         )

@@ -1,20 +1,15 @@
 """The `systems` section: decisions composed."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from math import ceil, fsum, isfinite
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, WrapValidator, model_validator
 
-from evenhand.model.errors import StudyError, listing, unknown
+from evenhand.model.errors import listing, unknown
 from evenhand.model.settings import Settings, error_at
 from evenhand.study.values import Labels
-
-if TYPE_CHECKING:
-    from evenhand.study.study import Study
 
 Logic = Literal["any_of", "all_of", "one_of"]
 SystemKind = Literal[Logic, "compete", "cohort", "subset", "stages"]
@@ -220,32 +215,3 @@ def shares_fault(shares: Sequence[float], rule: str, slots: int) -> str | None:
     if most == 1 and fsum(shares) > slots + 1e-9:
         return f"they may sum to the number of slots, {slots}, but not to {fsum(shares):.10g}"
     return None
-
-
-def check_systems(study: Study) -> None:
-    """Raise a StudyError for a system whose parts or similarity do not fit the study."""
-    from evenhand.study.system_graph import SystemGraph
-
-    composed = [s for name, system in study.systems.items() for s in system.subjects(name)]
-    outcome = study.data.outcome.column if study.data.outcome else None
-    for name, system in study.systems.items():
-        key = f"systems.{name}"
-        for part in system.parts:
-            if part not in (choices := [*study.decisions, *composed]):
-                raise StudyError(f"{key}.{system.kind}: {unknown('part', part, choices)}")
-        if (similarity := system.similarity) is not None and similarity not in study.similarities:
-            fault = unknown("similarity", similarity, study.similarities)
-            raise StudyError(f"{key}.similarity: {fault}")
-        for own, column in system.named_columns():
-            if column == outcome:
-                raise StudyError(f"{key}.{own}: a system cannot read {column!r}, the outcome")
-        if system.cohort and study.data.weight:
-            raise StudyError(
-                f"{key}: a cohort is chosen from actual people, and under data.weight the rows are "
-                "a sample of them. If a row stands for a whole number of people, use data.count"
-            )
-    graph = SystemGraph(study.systems)
-    graph.check()
-    for name, system in study.systems.items():
-        if system.quota and not graph.similarity(name, study.decisions):
-            raise StudyError(f"systems.{name}.similarity: a quota needs one, to say what is fair")

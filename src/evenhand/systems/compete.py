@@ -45,21 +45,21 @@ def compete_chances(
     p = as_chances(chances, dimensions=2)
     check_choice("rule", rule, get_args(CompeteRule))
     if not isinstance(slots, Integral) or slots < 1:
-        raise StudyError(f"slots: give a whole number from 1 up, not {slots!r}")
+        raise StudyError(f"give a whole number from 1 up, not {slots!r}", "slots")
     if shares is None:
         given = equal_shares(len(p), slots)
     elif rule == "priority" or (isinstance(shares, str) and rule == "random-tie"):
-        raise StudyError(f"shares: {shares!r} has no meaning for {rule!r}")
+        raise StudyError(f"{shares!r} has no meaning for {rule!r}", "shares")
     elif isinstance(shares, str):
         if shares != "optimal":
-            raise StudyError(f"shares: {unknown('value', shares, ['optimal'])}")
+            raise StudyError(unknown("value", shares, ["optimal"]), "shares")
         given = optimal_shares(p, np.ones(p.shape[1]), rule, slots)
     else:
         given = np.asarray(shares, dtype=np.float64)
         if given.shape not in (p.shape[:1], *([p.shape] if rule == "random-tie" else [])):
-            raise StudyError(f"shares: give one for each of the {len(p)} tasks")
+            raise StudyError(f"give one for each of the {len(p)} tasks", "shares")
         if fault := shares_fault(given.ravel().tolist(), rule, slots):
-            raise StudyError(f"shares: {fault}")
+            raise StudyError(fault, "shares")
     return shown_chances(p, rule, slots, given.reshape(len(p), -1))
 
 

@@ -125,5 +125,5 @@ class SystemRun:
         """A subject's chances as the input of a system, where a blank counts as 0."""
         chances = self.chances(subject)[rows]
         if subject in self.quotas and self.quotas[subject].chances is None:
-            raise StudyError(f"systems.{subject}.quota: {self.quotas[subject].reason}")
+            raise StudyError(self.quotas[subject].reason, f"systems.{subject}.quota")
         return np.where(np.isnan(chances), 0, chances)

@@ -51,7 +51,7 @@ class OnlineSelector:
         if not 0 <= chance <= 1:
             chance = as_chances([chance])[0]
         if self.arrived == self.total:
-            raise StudyError(f"total: all {self.total:,} people have already arrived")
+            raise StudyError(f"all {self.total:,} people have already arrived", "total")
         if self.total is None:
             chance = 1
         elif self.order == "adversarial" or self.seats_left == self.total - self.arrived:

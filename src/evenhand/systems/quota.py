@@ -79,13 +79,14 @@ def fair_quota(
     p, group = as_chances(chances), np.asarray(members)
     check_size(size, len(p))
     if group.shape != p.shape or not np.isin(group, (0, 1)).all():
-        raise StudyError(f"members: give true or false for each of the {len(p):,} people")
+        raise StudyError(f"give true or false for each of the {len(p):,} people", "members")
     group = group.astype(bool)
     distinct = DistinctPoints(*as_points(points, norm, caps, len(p)))
     if (kinds := len(distinct.points)) > MOST_POINTS:
         raise StudyError(
-            f"quota: the similarity tells {kinds:,} kinds of people apart, and a quota can be "
-            f"solved for {MOST_POINTS:,}. Round its columns, or use fewer"
+            f"the similarity tells {kinds:,} kinds of people apart, and a quota can be "
+            f"solved for {MOST_POINTS:,}. Round its columns, or use fewer",
+            "quota",
         )
     if kinds > MOST_POINTS / 5:
         logging.getLogger("evenhand").info("Solving a quota for %d kinds of people", kinds)
@@ -136,7 +137,7 @@ class _LinearProgram:
         while True:
             self.solver.run()
             if (status := self.solver.getModelStatus()) != self.optimal:
-                raise StudyError(f"quota: the linear program was not solved ({status.name})")
+                raise StudyError(f"the linear program was not solved ({status.name})", "quota")
             q = np.array(self.solver.getSolution().col_value).clip(0, 1)
             above = self.distinct.index.envelope(q, q + TOLERANCE / 2)[1]
             below = self.distinct.index.envelope(-q, TOLERANCE / 2 - q)[1]

@@ -52,12 +52,17 @@ class Breach(AssertionError):
     Parameters
     ----------
     message : It names the plugin, the clause and the cause.
+    clause : The clause that was broken.
 
     Examples
     --------
     >>> issubclass(Breach, AssertionError)  # so a test fails with it
     True
     """
+
+    def __init__(self, message: str, clause: str = "") -> None:
+        super().__init__(message)
+        self.clause = clause
 
 
 def check_plugin(
@@ -82,7 +87,7 @@ def check_plugin(
     try:
         _try(plugin, sample_table() if table is None else table, study or sample_study())
     except Breach as breach:
-        refused = isinstance(breach.__cause__, StudyError) and RUNS in str(breach)
+        refused = isinstance(breach.__cause__, StudyError) and breach.clause == RUNS
         if not (refused and isinstance(plugin, kinds.Discovery) and table is None and not study):
             raise
         _try(plugin, *numeric_sample())
@@ -125,7 +130,7 @@ class Trial:
             raise
         except Exception as error:
             reason = str(error) or type(error).__name__
-            raise Breach(f"{label(self.plugin)} breaks '{name}': {reason}") from error
+            raise Breach(f"{label(self.plugin)} breaks '{name}': {reason}", name) from error
 
     def guarded(self, call: Callable[..., Output], *inputs: Any) -> Output:
         """Call the plugin on copies, and see that it changes neither them nor global state."""

@@ -104,5 +104,5 @@ class Mechanism(ABC):
         if (bad := np.flatnonzero(~((values >= low) & (values <= high)))).size:
             row, value = people.frame.index[bad[0]], values[bad[0]]
             fault = "is blank" if np.isnan(value) else f"has {value:g}, outside [{low:g}, {high:g}]"
-            raise StudyError(f"{key}: {column!r} needs a number for everyone. Row {row} {fault}")
+            raise StudyError(f"{column!r} needs a number for everyone. Row {row} {fault}", key)
         return values

@@ -82,9 +82,10 @@ class Cohort(Mechanism):
             size = max(1, min(len(pool), round(size * len(run.people) / run.measured_count)))
         if size > len(pool):
             raise StudyError(
-                f"systems.{self.name}.size: a cohort of {size:,} cannot be chosen from "
+                f"a cohort of {size:,} cannot be chosen from "
                 f"{len(pool):,} people. (A cohort of a learned decision is chosen from the "
-                "held-out people. New people must be given all at once.)"
+                "held-out people. New people must be given all at once.)",
+                f"systems.{self.name}.size",
             )
         return pool, p[pool], size
 
@@ -104,7 +105,7 @@ class QuotaCohort(Cohort):
                 own = people.groups.get(quota.column)
                 known = own.labels if own else people.frame[quota.column].dropna().unique()
                 fault = unknown("value", value, known)
-                raise StudyError(f"systems.{name}.quota.value: {fault}")
+                raise StudyError(fault, f"systems.{name}.quota.value")
         return fitted
 
     def chances(self, run: SystemRun) -> Floats:
@@ -155,7 +156,7 @@ class QuotaCohort(Cohort):
                     p, points, norm, caps=metric.caps, members=members, size=size, at_least=seats
                 )
             except StudyError as error:
-                raise StudyError(f"systems.{self.name}.{error}") from None
+                raise StudyError(error.message, f"systems.{self.name}.{error.key}") from None
         return run.quotas[self.name]
 
 

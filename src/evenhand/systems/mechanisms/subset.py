@@ -25,8 +25,9 @@ class Subset(Mechanism):
         least_chance = float(cls(name, system)._appears(universe).min())
         if system.rule == "thin" and not least_chance:
             raise StudyError(
-                f"systems.{name}.rule: someone's {system.appears!r} is 0, so thinning everyone "
-                "to that chance would select no one"
+                f"someone's {system.appears!r} is 0, so thinning everyone "
+                "to that chance would select no one",
+                f"systems.{name}.rule",
             )
         return cls(name, system, least_chance)
 
