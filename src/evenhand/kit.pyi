@@ -24,4 +24,5 @@ from .model.settings import Settings as Settings
 from .model.top import top_chances as top_chances
 from .results.notes import note_of as note_of
 from .runtime.compiling import compiled as compiled
+from .runtime.progress import progress_bar as progress_bar
 from .runtime.threads import in_parallel as in_parallel

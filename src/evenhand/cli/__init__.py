@@ -100,6 +100,7 @@ def _version(chosen: str) -> str:
 
 
 def _show_progress() -> None:
+    """A long step is announced on a terminal. A log gets only warnings."""
     log = logging.getLogger("evenhand")
     log.handlers, log.propagate = [logging.StreamHandler()], False
-    log.setLevel(logging.INFO)
+    log.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)

@@ -6,7 +6,6 @@ from itertools import product
 from statistics import NormalDist
 
 import numpy as np
-from tqdm import tqdm
 
 from evenhand import Context, Floats, Learner, People
 from evenhand.kit import (
@@ -18,6 +17,7 @@ from evenhand.kit import (
     auc_change,
     impact_ratio_changes,
     in_parallel,
+    progress_bar,
     top_chances,
 )
 from evenhand_plugins.mitigations.alternatives.recipes import GapPenalty, Recipe
@@ -58,14 +58,7 @@ class CrossValidation:
             if len(groups.columns) == 1 or name in context.attributes
         }
         self.served = np.isin(list(self.comparators), context.attributes or [context.attribute])
-        self.progress = tqdm(
-            desc="Searching for alternatives",
-            total=0,
-            unit="fit",
-            delay=5,
-            mininterval=2,
-            leave=False,
-        )
+        self.progress = progress_bar("Searching for alternatives", "fit", 0)
         self.penalty: GapPenalty | None = None
         self.tried: dict[Recipe, Validated] = {}
         self.scores = self._out_of_fold([Recipe()])[0] if unseen is None else unseen
