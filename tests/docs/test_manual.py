@@ -30,6 +30,15 @@ def blocks(page):
     return re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
 
 
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 def script(page):
     """One shell script, so that `cd` carries on. Python blocks in a row share one process."""
     steps = []
@@ -65,9 +74,10 @@ def test_the_settings_are_valid(page):
 
 @each_page
 def test_the_links_lead_somewhere(page):
-    prose = re.sub(r"^```.*?^```", "", page.read_text(), flags=re.MULTILINE | re.DOTALL)
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
 
 
 def test_every_key_measure_hook_plugin_and_command_has_an_entry():
@@ -84,9 +94,8 @@ def test_every_key_measure_hook_plugin_and_command_has_an_entry():
         *(offer.plugin.name for kind in KINDS for offer in registry.offers(kind)),
         *(command.name for command in (*COMMANDS, *registry.commands())),
     }
-    text = "".join(page.read_text() for page in PAGES)
-    prose = re.sub(r"^```.*?^```", "", text, flags=re.MULTILINE | re.DOTALL)
-    quoted = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", prose))))
+    text = "".join(map(prose, PAGES))
+    quoted = set(re.findall(r"[\w-]+", " ".join(re.findall(r"`([^`\n]+)`", text))))
     assert {name for name in names if not quoted.issuperset(name.split(":"))} == set()
 
 
