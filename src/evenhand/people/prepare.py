@@ -18,6 +18,7 @@ from evenhand.people.identity import hashed_ids, id_texts, in_several_groups
 from evenhand.people.originals import read_originals
 from evenhand.people.probabilities import find_probabilities
 from evenhand.people.profile import Profile
+from evenhand.people.remarks import without_remarks
 from evenhand.people.segments import find_segments
 from evenhand.people.values import favorable_notes, is_favorable
 from evenhand.study.data import Outcome, OwnSplit
@@ -92,12 +93,14 @@ def prepare(
         column = frame.pop(rule.column)
         outcome = _outcome(column, rule)
         notes += favorable_notes(column, rule.favorable) if rule.favorable else ()
-    groups, remarks = find_groups(frame, data)
+    ids = hashed_ids(frame[data.id]) if data.id else None
+    labelled, unnamed = without_remarks(frame, ids, data)
+    notes += unnamed
+    groups, remarks = find_groups(labelled, data)
     weight = frame[data.weight].to_numpy() if data.weight else np.ones(len(frame))
-    segments = find_segments(frame, data)
+    segments = find_segments(labelled, data)
     if segments and (blank := (segments.codes == UNKNOWN).sum()):
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
-    ids = hashed_ids(frame[data.id]) if data.id else None
     if ids is not None:
         notes += in_several_groups(ids, groups)
     people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
@@ -109,7 +112,9 @@ def prepare(
     else:
         held_out, said = random_split(people, data, data.holdout, study.seed), []
     intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks, *said))
-    profile = Profile.of(people, data, parser.date_orders, source)
+    # New people are sorted by the labels as they are written.
+    written = replace(people, groups=find_groups(frame, data)[0]) if unnamed else people
+    profile = Profile.of(written, data, parser.date_orders, source)
     return Prepared(people, held_out, intake, profile)
 
 

@@ -19,6 +19,7 @@ from evenhand.tables.bands import band_of, in_order
 from evenhand.tables.dates import look_like_days, read_dates
 from evenhand.tables.distinct import DistinctTexts
 from evenhand.tables.numerals import Numerals, expects_points, read_numerals
+from evenhand.tables.sentences import reads_as_sentence
 from evenhand.tables.spelling import NUMBER, label_key, renamed, tidy
 from evenhand.tables.unanswered import gives_no_answer
 
@@ -242,7 +243,8 @@ class ColumnParser:
             if text:
                 spellings[label_key(text)][text] += times
         chosen = {text: max(own, key=own.__getitem__) for own in spellings.values() for text in own}
-        if merged := [f"{text!r} as {label!r}" for text, label in chosen.items() if text != label]:
+        pairs = ((text, label) for text, label in chosen.items() if text != label)
+        if merged := [f"{a!r} as {b!r}" for a, b in pairs if not reads_as_sentence(b)]:
             more = f" and {len(merged) - 5} more" if len(merged) > 5 else ""
             self.notes.append(f"Spellings merged in {name!r}: {', '.join(merged[:5])}{more}.")
         levels = {label: code for code, label in enumerate(in_order(set(chosen.values())))}
