@@ -90,7 +90,7 @@ def measure_groups(
         if definition_of(name):
             raise StudyError(f"{name!r} is a built-in measure. Give yours another name", "metrics")
         rows += _bootstrapped(name, _on_rows(function, arrays), complete, min_group, seed)
-    return as_frame(withhold(rows, min_group))[SHOWN]
+    return as_frame(withhold(rows, [(subject, people)], min_group))[SHOWN]
 
 
 def _attributes(groups: Any) -> pd.DataFrame:

@@ -66,7 +66,9 @@ def _groups(view: View) -> Iterator[list[str]]:
     screen = "The four-fifths rule is a screen, not a legal finding."
     against = f"Ratios and p-values are against {view.comparator_name(view.lead)}"
     against += ", very small groups aside." if view.study.data.comparator != "highest" else "."
-    withheld = f"n/a: no estimate, or withheld for having under {view.study.data.min_group} people."
+    withheld = (
+        f"n/a: no estimate, or withheld to protect a group under {view.study.data.min_group}."
+    )
     rates = [row for name in view.references for row in view.ranked(view.lead, name)]
     yield _wrapped(
         prose(

@@ -16,6 +16,7 @@ from evenhand.model.measure import Fact, Measure
 from evenhand.model.subject import Better
 from evenhand.results.notes import note_of
 from evenhand.results.spanning import SPANS, spanning
+from evenhand.results.withholding import SMALL, as_measured
 from evenhand.study.gates import Gate
 from evenhand.tables.spelling import matching
 
@@ -50,7 +51,8 @@ class Assessment(NamedTuple):
 
 def assess(gate: Gate, rows: Iterable[Measure], better: Better | None, log: bool) -> Assessment:
     """`better` is the direction of the gate's subject, and `log` whether its values are logs."""
-    own = GateRows(gate, spanning(row for row in rows if row.subject == gate.subject), better, log)
+    published = [row for row in rows if row.subject == gate.subject]
+    own = GateRows(gate, spanning(map(as_measured, published)), better, log)
     try:
         covered, watched = own.covered()
     except StudyError as error:
@@ -66,7 +68,12 @@ def assess(gate: Gate, rows: Iterable[Measure], better: Better | None, log: bool
         for row, status in statuses
         if status == "not judged" and own.size(row) < FEWEST_TO_JUDGE
     ]
-    decisive = [own.as_judged(row) for row, status in statuses if status == worst != "not judged"]
+    withheld = {as_measured(row): row for row in published if row.reason}
+    decisive = [
+        withheld.get(row) or own.as_judged(row)
+        for row, status in statuses
+        if status == worst != "not judged"
+    ]
     return Assessment(worst, decisive, too_small)
 
 
@@ -92,7 +99,8 @@ def reason_of(found: Assessment, written: Callable[[Measure], str]) -> str:
 
     def describe(row: Measure) -> str:
         if isnan(row.estimate):
-            return f"{_who(row)}: no estimate ({note_of(row)})"
+            what = "no estimate" if as_measured(row) is row else "not shown"
+            return f"{_who(row)}: {what} ({note_of(row)})"
         behind = (
             f", which puts {row.versus} at {1 / row.estimate:.2f}" if row.has("mirrored") else ""
         )
@@ -154,7 +162,7 @@ class GateRows:
             low, high = (low, ends[1]) if self.bad == "high" else (ends[0], high)
         if least <= low and high <= most and not isnan(row.estimate):
             return "pass"
-        if small or (row.reason and row.reason.kind.startswith("withheld")):
+        if small or (row.reason and row.reason.kind == SMALL):
             return "not judged"
         if (
             row.versus

@@ -24,7 +24,7 @@ from evenhand.model.subject import Subject
 from evenhand.people.prepare import Prepared, TableSummary
 from evenhand.plugins.boundary import calling, label
 from evenhand.plugins.kinds import Check
-from evenhand.results.withholding import withhold
+from evenhand.results.withholding import withhold, withhold_details
 from evenhand.runtime.randomness import stream
 from evenhand.study.data import Outcome
 from evenhand.study.study import OUTCOME, Study
@@ -95,8 +95,11 @@ def measure(
     rows.sort(key=lambda row: position[row.subject])
     _refuse_repeats(rows)
     attributes: dict[str, Groups | GroupProbabilities] = {**people.probabilities, **people.groups}
+    measured = [(own, people if own.held_out else prepared.people) for own in subjects]
+    rows = withhold(rows, measured, study.data.min_group)
+    adjusted, effects = withhold_details(adjusted, effects, rows, study.data)
     return Measured(
-        tuple(withhold(rows, study.data.min_group)),
+        tuple(rows),
         len(people),
         prepared.intake,
         {name: own.labels[own.reference] for name, own in attributes.items()},
@@ -106,7 +109,7 @@ def measure(
         effects,
         composed.details,
         tuple(curves),
-        replace(adjusted, measures=()),
+        adjusted,
     )
 
 

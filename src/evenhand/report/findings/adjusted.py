@@ -84,9 +84,10 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     others = [f"{view.name(other)}, {unit.phrase(other)}" for other in _shown(view, rows[1:])]
     unjudged = [view.name(other) for other in rows if not known(other)]
     people = view.beside(row, "people_in_adjusted_gap").estimate
+    raw = f" of {unit(whole.estimate)}{unit.word}" * known(whole)
     detail = prose(
-        f"With {series(view.study.data.controls)} held equal, the gap of {unit(whole.estimate)}"
-        f"{unit.word} for {view.name(row)} against {view.name(row, row.versus)} becomes "
+        f"With {series(view.study.data.controls)} held equal, the gap{raw} "
+        f"for {view.name(row)} against {view.name(row, row.versus)} becomes "
         f"{unit.phrase(row)}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
         UNSETTLED * view.is_unsettled(row),
         *(f"It {'has ' * (flag.kind == 'thin_overlap')}{in_words(flag)}." for flag in row.flags),

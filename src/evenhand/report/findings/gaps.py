@@ -11,6 +11,7 @@ from evenhand.report.standing import Disparity, Standing
 from evenhand.report.units import PERCENT, POINTS, RATIO, counted, p_clause, sentence, series
 from evenhand.report.view import View
 from evenhand.results.notes import note_of
+from evenhand.results.withholding import as_measured
 from evenhand.study.study import OUTCOME
 
 SHOWN_GROUPS, SHOWN_INTERSECTIONS = 4, 2
@@ -167,6 +168,9 @@ def _others(standing: Standing, main: Disparity) -> Iterator[str]:
     if groups:
         opening = "Also shown to be worse off:" if better else "A gap is also shown for"
         yield f"{opening} {series(map(beside_whom, groups.values()), 4)}."
+    rates = view.by_group(subject, view.rate(subject), standing.attribute)
+    if withheld := [view.name(row) for row in rates if as_measured(row) is not row]:
+        yield f"This leaves out {series(withheld, 4)}, withheld to protect a smaller group."
     if better == "lower" and standing.shown:
         yield f"Lower is better, so {view.name(main.worse)} is worse off."
     if standing.tone == "plain" and not standing.shown and standing.has_deeper_gap:

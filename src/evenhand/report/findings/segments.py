@@ -97,8 +97,9 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
     others = [
         f"{view.name(o)} ({unit(o.estimate)}{unit.word})" for o in shown if o.group != row.group
     ]
+    raw = unit.phrase(overall) if known(overall) else "withheld"
     detail = prose(
-        f"For {worse} against {better}, the gap is {unit.phrase(overall)} over everyone, and "
+        f"For {worse} against {better}, the gap is {raw} over everyone, and "
         f"{unit.phrase(within)} within {by} ({p_clause(row.p_value)}).",
         f"The pooled odds ratio is {RATIO.phrase(seen_from(side, odds))}." if known(odds) else "",
         UNSETTLED * view.is_unsettled(row),

@@ -75,8 +75,8 @@ def _notes(view: View, subject: str) -> Iterator[str]:
         yield f"{SMALL} Under {SMALL_SHARE:.0%} of the people, so chance can move its figures far."
     if not all(known(view.beside(row, "impact_ratio")) for row in rows):
         yield (
-            f"– No figure: the group has under {data.min_group} people, whose results are withheld "
-            "for their privacy, or there is no rate to divide by."
+            f"– No figure: it is withheld for the privacy of a group of under {data.min_group} "
+            "people, or there is no rate to divide by."
         )
     for name in data.probable:
         yield f"{name} is known only as probabilities. Its figures are regression estimates."
