@@ -59,6 +59,14 @@ def test_both_layouts_by_flags(tmp_path, capsys):
         assert_all_from_the_interview(measures, stages, "funnel")
 
 
+def test_a_gate_by_flag_judges_the_whole_funnel(tmp_path, capsys):
+    CASE.to_csv(path := tmp_path / "funnel.csv", index=False)
+    flags = ["--protected=sex=Male", "--count=count", f"--out={tmp_path}/out"]
+    flags += [f"--stage={stage}=yes" for stage in STAGES]
+    assert main(["audit", str(path), *flags, "--gate=impact_ratio=0.8"]) == 3
+    assert main(["audit", str(path), *flags, "--gate=impact_ratio=0.4"]) == 0
+
+
 def test_a_stage_that_a_later_one_makes_up_for_is_still_found():
     frame = CASE.assign(count=[400, 300, 150, 150, 400, 420, 30, 150])
     said = " ".join(str(evenhand.audit(frame, STUDY)).split())

@@ -45,7 +45,8 @@ def configure(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     params = table_params(arguments)
-    params["gates"] = dict(_gates(arguments, next(iter(params["decisions"]), "outcome")))
+    final_result = ["outcome", *params["decisions"], *params.get("systems", ())][-1]
+    params["gates"] = dict(_gates(arguments, final_result))
     if arguments.out.exists() and not arguments.out.is_dir():
         raise StudyError(f"{arguments.out} is a file, not a folder", "--out")
 
