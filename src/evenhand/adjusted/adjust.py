@@ -11,12 +11,13 @@ from evenhand.adjusted.gap import LikePeople
 from evenhand.adjusted.probable import probable_rows, regress_by_weighting
 from evenhand.adjusted.proxies import group_auc
 from evenhand.adjusted.regression import Coefficient, regress
-from evenhand.adjusted.split import explained_by
+from evenhand.adjusted.split import explained_by, summing_to
 from evenhand.effects.inputs import Inputs, inputs_by_subject
 from evenhand.effects.pair import MIN_PEOPLE, GroupPair
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import UNKNOWN, People
 from evenhand.model.subject import Subject
+from evenhand.nuisance.sample import Cache
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.study import Study
 
@@ -35,17 +36,15 @@ def adjust(people: People, subjects: Sequence[Subject], study: Study) -> Adjuste
     """Each subject has a value for everyone: NaN for the people whom it is not measured on."""
     if not study.data.controls:
         return Adjusted()
-    inputs, rows, tables = inputs_by_subject(subjects, people, study), [], {}
+    inputs, rows = inputs_by_subject(subjects, people, study), list[Measure]()
+    tables: dict[tuple[str, str], Sequence[Coefficient]] = {}
     for attribute, groups in people.groups.items():
-        for subject in subjects:
-            tables[subject.name, attribute] = _coefficients(
-                people, attribute, subject, inputs[subject.name], study
-            )
-        comparison = ControlledComparison(study, attribute, subjects, inputs)
+        comparison = ControlledComparison(people, study, attribute, subjects, inputs)
         for code in groups.compared:
             pair = GroupPair(people, groups, code, study.seed)
-            rows += comparison.rows(pair, tables)
+            rows += comparison.rows(pair)
             rows += comparison.by_segment(pair, code)
+        tables |= {(s.name, attribute): comparison.coefficients(s) for s in subjects}
     for (attribute, of), subject in product(people.probabilities.items(), subjects):
         given = people, attribute, subject, inputs[subject.name], study
         both = _coefficients(*given), _coefficients(*given, by_weighting=True)
@@ -58,10 +57,12 @@ def adjust(people: People, subjects: Sequence[Subject], study: Study) -> Adjuste
 class ControlledComparison:
     """The groups of one attribute."""
 
+    people: People
     study: Study
     attribute: str
     subjects: Sequence[Subject]
     inputs: Mapping[str, Inputs]
+    _tables: Cache = field(default_factory=Cache)
 
     def like(self, pair: GroupPair, subject: Subject) -> LikePeople:
         data, inputs = self.study.data, self.inputs[subject.name]
@@ -73,19 +74,20 @@ class ControlledComparison:
             data.min_group,
         )
 
-    def rows(
-        self, pair: GroupPair, tables: Mapping[tuple[str, str], Sequence[Coefficient]]
-    ) -> list[Measure]:
-        def of(subject: Subject) -> list[Measure]:
-            like = self.like(pair, subject)
-            coefficient = _coefficient_row(
-                like, self.attribute, tables[subject.name, self.attribute]
-            )
-            rows = (*_gap_rows(like), coefficient, *_split_rows(like), *self._proxy_rows(like))
-            return [row._replace(subject=subject.name, attribute=self.attribute) for row in rows]
+    def coefficients(self, subject: Subject) -> list[Coefficient]:
+        given = self.people, self.attribute, subject, self.inputs[subject.name], self.study
+        return self._tables.once(subject.name, lambda: _coefficients(*given))
 
-        # The first subject fits what all of them share, with its folds side by side.
-        return sum(in_parallel(of, self.subjects[1:]), of(self.subjects[0]))
+    def rows(self, pair: GroupPair) -> Iterator[Measure]:
+        likes = [self.like(pair, subject) for subject in self.subjects]
+        jobs = list(
+            product(likes, (_gap_rows, self._coefficient_rows, _split_rows, self._proxy_rows))
+        )
+        made = in_parallel(lambda job: list(job[1](job[0])), jobs)
+        for (like, _), rows in zip(jobs, made, strict=True):
+            yield from (
+                r._replace(subject=like.subject.name, attribute=self.attribute) for r in rows
+            )
 
     def by_segment(self, pair: GroupPair, code: int) -> Iterator[Measure]:
         """The adjusted gap in each segment that has the people for it."""
@@ -106,6 +108,9 @@ class ControlledComparison:
                         attribute=self.attribute,
                         segment=segments.labels[segment],
                     )
+
+    def _coefficient_rows(self, like: LikePeople) -> Iterator[Measure]:
+        yield _coefficient_row(like, self.attribute, self.coefficients(like.subject))
 
     def _proxy_rows(self, like: LikePeople) -> Iterator[Measure]:
         pair = like.pair
@@ -137,11 +142,12 @@ def _cost_to_close(like: LikePeople, gap: float) -> float:
 
 
 def _split_rows(like: LikePeople) -> Iterator[Measure]:
+    parts = {} if like.too_few else explained_by(like)  # while another thread fits the gap
     pair, (adjusted, reason) = like.pair, like.gap
     if not adjusted:
         yield from (pair.row(f"explained_by:{c}", (None, reason)) for c in like.controls)
         return
-    for column, part in explained_by(like, adjusted).items():
+    for column, part in summing_to(pair.gap(like.among, like.values) - adjusted, parts).items():
         yield pair.row(f"explained_by:{column}", (part, None))
     if blanks := like.complete[1]:
         yield pair.row(BLANKS, (pair.gap_left_out(like.subject, like.among), None), *blanks)

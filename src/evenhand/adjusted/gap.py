@@ -5,7 +5,7 @@ it is the group's mean of Y − μ, less the reference's mean of Y − μ weight
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ from evenhand.model.encoding import is_nominal
 from evenhand.model.measure import Fact
 from evenhand.model.subject import Subject
 from evenhand.model.theta import Theta
-from evenhand.nuisance.sample import MAX_ODDS_RATIO, Sample
+from evenhand.nuisance.sample import MAX_ODDS_RATIO, Cache, Sample
 
 MOST_UNMATCHED = 0.5
 """The share of a group that may be left out for having a label that the reference lacks."""
@@ -38,6 +38,8 @@ class LikePeople:
     controls: tuple[str, ...]
     inputs: Inputs
     min_group: int
+    _shared: Cache = field(default_factory=Cache, init=False)
+    """For what is slow: under Python 3.11, a `cached_property` serves one subject at a time."""
 
     @cached_property
     def complete(self) -> tuple[Bools, list[Fact]]:
@@ -65,11 +67,12 @@ class LikePeople:
         """Whether the controls alone are known to fix the subject, so that no gap is left."""
         return self.inputs.fixing is not None and self.inputs.fixing <= set(self.controls)
 
-    @cached_property
+    @property
     def expected(self) -> Floats:
         """μ: what like people in the reference get, learned without the person's own value."""
-        if self.is_fixed:
-            return self.values
+        return self.values if self.is_fixed else self._shared.once("expected", self._expected)
+
+    def _expected(self) -> Floats:
         link, fits = LINKS[self.subject.scale], (s.cross_fit(self.controls) for s in self.repeats)
         mean: Floats = np.mean([fit.regress_by_group(self.values, link)[0] for fit in fits], axis=0)
         return mean
@@ -100,8 +103,11 @@ class LikePeople:
         )
         return [*self.complete[1], Fact.of("unmatched", people=left_out, columns=columns)]
 
-    @cached_property
+    @property
     def gap(self) -> Qualified:
+        return self._shared.once("gap", self._gap)
+
+    def _gap(self) -> Qualified:
         if self.too_few:
             return None, self.too_few
         pair, sample = self.pair, self.sample

@@ -19,7 +19,7 @@ from evenhand.effects.means import LINKS
 from evenhand.effects.pair import is_binary
 from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.encoding import is_nominal
-from evenhand.model.glm import GLM, fit_glm
+from evenhand.model.glm import GLM, fit_glm, gram, row_blocks
 from evenhand.model.intervals import LEVEL
 from evenhand.model.measure import Fact
 from evenhand.model.people import GroupProbabilities, Groups, People
@@ -30,7 +30,6 @@ RIDGE = 1e-12
 """For each person: just enough to settle redundant terms and separated results."""
 SEPARATED = 25
 """A standard error of log odds this large means that the likelihood has no maximum."""
-BLOCK = 10_000
 INTERCEPT, BLANK = "(intercept)", "(blank)"
 
 
@@ -72,7 +71,8 @@ def regress(
         *_group_terms(attribute, groups),
         *(term for column in controls for term in _control(people.frame[column])),
     ]
-    labels = [term.label._replace(people=len(pd.unique(person[term.rows]))) for term in terms]
+    sizes = (np.count_nonzero(np.bincount(person[term.rows])) for term in terms)
+    labels = [term.label._replace(people=int(n)) for term, n in zip(terms, sizes, strict=True)]
     if len(terms) > min(MOST_TERMS, person.max()):
         reason = Fact.of("too_many_terms", terms=len(terms), people=int(person.max()) + 1)
         return [label._replace(reason=reason) for label in labels if label.term == attribute]
@@ -153,9 +153,9 @@ def _design(terms: list[Term]) -> Any:
 
 def _redundant(design: Any) -> tuple[Bools, int]:
     """Which coefficients the data cannot tell from others, and the design's rank."""
-    gram = (design.T @ design).toarray()
-    norms = np.sqrt(gram.diagonal().clip(1e-12))
-    sizes, directions = np.linalg.eigh(gram / np.outer(norms, norms))
+    products = gram(design, np.ones(design.shape[0])).toarray()
+    norms = np.sqrt(products.diagonal().clip(1e-12))
+    sizes, directions = np.linalg.eigh(products / np.outer(norms, norms))
     lost = sizes < 1e-10
     return np.square(directions[:, lost]).sum(axis=1) > 1e-10, int((~lost).sum())
 
@@ -165,18 +165,17 @@ def _covariances(
 ) -> tuple[Floats, Floats]:
     """The classical covariance of the coefficients, and the one that the intervals use."""
     design, rows, people = fit.design, len(values), person.max() + 1
-    information = (design.T * (fit.weight * fit.variance)) @ design
-    inverse = np.linalg.inv(information.toarray() + np.diag(fit.ridge))
+    inverse = np.linalg.inv(fit.information.toarray() + np.diag(fit.ridge))
     scores = fit.weight * (values - fit.mean)
     classical = inverse * (1 if is_logit else scores @ (values - fit.mean) / (rows - rank))
     if people < rows:
         scores *= np.sqrt(people / (people - 1) * (rows - 1) / (rows - rank))
+        design = sparse.csr_array((scores, (person, np.arange(rows)))) @ design
+        scores = np.ones(people)
     elif is_plain:
         return classical, classical
     elif not is_logit:
-        blocks = (design[start : start + BLOCK] for start in range(0, rows, BLOCK))
-        leverage = np.concatenate([block.multiply(block @ inverse).sum(axis=1) for block in blocks])
+        leverage = np.concatenate([(x * (x @ inverse)).sum(axis=1) for _, x in row_blocks(design)])
         left = 1 - fit.weight * leverage
         scores *= (left > 1e-4) / left.clip(1e-4)
-    by_person = sparse.csr_array((scores, (person, np.arange(rows)))) @ design
-    return classical, inverse @ (by_person.T @ by_person) @ inverse
+    return classical, inverse @ gram(design, scores**2) @ inverse

@@ -19,27 +19,35 @@ RIDGE, CODE_RIDGE = 1e-3, 10.0
 """In people. The levels of numbers that may be codes are shrunk towards their curve."""
 
 
-def explained_by(like: LikePeople, adjusted: EffectEstimate) -> dict[str, EffectEstimate]:
+def explained_by(like: LikePeople) -> dict[str, EffectEstimate]:
+    """The gap in each control's own term."""
     pair, sample, among, values = like.pair, like.sample, like.among, like.values
     weight = sample.weight * len(values)
-    terms = [_terms(sample.binned(column)) for column in like.controls]
-    sides = sparse.csr_array(np.column_stack([~sample.group, sample.group]).astype(float))
-    design = sparse.hstack([*(block for block, _ in terms), sides], format="csr")
-    ridge = np.concatenate([*(own for _, own in terms), [0, 0]])
+    columns = [sample.binned(column) for column in like.controls]
+    by_bin, ridges = zip(*map(_terms, columns), strict=True)
+    sides = np.column_stack([~sample.group, sample.group]).astype(float)
+    blocks = (own[column.codes] for own, column in zip(by_bin, columns, strict=True))
+    design = sparse.hstack([*blocks, sparse.csr_array(sides)], format="csr")
+    ridge = np.concatenate([*ridges, [0, 0]])
     centred = values - sample.weight @ values
     fit = fit_glm(design, centred, weight, ridge, "identity")
     residuals = weight * (centred - fit.mean) / np.sqrt(max(1 - len(ridge) / len(values), 0.5))
-    means = (sides.T * weight) @ design / (weight @ sides)[:, None]
-    imbalance = np.diff(means.toarray(), axis=0)[0]
+    imbalance = (weight * (sides @ ([-1, 1] / (weight @ sides)))) @ design
+    owner = np.repeat(np.arange(len(columns) + 1), [*map(len, ridges), 2])
 
-    parts, start = {}, 0
-    for column, (_, own) in zip(like.controls, terms, strict=True):
-        chosen = np.zeros(len(ridge))
-        chosen[start : (start := start + len(own))] = 1
-        through_fit = design @ fit.solve(chosen * imbalance) * residuals
-        parts[column] = pair.gap(among, design @ (chosen * fit.coefficients))
-        parts[column] += pair.estimate(among, 0.0, through_fit, values)
-    joint = pair.gap(among, values) - adjusted
+    def part(j: int) -> EffectEstimate:
+        term = (by_bin[j] @ fit.coefficients[owner == j])[columns[j].codes]
+        through_fit = design @ fit.solve(imbalance * (owner == j)) * residuals
+        return pair.gap(among, term) + pair.estimate(among, 0.0, through_fit, values)
+
+    return {name: part(j) for j, name in enumerate(like.controls)}
+
+
+def summing_to(
+    whole: EffectEstimate, parts: dict[str, EffectEstimate]
+) -> dict[str, EffectEstimate]:
+    """The parts, each with its share of what they explain only jointly."""
+    joint = whole
     for part in parts.values():
         joint -= part
     sizes = np.array([abs(part.value) for part in parts.values()])
@@ -48,7 +56,7 @@ def explained_by(like: LikePeople, adjusted: EffectEstimate) -> dict[str, Effect
 
 
 def _terms(column: BinnedColumn) -> tuple[sparse.csr_array, list[float]]:
-    """A control's columns of the design, and the ridge on each."""
+    """A control's columns of the design, with a row for each bin; and the ridge on each."""
     blocks, ridge = [], []
     if column.ordered:
         blocks.append(sparse.csr_array(column.basis[:, :CURVE]))
@@ -56,4 +64,4 @@ def _terms(column: BinnedColumn) -> tuple[sparse.csr_array, list[float]]:
     if column.nominal:
         blocks.append(sparse.eye_array(column.size))
         ridge += [CODE_RIDGE if column.ordered else RIDGE] * column.size
-    return sparse.hstack(blocks, format="csr")[column.codes], ridge
+    return sparse.hstack(blocks, format="csr"), ridge

@@ -6,7 +6,7 @@ from math import nan
 
 from evenhand.effects.contrasts import GROUP, REFERENCE, Contrast
 from evenhand.effects.details import Overlap
-from evenhand.effects.means import CounterfactualMeans
+from evenhand.effects.means import CounterfactualMeans, column_sets
 from evenhand.effects.overlap import blamed, off_support
 from evenhand.effects.pair import GroupPair, Qualified
 from evenhand.effects.paths import Paths
@@ -17,6 +17,7 @@ from evenhand.model.theta import Theta
 from evenhand.nuisance.sample import Sample
 from evenhand.plugins.boundary import calling
 from evenhand.plugins.kinds import Estimator
+from evenhand.runtime.threads import in_parallel
 
 
 def analyse(
@@ -29,6 +30,7 @@ def analyse(
     if too_few := pair.too_few(among):
         return Analysis(None, {}, too_few)
     sample, thetas = pair.sample(among), {theta for contrast in wanted for theta in contrast}
+    in_parallel(sample.relative_odds, column_sets(thetas))
     refusals = _lacking_overlap(sample, thetas)
     with calling(estimator):
         for theta in thetas:

@@ -49,7 +49,7 @@ class EffectEstimate:
         """
         if not (squares := weights**2).any():
             return self
-        inverse_sizes = np.bincount(weights > 0, squares)
+        inverse_sizes = np.array([squares @ (weights > 0), squares @ (weights < 0)])
         allowance = float((Z / 2) ** 2 * inverse_sizes @ inverse_sizes)
         shift = Z**2 / 2 * (1 - 2 * rate) * (squares @ weights) / squares.sum()
         most = Z * sqrt(allowance)

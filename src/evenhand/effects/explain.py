@@ -76,7 +76,7 @@ def _compare(
             pair.weighted_for(subject), attribute, subject, inputs[subject.name], estimator
         )
 
-    # The first subject fits what all of them share, with its folds side by side.
+    # The first subject fits what all of them share, with its own fits side by side.
     first = effects(subjects[0])
     outcome = first if (first.subject.kind, first.subject.scale) == ("outcome", "chance") else None
     tables = [first.table(None), *in_parallel(lambda s: effects(s).table(outcome), subjects[1:])]

@@ -1,8 +1,8 @@
 """One subject's counterfactual means in one comparison, and the effects made of them."""
 
+from collections import ChainMap
 from collections.abc import Collection
 from functools import cached_property
-from itertools import groupby
 from math import sqrt
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from evenhand.nuisance.sample import Sample
 from evenhand.plugins.boundary import calling, checked_scores
 from evenhand.plugins.kinds import Estimator
 from evenhand.runtime.randomness import stream
+from evenhand.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     from evenhand.model.glm import LinkFunction
@@ -39,16 +40,18 @@ class CounterfactualMeans:
         self.pair, self.among, self.link = pair, among, LINKS[subject.scale]
         self.sample = sample = pair.sample(among)
         self.observed = values = subject.values[pair.rows[among]]
-        self.is_binary, self.scores = is_binary(subject, values), dict[Theta, Floats]()
-        ordered = sorted(thetas, key=lambda theta: (theta.columns, theta))
-        for columns, same in groupby(ordered, lambda t: t.columns):
-            if columns and values.min() < values.max():
-                together, rng = list(same), stream(sample.seed, "estimator")
-                with calling(estimator):
-                    given = list(estimator.scores(sample, values, self.link, together, rng))
-                self.scores |= checked_scores(estimator, given, together, len(values))
-            else:
-                self.scores |= {theta: _group_mean(sample, values, theta.b) for theta in same}
+        self.is_binary = is_binary(subject, values)
+
+        def scores(columns: tuple[str, ...]) -> dict[Theta, Floats]:
+            together = sorted(theta for theta in thetas if theta.columns == columns)
+            if not columns or values.min() == values.max():
+                return {theta: _group_mean(sample, values, theta.b) for theta in together}
+            rng = stream(sample.seed, "estimator")
+            with calling(estimator):
+                given = list(estimator.scores(sample, values, self.link, together, rng))
+            return checked_scores(estimator, given, together, len(values))
+
+        self.scores = dict(ChainMap(*in_parallel(scores, column_sets(thetas))))
 
     @cached_property
     def values(self) -> dict[Theta, float]:
@@ -62,8 +65,8 @@ class CounterfactualMeans:
         estimate = self.pair.estimate(self.among, value, weight * (score - value), self.observed)
         if not self.is_binary:
             return estimate
-        weights = self.pair.by_person(self.among, linear_weights(self.sample, contrast))
-        return estimate.for_rate(float(weight @ self.observed), weights)
+        weights = np.bincount(self.sample.person, linear_weights(self.sample, contrast))
+        return estimate.for_rate(float(weight @ self.observed), np.asarray(weights, float))
 
     def leeway(self, contrast: Contrast) -> float:
         """√(E[residual²] · E[weight²]), which scales the bias that a confounder can give an effect
@@ -71,6 +74,11 @@ class CounterfactualMeans:
         sample, columns = self.sample, max((theta.columns for theta in contrast), key=len)
         residual = sample.cross_fit(columns).residual_variance(self.observed, self.link)
         return sqrt(residual * (linear_weights(sample, contrast) ** 2 @ (1 / sample.weight)))
+
+
+def column_sets(thetas: Collection[Theta]) -> list[tuple[str, ...]]:
+    """What the means condition on. The widest, which take longest to fit, come first."""
+    return sorted({theta.columns for theta in thetas}, key=lambda own: (-len(own), own))
 
 
 def linear_weights(sample: Sample, contrast: Contrast) -> Floats:

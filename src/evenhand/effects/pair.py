@@ -34,6 +34,7 @@ class GroupPair:
             if people.ids is None
             else np.unique(people.ids[self.rows], return_inverse=True)[1]
         )
+        self._size = int(self.person.max(initial=-1)) + 1
 
     def weighted_for(self, subject: Subject) -> "GroupPair":
         """A stage of a funnel weights each person by their chance of reaching it."""
@@ -79,7 +80,7 @@ class GroupPair:
 
     def by_person(self, among: Bools, terms: Floats) -> Floats:
         """Each person's sum of terms, which are given for the chosen rows."""
-        return np.bincount(self.person[among], terms, self.person.max() + 1).astype(np.float64)
+        return np.bincount(self.person[among], terms, self._size).astype(np.float64, copy=False)
 
     def estimate(self, among: Bools, value: float, influence: Floats, of: Floats) -> EffectEstimate:
         """From each row's influence. `of` are the values that it is estimated from."""

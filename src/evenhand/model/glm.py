@@ -1,6 +1,6 @@
 """Penalised logistic and linear regression on a sparse design, by Newton's method."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, Literal
@@ -21,6 +21,8 @@ SKETCH_ROWS = 500
 """A sketched Hessian is taken from about this many rows for each column."""
 WIDE = 500
 """Beyond this many columns most are levels that never meet, so the Hessian is sparse."""
+BLOCK = 2**19
+"""The cells in a block of rows, which then fits the processor's cache as a plain array."""
 
 
 def sigmoid(logits: Any) -> Any:
@@ -43,6 +45,19 @@ def dense_if_full(matrix: Any) -> Any:
     return matrix.toarray() if 8 * matrix.nnz >= matrix.shape[0] * matrix.shape[1] else matrix
 
 
+def row_blocks(design: Any) -> Iterator[tuple[slice, Any]]:
+    """A CSR array's rows, some at a time, each block in the form that multiplies faster."""
+    size = max(BLOCK // design.shape[1], 10 * design.shape[1])
+    for start in range(0, design.shape[0], size):
+        yield (rows := slice(start, start + size)), dense_if_full(design[rows])
+
+
+def gram(design: Any, weight: Floats) -> Any:
+    """Xᵀ diag(weight) X, as a sparse array. No weight may be negative."""
+    roots = (sparse.diags_array(np.sqrt(weight[rows])) @ own for rows, own in row_blocks(design))
+    return sparse.csr_array(sum(root.T @ root for root in roots))
+
+
 @dataclass(frozen=True)
 class GLM:
     """A fitted generalised linear model."""
@@ -57,9 +72,14 @@ class GLM:
     """The variance function at each row's mean."""
 
     @cached_property
+    def information(self) -> Any:
+        """The exact Hessian at the coefficients, without the ridge."""
+        return gram(self.design, self.weight * self.variance)
+
+    @cached_property
     def solve(self) -> Callable[[Floats], Floats]:
         """v ↦ H⁻¹ v, for a vector or a matrix, with H the exact Hessian at the coefficients."""
-        return _factor(dense_if_full(self.design), self.weight * self.variance, self.ridge)
+        return _factor(self.information, self.ridge)
 
 
 def fit_glm(
@@ -88,7 +108,7 @@ def fit_glm(
     """
     penalty = np.full(design.shape[1], ridge, dtype=float)
     rows, inflation = _leverage_sample(design, weight) if sketch else (slice(None), 1.0)
-    sampled = dense_if_full(design[rows])
+    sampled = design[rows] if sketch else design
     tolerance = TOLERANCE * max(weight.sum(), weight @ response**2)
 
     def gradient_at(coefficients: Floats, predictor: Floats) -> Floats:
@@ -98,9 +118,11 @@ def fit_glm(
 
     coefficients, predictor = np.zeros(len(penalty)), np.zeros(len(weight))
     gradient = gradient_at(coefficients, predictor)
-    for _ in range(MAX_STEPS):
-        variance = variance_function(inverse_link(predictor[rows], link), link)
-        step = -_factor(sampled, weight[rows] * inflation * variance, penalty)(gradient)
+    for count in range(MAX_STEPS):
+        if link == "logit" or not count:  # least squares has one Hessian
+            variance = variance_function(inverse_link(predictor[rows], link), link)
+            solve = _factor(gram(sampled, weight[rows] * inflation * variance), penalty)
+        step = -solve(gradient)
         decrement, change = -gradient @ step, design @ step
         if decrement <= tolerance:
             break
@@ -114,11 +136,11 @@ def fit_glm(
     return GLM(design, weight, penalty, coefficients, mean, variance_function(mean, link))
 
 
-def _factor(design: Any, curvature: Floats, ridge: Floats) -> Callable[[Floats], Floats]:
-    """v ↦ H⁻¹ v, for H = Xᵀ diag(curvature) X + diag(ridge)."""
-    hessian = design.T @ (sparse.diags_array(curvature) @ design) + sparse.diags_array(ridge)
-    if not sparse.issparse(hessian) or len(ridge) <= WIDE:
-        return partial(np.linalg.solve, sparse.csr_array(hessian).toarray())
+def _factor(information: Any, ridge: Floats) -> Callable[[Floats], Floats]:
+    """v ↦ H⁻¹ v, for H = information + diag(ridge)."""
+    hessian = information + sparse.diags_array(ridge)
+    if len(ridge) <= WIDE or 2 * hessian.nnz > len(ridge) ** 2:
+        return partial(np.linalg.solve, hessian.toarray())
     # Factors fill in when two columns both have many levels, so use conjugate gradients.
     from scipy.sparse.linalg import cg
 

@@ -39,6 +39,8 @@ SCORE_LIMIT = 1.5
 """The standard deviations at which a column's score levels off."""
 TOLERANCE, TOLERANCE_PER_PERSON = 0.3, 2e-5
 """Backfitting ends when a sweep lowers the scaled deviance by less than their sum."""
+LANES = 4
+"""Rows take turns among this many sums. Neighbours share a bin, and would wait on each other."""
 
 
 def model_terms(columns: Sequence[BinnedColumn], strength: Floats) -> Ints:
@@ -198,13 +200,17 @@ def _sum_by_bin(
 ) -> float:
     """Sum the rows' derivatives into column j's bins. Give the intercept's gradient."""
     bin_gradient, bin_hessian, _ = by_bin
-    for b in range(*span):
-        bin_gradient[b] = bin_hessian[b] = 0.0
+    sums, first = np.zeros((span[1] - span[0], LANES), np.complex128), np.uint64(span[0])
     total = 0.0
     for i in range(len(gradient)):
-        bin_gradient[bins[i, j]] += gradient[i] * multiplier[bins[i, k]]
-        bin_hessian[bins[i, j]] += hessian[i] * multiplier[bins[i, k]] ** 2
-        total += gradient[i]
+        times, g, h = multiplier[bins[i, k]], gradient[i], hessian[i]
+        sums[bins[i, j] - first, i & (LANES - 1)] += complex(g * times, h * times**2)
+        total += g
+    for b in range(*span):
+        bin_gradient[b] = bin_hessian[b] = 0.0
+        for lane in range(LANES):
+            bin_gradient[b] += sums[b - span[0], lane].real
+            bin_hessian[b] += sums[b - span[0], lane].imag
     return total
 
 

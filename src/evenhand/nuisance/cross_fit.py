@@ -1,7 +1,8 @@
 """People merged into cells of equal bins, and cross-fitted regressions on them."""
 
-from collections.abc import Sequence
-from hashlib import blake2b
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -43,7 +44,6 @@ class CrossFit:
         self.count = len(self.first)
         self.in_fold = np.zeros((folds.max() + 1, self.count), dtype=bool)
         self.in_fold[folds, self.cell] = True
-        self._learners: dict[bool, NuisanceLearner] = {}
         self._residual_variances: dict[bytes, float] = {}
         sides = 2 * self.cell + group
         if person.max() + 1 < len(person):
@@ -127,15 +127,13 @@ class CrossFit:
         """A row for each cell; or two, with the group as one more column."""
         from evenhand.nuisance.learner import NuisanceLearner  # numba is slow to import
 
-        if by_group not in self._learners:
-            columns = list(self.columns)
-            codes = [column.codes[self.first].repeat(1 + by_group) for column in columns]
-            if by_group:
-                columns.append(BinnedColumn.of_levels(self.group.astype(np.intp)))
-                codes.append(np.tile(np.arange(2), self.count))
-            self._learners[by_group] = NuisanceLearner(columns, codes, stream(self.seed, "trees"))
-        return self._learners[by_group]
+        columns = list(self.columns)
+        codes: Iterable[Ints] = (c.codes[self.first].repeat(1 + by_group) for c in self.columns)
+        if by_group:
+            columns.append(BinnedColumn.of_levels(self.group.astype(np.intp)))
+            codes = chain(codes, [np.tile(np.arange(2), self.count)])
+        return NuisanceLearner(columns, codes, stream(self.seed, "trees"))
 
 
 def _digest(values: Floats) -> bytes:
-    return blake2b(values.tobytes()).digest()
+    return sha256(np.ascontiguousarray(values).data).digest()

@@ -1,6 +1,6 @@
 """The additive model and the trees, one after the other, on a table of bins."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,13 @@ class NuisanceLearner:
     """Regressions of any target on one table of bins, numbered through all the columns."""
 
     def __init__(
-        self, columns: Sequence[BinnedColumn], codes: Sequence[Ints], rng: np.random.Generator
+        self, columns: Sequence[BinnedColumn], codes: Iterable[Ints], rng: np.random.Generator
     ) -> None:
         self.columns, self.draws = columns, rng.random((2, TREES))
         self.starts = np.cumsum([0, *(column.size for column in columns)])
-        self.bins = np.empty((len(codes[0]), len(columns)), dtype=np.uint32)
-        for index, own in enumerate(codes):
-            self.bins[:, index] = own + self.starts[index]
+        dtype = np.uint16 if self.starts[-1] <= 2**16 else np.uint32
+        self.bins: Any = np.column_stack([own.astype(dtype) for own in codes])
+        self.bins += self.starts[:-1].astype(dtype)
         self.ordered = np.array([column.ordered for column in columns])
         self.nominal = np.array([column.nominal for column in columns])
         self.basis = np.concatenate([column.basis for column in columns])
@@ -50,7 +50,7 @@ class NuisanceLearner:
     def _marginal_strength(self, bins: Any, weight: Floats, centred: Floats) -> Floats:
         """The sum of squares that each column explains by itself, beyond chance."""
         mass, total = (
-            np.bincount(bins.ravel(), terms.repeat(bins.shape[1]), self.starts[-1])
+            np.sum([np.bincount(column, terms, self.starts[-1]) for column in bins.T], axis=0)
             for terms in (weight, weight * centred)
         )
         chance = (mass > 0) * (weight @ centred**2) / weight.sum()

@@ -14,6 +14,7 @@ from evenhand.model.theta import Theta
 from evenhand.nuisance.bins import BinnedColumn
 from evenhand.nuisance.cross_fit import CrossFit
 from evenhand.runtime.randomness import stream
+from evenhand.runtime.threads import in_parallel
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -86,7 +87,7 @@ class Sample(Cache):
 
     def cross_fit(self, columns: tuple[str, ...]) -> CrossFit:
         def merge() -> CrossFit:
-            binned = [self.binned(column) for column in columns]
+            binned = in_parallel(self.binned, columns)
             return CrossFit(binned, self.group, self.weight, self.person, self.folds, self.seed)
 
         return self.once(("cells", columns), merge)

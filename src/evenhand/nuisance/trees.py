@@ -60,12 +60,13 @@ def boost(
     """Add the trees to the linear predictor. Only the first `len(weight)` rows train.
 
     Nodes are numbered as in a heap. A node that does not split passes everyone to its left child.
+    A bin's gradient and Hessian are summed as one complex number, which takes one addition.
     """
     rows, columns, size, leaves = len(weight), bins.shape[1], starts[-1], 2**DEPTH
     gradient, hessian = np.zeros(rows), np.zeros(rows)
-    sums, totals = np.zeros((leaves // 2, size, 2)), np.zeros((leaves, 2))
+    sums, totals = np.zeros((leaves // 2, size), np.complex128), np.zeros((leaves, 2))
     right, node = np.zeros((leaves, size), np.uint8), np.zeros(len(bins), np.uint8)
-    split_on, growing = np.zeros(leaves, np.int64), np.zeros(leaves, np.uint8)
+    split_on, growing = np.zeros(leaves, np.uint32), np.zeros(leaves, np.uint8)
     failures, ridge, moved = 0, 0.0, True
     for tree in range(TREES):
         if moved:
@@ -73,20 +74,20 @@ def boost(
                 weight, target, predictor, logistic, gradient, hessian
             )
             ridge = LEAF_PRIOR * information / people + (dispersion if logistic else 0.0)
+        root, cut, values = roots[0][tree], roots[1][tree], roots[2]
         for i in range(len(bins)):
-            node[i] = roots[2][bins[i, roots[0][tree]]] >= roots[1][tree]
+            node[i] = values[bins[i, root]] >= cut
         growing[2] = growing[3] = 1
         moved, width = False, 2
         while width < leaves:
             for n in range(width):
                 for b in range(size * growing[width + n]):
-                    sums[n, b, 0] = sums[n, b, 1] = 0.0
+                    sums[n, b] = 0
             for i in range(rows):
-                n = node[i]
-                if growing[width + n]:
+                own, both = node[i], complex(gradient[i], hessian[i])
+                if growing[width + own]:
                     for j in range(columns):
-                        sums[n, bins[i, j], 0] += gradient[i]
-                        sums[n, bins[i, j], 1] += hessian[i]
+                        sums[own, bins[i, j]] += both
             grew = False
             for n in range(width):
                 here, column = width + n, -1
@@ -102,9 +103,9 @@ def boost(
                     growing[2 * here] = growing[2 * here + 1] = column >= 0
             if not grew:
                 break
+            column_of, side_of = split_on[width:], right[width:]
             for i in range(len(bins)):
-                here = width + node[i]
-                node[i] = 2 * node[i] + right[here, bins[i, split_on[here]]]
+                node[i] = 2 * node[i] + side_of[node[i], bins[i, column_of[node[i]]]]
             moved, width = True, 2 * width
         failures = 0 if moved else failures + 1
         if failures == PATIENCE:
@@ -123,7 +124,7 @@ def boost(
 
 @vectorised
 def _split(
-    sums: Floats,
+    sums: Any,
     starts: Ints,
     ordered: Bools,
     nominal: Bools,
@@ -138,31 +139,31 @@ def _split(
     """
     gradient, hessian = 0.0, 0.0
     for b in range(starts[1]):
-        gradient += sums[b, 0]
-        hessian += sums[b, 1]
+        gradient += sums[b].real
+        hessian += sums[b].imag
     mean, whole = gradient / (hessian + 1e-12), gradient**2 / (hessian + ridge)
     best, column, cut = whole + dispersion * (MIN_CHI_SQUARED + 2 * np.log(len(ordered))), -1, -1
     for j in range(len(ordered)):
         if ordered[j]:
             g, h, chance = 0.0, 0.0, dispersion * 3.0
             for b in range(starts[j], starts[j + 1] - 1):
-                g += sums[b, 0]
-                h += sums[b, 1]
+                g += sums[b].real
+                h += sums[b].imag
                 gain = g * g / (h + ridge) + (gradient - g) ** 2 / (hessian - h + ridge) - chance
                 if gain > best:
                     best, column, cut = gain, j, b
         if nominal[j]:
             g, h, present = 0.0, 0.0, 0
             for b in range(starts[j], starts[j + 1]):
-                above = sums[b, 0] > mean * sums[b, 1]
-                g += above * sums[b, 0]
-                h += above * sums[b, 1]
-                present += sums[b, 1] > 0
+                above = sums[b].real > mean * sums[b].imag
+                g += above * sums[b].real
+                h += above * sums[b].imag
+                present += sums[b].imag > 0
             chance = dispersion * (0.64 * present + 2 * np.sqrt(present) - 4)
             gain = g * g / (h + ridge) + (gradient - g) ** 2 / (hessian - h + ridge) - chance
             if gain > best and present > 1:
                 best, column, cut = gain, j, -1
     if column >= 0:
         for b in range(starts[column], starts[column + 1]):
-            right[b] = b > cut if cut >= 0 else sums[b, 0] > mean * sums[b, 1]
+            right[b] = b > cut if cut >= 0 else sums[b].real > mean * sums[b].imag
     return column

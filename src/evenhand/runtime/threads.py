@@ -23,8 +23,12 @@ def thread_count() -> int:
 
 
 def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    """Map a job that releases the GIL over items, in order. A nested call runs in its caller."""
-    if thread_count() == 1 or threading.current_thread().name.startswith(POOL):
+    """Map a job that releases the GIL over items, in order.
+
+    A nested call runs in its caller. So does a lone job, whose own calls may then use the cores.
+    """
+    items = list(items)
+    if min(thread_count(), len(items)) <= 1 or threading.current_thread().name.startswith(POOL):
         return [job(item) for item in items]
     with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
         return list(pool.map(job, items))
