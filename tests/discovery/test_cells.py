@@ -53,6 +53,19 @@ def test_a_blank_outcome_leaves_a_person_out_of_the_outcomes_tables_only():
     assert cells.chi_square(0, 2, [1]) == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("columns", [4, 12])
+def test_a_round_of_tests_equals_each_alone(columns):
+    rng = np.random.default_rng(0)
+    names = [*(f"c{i:02}" for i in range(columns - 1)), "y"]
+    frame = pd.DataFrame(rng.integers(4, size=(200, columns)), columns=names, dtype=float)
+    cells = cells_of(
+        frame.assign(y=frame.y.where(frame.c00 > 0)), rng.uniform(1, 3, 200), outcome="y"
+    )
+    tests = rng.permuted(np.tile(np.arange(columns), (30, 1)), axis=1)[:, :3]
+    alone = [(*cells.chi_square(x, y, [z]), cells.occupied(x, y, z)) for x, y, z in tests.tolist()]
+    assert cells.chi_squares(tests) == pytest.approx(np.array(alone))
+
+
 def test_the_level_holds_under_survey_weights_that_depend_on_both_columns():
     rng, p_values = np.random.default_rng(0), []
     for _ in range(400):

@@ -138,6 +138,22 @@ class Cells:
         table, sizes = self._table(tuple(columns)), self.sizes.take(columns)
         return ChiSquare(*counting.chi_square(*table, sizes, columns.index(x), columns.index(y)))
 
+    def chi_squares(self, tests: Ints) -> Floats:
+        """For each row x, y, *given: the fields of `ChiSquare`, and the table's occupied cells."""
+        if len(self.names) <= NARROW:
+            rows = tests.tolist()
+            return np.array(
+                [(*self.chi_square(t[0], t[1], t[2:]), self.occupied(*t)) for t in rows]
+            )
+        found, everything = np.empty((len(tests), 4)), tuple(range(len(self.names)))
+        blanks = (self.known is not None) & (tests == everything[-1]).any(axis=1)
+        for known in set(blanks.tolist()):
+            table = self._table(everything, known)
+            found[blanks == known] = counting.chi_squares(
+                *table, self.sizes, tests[blanks == known]
+            )
+        return found
+
     def log_likelihood(self, column: int, given: Sequence[int] = ()) -> float:
         """Σ log p(column | given) over people, in nats."""
         columns = sorted((*given, column))

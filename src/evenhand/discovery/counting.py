@@ -137,6 +137,20 @@ def chi_square(
     return max(statistic, 0.0) * (plain / squared if squared > 0 else 1.0), freedom, strata
 
 
+@compiled
+def chi_squares(codes: CellCodes, mass: Floats, sizes: Ints, tests: Ints) -> Floats:
+    """`chi_square` for each row of columns x, y, *given; and the number of occupied cells."""
+    found, own_sizes = np.empty((len(tests), 4)), np.empty(tests.shape[1], np.intp)
+    for row in range(len(tests)):
+        for place in range(len(own_sizes)):
+            own_sizes[place] = sizes[tests[row, place]]
+        merged, summed = merge(codes, mass, sizes, tests[row])
+        statistic, freedom, strata = chi_square(merged, summed, own_sizes, 0, 1)
+        found[row, 0], found[row, 1] = statistic, freedom
+        found[row, 2], found[row, 3] = strata, summed.shape[1]
+    return found
+
+
 def log_likelihood(codes: CellCodes, mass: Floats, sizes: Ints, column: int) -> float:
     """Σ w log p(the column | the rest), in nats."""
     given = np.array([other for other in range(len(codes)) if other != column], np.intp)

@@ -5,7 +5,7 @@ and the outcome. Here they say only that the later column does not cause the ear
 """
 
 from collections.abc import Iterator
-from itertools import combinations, product
+from itertools import product
 from math import comb
 
 import networkx as nx
@@ -82,8 +82,7 @@ def _possible_dsep_search(skeleton: Skeleton) -> Iterator[str]:
                 f"{size} would take {sets:,} tests. Set depth to go further."
             )
             return
-        for x, y, pool in pools:
-            any(skeleton.separate(x, y, given) for given in combinations(pool, size))
+        skeleton.separate(pools, size)
 
 
 def _possible_dsep(start: int, marks: Ints, skeleton: Skeleton) -> set[int]:

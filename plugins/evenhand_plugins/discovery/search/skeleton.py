@@ -1,9 +1,10 @@
 """PC-stable's adjacency search (Colombo and Maathuis, 2014), with a chi-square test on counts."""
 
-from collections.abc import Callable, Iterator
-from itertools import combinations
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, combinations, islice
 from math import comb
 
+import numpy as np
 from scipy.special import chdtrc
 
 from evenhand import Cells
@@ -24,7 +25,7 @@ class Skeleton:
         self.separators: dict[NodePair, tuple[int, ...]] = {}
         self._notes: list[str] = []
         self._twins: list[set[int]] = [set() for _ in rules.nodes]
-        self._p_values: dict[tuple[int, int, tuple[int, ...]], float] = {}
+        self._tried: set[tuple[int, int, tuple[int, ...]]] = set()
         self._search()
 
     def pairs(self) -> list[NodePair]:
@@ -39,26 +40,23 @@ class Skeleton:
             if self.rules.forbids(x, y)
         ]
 
-    def separate(self, x: int, y: int, given: tuple[int, ...]) -> bool:
-        """Remove the edge if these columns make its ends independent. Say whether it is gone."""
-        x, y = min(x, y), max(x, y)
-        if (x, y) in self.separators:
-            return True
-        if self.rules.requires(x, y) or self.p_value(x, y, given) <= self.alpha:
-            return False
-        self.separators[x, y] = given
-        self.adjacent[x].remove(y)
-        self.adjacent[y].remove(x)
-        return True
+    def separate(self, pools: Iterable[tuple[int, int, Iterable[int]]], size: int) -> None:
+        """Remove each edge x, y at the first set of this size, from its pools, that separates it.
 
-    def p_value(self, x: int, y: int, given: tuple[int, ...]) -> float:
-        """For x < y and sorted `given`. It is 0 if `given` reaches into a tier after y's."""
-        tier = self.rules.tier
-        if given and tier[given[-1]] > tier[y]:
-            return 0.0
-        if (x, y, given) not in self._p_values:
-            self._p_values[x, y, given] = self._test(x, y, given)
-        return self._p_values[x, y, given]
+        The edges take a set each in rounds, since a round of tests is one compiled call.
+        """
+        sets: dict[tuple[int, ...], Iterator[tuple[int, ...]]] = {}
+        for *ends, pool in pools:
+            x, y = sorted(ends)
+            if (x, y) not in self.separators and not self.rules.requires(x, y):
+                sets[x, y] = chain(sets.get((x, y), ()), self._untried(x, y, pool, size))
+        while tests := [(*pair, *given) for pair, own in sets.items() for given in islice(own, 1)]:
+            for (x, y, *given), p_value in zip(tests, self._p_values(tests), strict=True):
+                if p_value > self.alpha:
+                    self.separators[x, y] = tuple(given)
+                    self.adjacent[x].remove(y)
+                    self.adjacent[y].remove(x)
+            sets = {test[:2]: sets[test[:2]] for test in tests if test[:2] not in self.separators}
 
     def colliders(self, is_undirected: Callable[[int, int], bool]) -> list[tuple[int, int, int]]:
         """Each x → middle ← y, where x and y are dependent given the middle; strongest first."""
@@ -78,6 +76,8 @@ class Skeleton:
             # Neighbours are fixed for each size, so the order of the tests changes no edge.
             neighbours = [sorted(near) for near in self.adjacent]
             sets = sum(len(near) * comb(len(near) - 1, size) for near in neighbours if near)
+            if not sets:
+                return
             if self.depth is None and size and sets > MOST_SETS:
                 self._notes.append(
                     f"The search stopped after conditioning on {size - 1} columns, since "
@@ -85,32 +85,39 @@ class Skeleton:
                     "set depth to go further."
                 )
                 return
-            for x, near in enumerate(neighbours):
-                for y in near:
-                    others = [node for node in near if node != y]
-                    any(self.separate(x, y, given) for given in combinations(others, size))
+            self.separate(((x, y, near) for x, near in enumerate(neighbours) for y in near), size)
 
     def _unshielded(self) -> Iterator[tuple[int, int, int]]:
         for x, y in self.separators:
             for middle in self.adjacent[x] & self.adjacent[y]:
                 yield x, middle, y
 
-    def _test(self, x: int, y: int, given: tuple[int, ...]) -> float:
-        # Twins determine each other. Given its twin, a column is independent of everything.
-        if not (self._twins[x].isdisjoint(given) and self._twins[y].isdisjoint(given)):
-            return 0.0
-        statistic, freedom, strata = self.cells.chi_square(x, y, given)
-        if freedom:
-            if not given and self.cells.sizes[x] == self.cells.sizes[y]:
+    def _untried(self, x: int, y: int, pool: Iterable[int], size: int) -> Iterator[tuple[int, ...]]:
+        """No set reaches into a tier after y's. Given its twin, a column is independent of all."""
+        tier, barred = self.rules.tier, {x, y} | self._twins[x] | self._twins[y]
+        allowed = (node for node in pool if node not in barred and tier[node] <= tier[y])
+        for given in combinations(allowed, size) if size else [()]:
+            if (x, y, given) not in self._tried:
+                self._tried.add((x, y, given))
+                yield given
+
+    def _p_values(self, tests: list[tuple[int, ...]]) -> list[float]:
+        cells, columns = self.cells, np.array(tests)
+        statistic, freedom, strata, occupied = cells.chi_squares(columns).T
+        p_values = np.where(freedom, chdtrc(freedom, statistic), 1.0)
+        if columns.shape[1] == 2:
+            twins = (freedom > 0) & (cells.sizes[columns] == occupied[:, None]).all(axis=1)
+            for x, y in columns[twins].tolist():
                 self._note_twins(x, y)
-            return float(chdtrc(freedom, statistic))
-        return float(not given or self.cells.people(y) >= MIN_STRATUM * strata)
+        else:
+            for at in np.flatnonzero(freedom == 0):
+                p_values[at] = cells.people(tests[at][1]) >= MIN_STRATUM * strata[at]
+        return list(p_values)
 
     def _note_twins(self, x: int, y: int) -> None:
-        if self.cells.occupied(x, y) == self.cells.sizes[x]:
-            self._twins[x].add(y)
-            self._twins[y].add(x)
-            self._notes.append(
-                f"{self.rules.names[x]!r} and {self.rules.names[y]!r} determine each other, "
-                "so the data cannot say which of them an edge belongs to."
-            )
+        self._twins[x].add(y)
+        self._twins[y].add(x)
+        self._notes.append(
+            f"{self.rules.names[x]!r} and {self.rules.names[y]!r} determine each other, "
+            "so the data cannot say which of them an edge belongs to."
+        )
