@@ -3,8 +3,8 @@
 # `resolve` gives each stage a spec: the settings it reads and a fingerprint of the code behind it.
 # So a stage reruns when its own settings, code or inputs change, and only then.
 #
-# If DVC was killed, and now calls dvc.lock or .dvc/tmp/rwlock corrupted or invalid, delete that file
-# and run again. Nothing is lost: the stages that had finished come from the cache.
+# A killed DVC can leave half of dvc.lock ("validation failed", "is invalid") or of .dvc/tmp/rwlock
+# ("corrupted"). Delete that file and run again: the stages that had finished come from the cache.
 stages:
   resolve:
     cmd: evenhand stage resolve

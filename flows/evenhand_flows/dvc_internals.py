@@ -102,8 +102,8 @@ def update_lock_file(file: Path, stages: Iterable[DvcStage], draft: Path) -> Non
 
 def _check_lock_file(file: Path) -> None:
     try:
-        if file.is_file() and (content := load_yaml(file)):
-            Lockfile.validate(content)
+        if file.is_file():
+            Lockfile.validate(load_yaml(file))
     except DvcException:
         raise StudyError(
             f"{file.name} is damaged, as a killed `dvc repro` can leave it. Delete it and run "
@@ -139,13 +139,29 @@ class DvcProject:
     def check_upstream(self, file: Path) -> None:
         """Refuse if `dvc repro` would first run a stage of the project around the study."""
         with dvc_errors():
-            for stage in self._planned(file)[1]:
-                if not Path(stage.path).is_relative_to(file.parent) and DvcStage(stage).is_behind():
-                    name = f"{stage.path_in_repo}:{stage.name}"
-                    raise StudyError(
-                        f"the study depends on the stage {name}, which is out of date. "
-                        f"Run `dvc repro {name}` in {self.root}, and then run this again"
-                    )
+            planned = self._planned(file)[1]
+            self._refuse_behind(s for s in planned if not Path(s.path).is_relative_to(file.parent))
+
+    def check_makers(self, files: Collection[Path]) -> None:
+        """Refuse if `dvc repro` would make any of these files again."""
+        with dvc_errors():
+            graph = get_active_graph(self._repo.index.graph)
+            makers = [
+                stage
+                for stage in graph
+                for out in DvcStage(stage).writes
+                if any(file.is_relative_to(out) or out.is_relative_to(file) for file in files)
+            ]
+            self._refuse_behind(plan_repro(graph, makers) if makers else ())
+
+    def _refuse_behind(self, stages: Iterable[Any]) -> None:
+        for stage in stages:
+            if DvcStage(stage).is_behind():
+                name = f"{stage.path_in_repo}:{stage.name}"
+                raise StudyError(
+                    f"the study depends on the stage {name}, which is out of date. "
+                    f"Run `dvc repro {name}` in {self.root}, and then run this again"
+                )
 
     def _planned(self, file: Path) -> tuple[nx.DiGraph, list[Any]]:
         graph = get_active_graph(self._repo.index.graph)

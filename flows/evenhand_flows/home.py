@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -107,6 +108,13 @@ class Home:
         """Each path that the parameters give, and where a copy of the study has that file."""
         given = (str(study.data.path), *map(str, input_files(study)))
         return {path: self.name_of(Path(os.path.normpath(self.folder / path))) for path in given}
+
+    def check_inputs(self, *studies: Study) -> None:
+        """Refuse a table or a model whose stage is out of date, where no stage will be run."""
+        if (self.project / ".dvc").is_dir():
+            files = [*map(self.data_file, studies), *self.plugin_files(*studies).values()]
+            with closing(self.dvc()) as dvc:
+                dvc.check_makers({file.absolute() for file in files})
 
     def dvc(self, config: dict[str, Any] | None = None) -> "DvcProject":
         from evenhand_flows.dvc_internals import DvcProject

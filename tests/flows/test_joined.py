@@ -8,11 +8,13 @@ from dvc.repo import Repo
 from evenhand import StudyError
 from evenhand.cli import main
 from evenhand.testing import sample_table
+from evenhand_flows.grid.plan import SweepGrid
 from evenhand_flows.history.record import settings_hash
 from evenhand_flows.home import Home
+from evenhand_flows.orchestration import sweep_flow
 from evenhand_flows.stages.pipeline import Pipeline
 from evenhand_flows.stages.workspace import copy_study
-from tests.support import run
+from tests.support import run, write_params
 
 
 def test_a_run_takes_the_study_s_stages_and_the_project_s_table_if_up_to_date(
@@ -44,9 +46,27 @@ def test_a_run_takes_the_study_s_stages_and_the_project_s_table_if_up_to_date(
     (copy := copy_study(Home.here(), {})).dvc.close()
     assert settings_hash(copy.home) == settings_hash(Home.here())
 
+    assert len(list(sweep_flow._planned(SweepGrid(), ["."]))) == 1
+
     (tmp_path / "raw").write_text("newer")
     stale = pytest.raises(StudyError, match=r"dvc\.yaml:export, which is out of date")
     with stale:
         copy_study(Home.here(), {})
+    with stale:
+        list(sweep_flow._planned(SweepGrid(), ["."]))
     with stale, Pipeline(Home.here()).running(Mock(), print):
         pass
+
+
+def test_a_sweep_refuses_a_model_file_that_the_study_s_own_stage_would_make_again(new_study):
+    study = new_study("tuned")
+    pipeline, home = study.folder / "dvc.yaml", Home(study.folder)
+    stage = "stages:\n  tune: {cmd: 'false', deps: [data.csv], outs: [shift.txt]}\n"
+    pipeline.write_text(pipeline.read_text().replace("stages:\n", stage, 1))
+    (study.folder / "shift.txt").write_text("1")
+    home.check_inputs(home.study())
+    params = study.params
+    params["decisions"]["own"]["model"]["shift"] = "shift.txt"
+    write_params(study.folder, params)
+    with pytest.raises(StudyError, match=r"dvc\.yaml:tune, which is out of date"):
+        list(sweep_flow._planned(SweepGrid(), [study.folder]))

@@ -21,6 +21,16 @@ from tests.support import run, write_params
 
 pytestmark = pytest.mark.xdist_group("flows")
 
+KILLED_AS_IT_BEGINS = """
+import os, prefect
+from prefect.flow_engine import FlowRunEngine
+from evenhand.cli import main
+
+FlowRunEngine.begin_run = lambda _: os.kill(os.getpid(), 9)
+with prefect.tags("unbegun"):
+    main(["run"])
+"""
+
 
 def test_stages_run_side_by_side_a_second_run_waits_and_dvc_agrees(new_study, server, tmp_path):
     study = new_study("sharing", server)
@@ -72,10 +82,14 @@ def test_a_killed_stage_is_retried_and_a_killed_run_leaves_nothing_behind(new_st
     assert is_gone(stage) and study.recorded() == before
 
     study.release()
+    study.start(sys.executable, "-c", KILLED_AS_IT_BEGINS).ends(-signal.SIGKILL)
+    (unbegun,) = server.find("flow_runs", flow_runs={"tags": {"all_": ["unbegun"]}})
+    assert unbegun["state_type"] == "PENDING"
     (study.folder / ".dvc/tmp/rwlock").write_text('{"wri')  # as a kill at the worst time leaves it
     study.run("evenhand", "run")
     assert study.recorded() == [*before, study.expected(table(), study.params)]
     assert not server.unfinished_tasks(killed)
+    assert server.get(f"flow_runs/{unbegun['id']}")["state_type"] == "CRASHED"
     assert [r["state_name"] for r in server.flow_runs(study)] == [
         "Completed",
         "Crashed",
@@ -121,6 +135,15 @@ def test_an_edit_during_a_run_is_never_recorded_with_the_old_results(new_study, 
     study.run("evenhand", "runs", "restore", "latest", "../back")
     assert (study.folder / "../back/params.yaml").read_bytes() == text
     assert (study.folder / "../back/data.csv").read_text() == table(seed=1).to_csv(index=False)
+
+
+def test_a_file_beside_a_plugin_is_an_input_of_the_run(new_study):
+    study = new_study("beside")
+    (scale := study.folder / "plugins/scale.txt").write_text("1")
+    inputs = Pipeline(Home(study.folder)).inputs
+    scale.write_text("22")
+    with pytest.raises(StudyError, match=r"plugins/scale\.txt changed while"):
+        inputs.check_unchanged()
 
 
 def test_a_failing_stage_is_not_retried_and_ctrl_c_ends_every_stage(new_study, server):
@@ -196,7 +219,7 @@ def test_a_slip_gets_one_message_before_any_server_starts(new_study, words, mess
     assert message in output and output.count("\n") == 1
 
 
-@pytest.mark.parametrize("text", ["schema: '2.0'\nstages:\n  resolve:\n    c", "schema: '2."])
+@pytest.mark.parametrize("text", ["schema: '2.0'\nstages:\n  resolve:\n    c", "schema: '2.", ""])
 def test_a_lock_file_cut_short_says_what_to_do(new_study, text):
     study = new_study("cut")
     (study.folder / "dvc.lock").write_text(text)

@@ -193,10 +193,25 @@ def test_a_study_in_a_folder_of_the_same_name_gets_its_own_deployments(new_study
     twin = new_study("served", server)
     serve = twin.start("evenhand", "serve", "--cron", "0 2 1 1 *")
     name = serve.says(rf"Serving {RUN}/(served-\w+), which runs at '0 2 1 1 \*' UTC")[1]
+    serve.until(lambda: server.get(f"deployments/name/{RUN}/{name}")["last_polled"], "its poll")
     serve.signal(signal.SIGTERM)
     now = server.get(f"deployments/name/{RUN}/served")
     assert server.get(f"deployments/name/{RUN}/{name}")["id"] != first["id"] == now["id"]
     assert not now["schedules"] and not now["paused"]
+    assert server.get(f"deployments/name/{RUN}/{name}")["paused"]
+
+    # The next start resumes what stopping paused, and leaves what the user paused.
+    again = twin.start("evenhand", "serve", "--cron", "0 2 1 1 *")
+    again.says("Ctrl-C")
+    own = server.get(f"deployments/name/{RUN}/{name}")
+    assert not own["paused"]
+    server.ask(f"deployments/{own['id']}/pause_deployment").raise_for_status()
+    again.signal(signal.SIGINT)
+    again = twin.start("evenhand", "serve", "--cron", "0 3 1 1 *")
+    again.says(f"Serving {RUN}/{name}, which is paused")
+    assert server.get(f"deployments/{own['id']}")["paused"]
+    assert not server.get(f"deployments/name/evenhand-sweep/{name}")["paused"]
+    again.signal(signal.SIGTERM)
     refusal = twin.run("evenhand", "serve", "--name", "served", code=2)
     assert "another study is served as 'served'" in refusal
 

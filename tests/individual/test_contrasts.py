@@ -53,6 +53,15 @@ def test_a_number_is_described_by_its_direction_and_means(frame):
     assert contrast.lower.chance == pytest.approx(1 - contrast.lower.value / 70)
 
 
+def test_no_file_of_the_results_holds_the_worst_pair(frame):
+    odd = frame.assign(job=0.5)
+    odd.loc[776, ["job", "age", "home"]] = 0.98765, 43.21987, "lighthouse"
+    results = audited(odd, ["job"])
+    assert results.measured.composition.checked["job"].verdict == "unfair"
+    texts = b"".join(c for name, c in results.files().items() if not name.endswith(".xlsx"))
+    assert not re.search(rb"lighthouse|43\.2199|43\.21987|\.98765|\b[Rr]ows? 77[67]", texts)
+
+
 @pytest.mark.parametrize(("fewest", "described"), [(5, True), (13, False)])
 def test_too_few_people_are_not_described(frame, fewest, described):
     rare = frame.index < 12

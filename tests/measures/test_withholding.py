@@ -162,3 +162,16 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     assert f"{rows.estimate['median']:.12g}" in files
     coefficients = results.files()["plots/coefficients.csv"].decode()
     assert ",race,years," in coefficients and ",race,age," not in coefficients
+
+
+def test_a_small_group_in_a_segment_fails_no_gate_and_counts_in_the_pooled_gap():
+    teams = [("big", "F", 200), ("big", "M", 200), ("few", "F", 2), ("few", "M", 3)]
+    table = pd.DataFrame([t[:2] for t in teams for _ in range(t[2])], columns=["team", "sex"])
+    table["pay"] = np.where((table.team == "few") & (table.sex == "F"), 1, 100) + table.index % 3
+    gate = {"subject": "outcome", "measure": "disparate_impact", "min": 0.8, "segments": "all"}
+    results, exact = (
+        audited(table, ["sex"], {"g": gate}, by=["team"], min_group=n) for n in (5, 1)
+    )
+    assert [own.gates[0].status for own in (results, exact)] == ["pass", "fail"]
+    pooled = [own.measures.query("measure == 'pooled_gap'").estimate for own in (results, exact)]
+    assert pooled[0].item() == pooled[1].item() < -1

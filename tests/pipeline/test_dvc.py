@@ -198,6 +198,27 @@ def test_a_new_seed_is_never_put_over_old_measures(study):
     assert not (study / "results" / "provenance.json").exists()
 
 
+def test_a_user_s_files_among_the_results_stop_the_run_before_dvc_deletes_them(study):
+    own = {"plots/mine/chart.png": b"mine", "graphs/.notes": b"notes", "summary.txt": b"edited"}
+    (study / "results/plots/mine").mkdir()
+    for name, content in (own | {"beside.txt": b"kept"}).items():
+        (study / "results" / name).write_bytes(content)
+    before = contents(study / "results")
+    edit(study, lambda params: params.update(about={"auditor": "someone"}))
+    output = run("dvc", "repro", cwd=study, code=255)
+    assert all(repr(name) in output for name in own) and "beside" not in output
+    assert contents(study / "results") == before
+
+    # As dvc.yaml says, a lock file that a kill left empty is deleted, and nothing else reruns.
+    for name in own:
+        (study / "results" / name).unlink()
+    (study / "dvc.lock").write_text("")
+    assert "validation failed" in run("dvc", "repro", cwd=study, code=255)
+    assert '"validation failed"' in (study / "dvc.yaml").read_text()
+    (study / "dvc.lock").unlink()
+    assert repro(study) == ["report", "gate"] and (study / "results/beside.txt").exists()
+
+
 def test_removed_decisions_leave_the_results(study):
     edit(study, lambda params: params["decisions"].pop("fair"))
     assert repro(study) == AFTER_A_DECISION

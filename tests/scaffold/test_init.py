@@ -66,6 +66,7 @@ def test_an_example_runs_experiments_where_git_knows_nobody(tmp_path, monkeypatc
     study = tmp_path / "study"
     assert run("git", "status", "--porcelain", cwd=study) == ""
     assert run("git", "ls-files", "data", cwd=study).split()[1:] == ["data/berkeley.csv.dvc"]
+    assert read_params(study / "prefect.yaml")["deployments"][0]["name"].startswith("study-")
     assert "analytics = false\n    check_update = false" in (study / ".dvc/config").read_text()
     run("dvc", "exp", "run", "-S", "causal.explaining=[]", cwd=study)
     measures = pd.read_csv(study / "results/measures.csv")

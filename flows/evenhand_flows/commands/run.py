@@ -48,10 +48,11 @@ def _run(arguments: Namespace) -> None:
     Launcher.start_ahead()
 
     from evenhand_flows.orchestration import connection, logs, study_flows
+    from evenhand_flows.orchestration.liveness import watched
 
     with connection.connected(home):
         logs.print_plainly()
         if arguments.isolated or arguments.set:
-            study_flows.run_isolated(overrides)
+            watched(study_flows.run_isolated, home)(overrides)
         else:
-            study_flows.run_in_place()
+            watched(study_flows.run_in_place, home)()

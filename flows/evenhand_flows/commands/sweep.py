@@ -69,11 +69,13 @@ def run(arguments: Namespace) -> int:
         raise StudyError(f"--workers should be at least 1, not {workers}")
 
     from evenhand_flows.orchestration import connection, logs, sweep_flow
+    from evenhand_flows.orchestration.liveness import watched
 
     def work() -> None:
         cluster = sweep_flow.cluster(arguments.cluster, workers)
         with connection.connected(home):
             logs.print_plainly()
-            sweep_flow.sweep_with.with_options(task_runner=cluster)(grid, arguments.study or [])
+            flow = watched(sweep_flow.sweep_with, home).with_options(task_runner=cluster)
+            flow(grid, arguments.study or [])
 
     return exit_code(work)

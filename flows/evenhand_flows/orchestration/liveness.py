@@ -13,10 +13,10 @@ from datetime import UTC, datetime, timedelta
 from functools import cache
 from multiprocessing.process import BaseProcess
 from pathlib import Path
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 from uuid import UUID, uuid4
 
-from prefect import get_client
+from prefect import Flow, get_client
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import ArtifactFilter, FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun
@@ -32,6 +32,13 @@ UNDER_WAY = ["PENDING", "RUNNING", "CANCELLING"]
 REPORTING = timedelta(minutes=1)
 """How long the tasks of a run that ended by itself may take to be reported."""
 _UNTIL_EXIT = ExitStack()
+P = ParamSpec("P")
+R = TypeVar("R")
+
+
+def watched(flow: Flow[P, R], home: Home) -> Flow[P, R]:
+    """The flow, with this process's list as its version, so a run is found before it is listed."""
+    return flow.with_options(version=_own_list(home).stem)
 
 
 @contextmanager
@@ -52,9 +59,10 @@ def end_dead_runs(home: Home, deployments: Collection[UUID] = ()) -> None:
     dead = [file for file in lists if not is_locked(file)]
     living = {run for file in lists.keys() - dead for run in lists[file]}
     with get_client(sync_client=True) as client:
-        if deployments:
-            wanted = {"deployment_id": {"any_": list(deployments)}, "state": _under_way()}
-            for run in client.read_flow_runs(flow_run_filter=FlowRunFilter.model_validate(wanted)):
+        versions = [file.stem for file in dead]
+        for field, values in (("deployment_id", list(deployments)), ("flow_version", versions)):
+            wanted = FlowRunFilter.model_validate({field: {"any_": values}, "state": _under_way()})
+            for run in client.read_flow_runs(flow_run_filter=wanted) if values else ():
                 if str(run.id) not in living:
                     _end(client, run)
         for file in dead:

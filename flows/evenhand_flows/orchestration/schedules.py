@@ -1,6 +1,9 @@
 """A deployment's schedules: one from the command line, and any that were added in the UI."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -13,6 +16,7 @@ from prefect.exceptions import ObjectNotFound
 from prefect.states import Scheduled
 
 from evenhand import StudyError
+from evenhand_flows.home import Home
 from evenhand_flows.orchestration.naming import SCHEDULED
 
 OWN = "command-line"
@@ -32,15 +36,34 @@ def timing_of(cron: str | None, seconds: float | None, timezone: str) -> Timing 
     return None
 
 
-def existing(deployment: str) -> list[DeploymentScheduleCreate]:
-    """The schedules to register a deployment with, which would otherwise lose them."""
+def existing(home: Home, deployment: str) -> dict[str, Any]:
+    """What was set in the UI, which a deployment would lose on being registered again."""
     try:
         with get_client(sync_client=True) as client:
-            found = client.read_deployment_by_name(deployment).schedules
+            found = client.read_deployment_by_name(deployment)
     except ObjectNotFound:
-        return []
+        return {"paused": False}
     fields = {"schedule", "active", "slug", "parameters"}
-    return [DeploymentScheduleCreate(**own.model_dump(include=fields)) for own in found]
+    kept = [DeploymentScheduleCreate(**own.model_dump(include=fields)) for own in found.schedules]
+    return {"schedules": kept, "paused": found.paused and _users_pause(home, found.id).exists()}
+
+
+@contextmanager
+def paused_afterwards(home: Home, deployment: UUID) -> Iterator[None]:
+    """Pause a deployment once nothing serves it, so that its runs do not pile up."""
+    _users_pause(home, deployment).touch()
+    try:
+        yield
+    finally:
+        with suppress(ObjectNotFound), get_client(sync_client=True) as client:
+            if not client.read_deployment(deployment).paused:
+                _users_pause(home, deployment).unlink(missing_ok=True)
+                client.pause_deployment(deployment)
+
+
+def _users_pause(home: Home, deployment: UUID) -> Path:
+    """While this file exists, only a user can have paused the deployment."""
+    return home.scratch("served", str(deployment))
 
 
 def set_own(deployment: UUID, timing: Timing | None) -> list[DeploymentSchedule]:

@@ -3,8 +3,6 @@
 import asyncio
 import sys
 from contextlib import ExitStack
-from functools import partial
-from typing import Any
 
 from prefect.runner import Runner
 from prefect.settings import get_current_settings
@@ -34,21 +32,25 @@ def serve(home: Home, name: str | None, timing: schedules.Timing | None, port: i
             stack.enter_context(connection.hosting(home, port))
             lines = [_password_line()]
         name = reserve(home, name) if name else study_name(home)
-        asyncio.run(_serve(home, name, timing, lines))
+        asyncio.run(_serve(home, name, timing, lines, stack))
 
 
-async def _serve(home: Home, name: str, timing: schedules.Timing | None, lines: list[str]) -> None:
-    runner = Runner(name, query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=2)
+async def _serve(
+    home: Home, name: str, timing: schedules.Timing | None, lines: list[str], stack: ExitStack
+) -> None:
+    runner = Runner(
+        name, query_seconds=POLL_SECONDS, prefetch_seconds=0, limit=2, pause_on_shutdown=False
+    )
     ids = []
     for flow, own in ((run_isolated, timing), (sweep, None)):
-        kept: Any = schedules.existing(f"{flow.name}/{name}")
-        # Stopping pauses the deployments.
-        add = partial(runner.aadd_flow, paused=False, entrypoint_type=BY_MODULE_PATH)
-        ids.append(await add(flow, name, schedules=kept))
+        kept = schedules.existing(home, f"{flow.name}/{name}")
+        ids.append(await runner.aadd_flow(flow, name, entrypoint_type=BY_MODULE_PATH, **kept))
+        stack.enter_context(schedules.paused_afterwards(home, ids[-1]))
         found = schedules.set_own(ids[-1], own)
-        for schedule in found:
+        for schedule in () if kept["paused"] else found:
             schedules.make_up_for_missed(ids[-1], schedule)
-        lines.append(f"Serving {flow.name}/{name}, which {schedules.in_words(found)}.")
+        when = "is paused: resume it in the UI" if kept["paused"] else schedules.in_words(found)
+        lines.append(f"Serving {flow.name}/{name}, which {when}.")
     end_dead_runs(home, ids)
     print(
         f"Prefect: {get_current_settings().ui_url}",

@@ -118,6 +118,7 @@ def _planned(grid: SweepGrid, folders: Sequence[str]) -> Iterator[PlannedCell]:
             raise StudyError(next(iter(cells.values()))[1])
         studies = [parse_study(cell.params, home.registry) for cell in sound]
         check_axes(grid, studies)
+        home.check_inputs(*studies)
         named = {name: file.read_bytes() for name, file in home.plugin_files(*studies).items()}
         inputs = replace(inputs, plugins=named)  # a cell's options may name other files
         yield from (PlannedCell(*own, inputs, CellStore(home)) for own in cells.values())

@@ -2,13 +2,23 @@
 
 from pathlib import Path
 
-from evenhand.model.errors import StudyError
+from evenhand.model.errors import StudyError, listing
 from evenhand.pipeline.fingerprint import fingerprinted_paths
-from evenhand.pipeline.layout import DECISIONS, INPUTS, PARAMS, POLICIES, SOURCES, SPECS, WORK
+from evenhand.pipeline.layout import (
+    DECISIONS,
+    INPUTS,
+    PARAMS,
+    POLICIES,
+    RESULTS,
+    SOURCES,
+    SPECS,
+    WORK,
+)
 from evenhand.pipeline.specs import stage_specs
 from evenhand.pipeline.upstream import check_dependencies
 from evenhand.pipeline.watching import hashes, unchanged
 from evenhand.runtime.files import sha256, write_atomically, write_json
+from evenhand.runtime.outputs import foreign_files
 from evenhand.study.loading import parse_study, read_params
 from evenhand.study.study import Study
 
@@ -20,6 +30,7 @@ def resolve() -> None:
     params = read_params(PARAMS)
     study = parse_study(params)
     check_dependencies(Path(), params, study)
+    _check_results()
     path = data_path(study)
     inputs[str(path)] = sha256(path)
     sources = hashes(fingerprinted_paths(study))
@@ -39,6 +50,15 @@ def data_path(study: Study, folder: Path = Path()) -> Path:
     if not (path := folder / study.data.path).exists():
         raise StudyError(f"data.path: there is no file {study.data.path!r}")
     return path
+
+
+def _check_results() -> None:
+    if foreign := foreign_files(RESULTS):
+        raise StudyError(
+            f"{RESULTS} has {listing(foreign)}, which Evenhand did not write, or which someone has "
+            "edited since. DVC would delete it to run the report. Move it elsewhere or delete it, "
+            "and run again"
+        )
 
 
 def _check_columns(study: Study, path: Path, spec: str) -> None:

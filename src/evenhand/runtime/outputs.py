@@ -16,6 +16,8 @@ PROVENANCE = "provenance.json"
 WORKBOOK, SUMMARY_PAGE = "plots/tables.xlsx", "plots/summary.html"
 """In a folder that every release's dvc.yaml lists, so that DVC restores them with the rest."""
 ALWAYS_WRITTEN = ("report.html", "measures.csv", "summary.txt", "metrics.json", "gates.json")
+FOLDERS = ("graphs", "plots")
+FINDER = ".DS_Store"
 FORMAT_1_PLOTS = ("plots/tradeoff.json", "plots/gaps.json", "plots/effects.json")
 FORMAT_1_GRAPHS = ("graphs.json", "disagreements.json", "*.dot", "*.gml", "*.dagitty")
 
@@ -48,6 +50,15 @@ def write_results(folder: Path, files: Mapping[str, bytes], overwrite: bool = Fa
             (folder / name).unlink()
     for name, content in files.items():
         write_atomically(folder / name, content)
+
+
+def foreign_files(folder: Path) -> list[str]:
+    """The files that Evenhand did not write as they are, among those that DVC deletes to rerun."""
+    earlier = listed_files(folder)
+    files = [folder / name for name in (*ALWAYS_WRITTEN, PROVENANCE)]
+    files += sorted(file for name in FOLDERS for file in (folder / name).rglob("*"))
+    names = (f.relative_to(folder).as_posix() for f in files if f.is_file() and f.name != FINDER)
+    return [name for name in names if not _has(folder / name, earlier.get(name))]
 
 
 def places(folder: Path) -> str:
