@@ -4,6 +4,7 @@ from .model.catalogue import definition_of as definition_of
 from .model.comparators import possible_comparators as possible_comparators
 from .model.errors import listing as listing
 from .model.errors import unknown as unknown
+from .people.counting import label_counts as label_counts
 from .pipeline.fingerprint import code_fingerprint as code_fingerprint
 from .pipeline.upstream import check_dependencies as check_dependencies
 from .report.charts.scatter import frontier as frontier
@@ -22,5 +23,5 @@ from .runtime.threads import thread_count as thread_count
 from .study.loading import parse_study as parse_study
 from .study.schema import json_schema as json_schema
 from .study.study import Study as Study
-from .tables.parsing import ColumnParser as ColumnParser
+from .tables.reading import read_header as read_header
 from .tables.reading import read_table as read_table

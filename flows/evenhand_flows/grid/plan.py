@@ -11,7 +11,14 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field
 
 from evenhand import StudyError
-from evenhand.host import ColumnParser, Study, code_fingerprint, parse_study, read_table, unknown
+from evenhand.host import (
+    Study,
+    code_fingerprint,
+    label_counts,
+    parse_study,
+    read_header,
+    unknown,
+)
 from evenhand_flows.errors import StageInputError
 from evenhand_flows.grid.scope import Scopes, decision_of
 from evenhand_flows.home import Home
@@ -140,12 +147,12 @@ def _slices(home: Home, study: Study, column: str) -> list[str]:
         raise StudyError(f"slice: data.where has a range for {column!r}. Slice another column")
     file = home.data_file(study)
     try:
-        table = read_table(file, study.data)
+        header = read_header(file, study.data)
+        counts = label_counts(file, study.data, column) if column in header else None
     except StudyError as error:
         refusal = StageInputError("slice: the table cannot be read. `evenhand sweep` prints why")
         refusal.reason = str(error)
         raise refusal from None
-    if column not in table:
-        raise StudyError(f"slice: {unknown('column', column, table.columns)}")
-    counts = ColumnParser(study.data).typed(table[column], "labels").value_counts()
-    return [str(value) for value in counts[counts > 0].index]
+    if counts is None:
+        raise StudyError(f"slice: {unknown('column', column, header)}")
+    return [str(value) for value in counts.index]

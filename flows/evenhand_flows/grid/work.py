@@ -13,7 +13,6 @@ from evenhand.host import (
     code_fingerprint,
     contents,
     parse_study,
-    read_table,
     sha256,
     write_atomically,
 )
@@ -60,7 +59,7 @@ def compute(cell: SweepCell, inputs: WorkerInputs, scratch: str, threads: int) -
                 "this worker's Evenhand, plugins or libraries differ from the sweep's, "
                 "so its numbers could too. Install the same versions on both"
             )
-        results = evenhand.audit(read_table(table, study.data, study.columns), study)
+        results = evenhand.audit(table, study)
         return {
             "measures": results.measures.to_dict("list"),
             "references": dict(results.measured.references),

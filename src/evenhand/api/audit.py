@@ -1,7 +1,7 @@
 """A whole study in memory: the same steps as the stages, with no git, DVC or Prefect."""
 
+import hashlib
 from collections.abc import Mapping
-from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +11,20 @@ from threadpoolctl import threadpool_limits
 from evenhand.api.results import Results
 from evenhand.decisions.decide import decide
 from evenhand.discovery.discover import discover
+from evenhand.model.people import People
+from evenhand.people.counting import read_people
 from evenhand.people.prepare import prepare
 from evenhand.plugins.registry import Registry
 from evenhand.results.measuring import measure
+from evenhand.runtime.files import sha256
+from evenhand.runtime.threads import in_background
+from evenhand.study.counting import only_counts, summable
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.systems.compose import compose
 from evenhand.tables.columns import check_columns
 from evenhand.tables.frames import as_pandas
+from evenhand.tables.reading import read_header
 
 
 def audit(
@@ -28,7 +34,8 @@ def audit(
 
     Parameters
     ----------
-    frame : The table, with one row a person: from pandas, polars or Arrow.
+    frame : The table, with one row a person: from pandas, polars or Arrow. Or the `Path` of a
+        file or a folder of Parquet parts, which may be too long for memory.
     study : A mapping shaped like `params.yaml`, without `data.path`.
     plugins : A folder of plugin files. In a study's folder it defaults to the study's own.
 
@@ -37,19 +44,29 @@ def audit(
     >>> audit(sample_table(), sample_study()).measures.subject.unique().tolist()
     ['outcome', 'model']
     """
-    frame = as_pandas(frame)
     if not isinstance(study, Study):
         study = parse_study(study, Registry(Path(plugins)) if plugins else None)
-    check_columns(frame.columns, study.named_columns())
+    if isinstance(frame, Path):
+        check_columns(read_header(frame, study.data), study.named_columns())
+        digest = in_background(sha256, frame)
+        table = read_people(frame, study.data, study.columns, summable(study))
+    else:
+        digest, table = None, as_pandas(frame)
+        check_columns(table.columns, study.named_columns())
     with threadpool_limits(1):
-        prepared = prepare(frame, study, study.columns)
+        prepared = prepare(table, study, study.columns, counted=only_counts(study))
         graphs = discover(prepared.people, study)
         fitted = {name: decide(prepared, study, name) for name in study.decisions}
         decisions = {name: subject for name, (subject, _) in fitted.items()}
         composed = compose(prepared, study, decisions, lambda name: fitted[name][1])
         measured = measure(prepared, study, graphs, decisions, composed)
-    people = prepared.people
-    digest = sha256(pd.util.hash_pandas_object(people.frame).to_numpy().tobytes())
-    digest.update(b"" if people.outcome is None else people.outcome.tobytes())
     policies = {name: decision for name, (_, decision) in fitted.items()}
-    return Results(study, measured, digest.hexdigest(), (policies, composed.systems))
+    data_hash = digest() if digest else _hash_of(prepared.people)
+    return Results(study, measured, data_hash, (policies, composed.systems))
+
+
+def _hash_of(people: People) -> str:
+    digest = hashlib.sha256(pd.util.hash_pandas_object(people.frame).to_numpy().tobytes())
+    for values in (people.outcome, people.count):
+        digest.update(b"" if values is None else values.tobytes())
+    return digest.hexdigest()

@@ -10,7 +10,6 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,23 +50,21 @@ def run(arguments: Namespace) -> int:
         raise StudyError(f"{arguments.out} is a file, not a folder", "--out")
 
     from evenhand.api.audit import audit
-    from evenhand.runtime.files import sha256
     from evenhand.study.loading import parse_study
     from evenhand.tables.columns import check_columns
-    from evenhand.tables.reading import read_header, read_table
+    from evenhand.tables.reading import read_header
 
     path = arguments.file
     params["data"]["path"] = path.name
     with naming_flags(flag_of):
         study = parse_study(params)
-        header = read_header(path, study.data)
-        check_columns(header, study.named_columns())
         if arguments.scan is not None:
-            check_columns(header, (("--scan", column) for column in arguments.scan))
+            header = read_header(path, study.data)
+            check_columns(
+                header, [*study.named_columns(), *(("--scan", c) for c in arguments.scan)]
+            )
             study = parse_study(_with_scan(params, path, arguments.scan))
-        table = read_table(path, study.data, study.columns)
-        results = audit(table, study)
-    results = replace(results, data_hash=sha256(path))
+        results = audit(path, study)
     files = results.files()
     written = (arguments.out / name for name in {*files, *listed_files(arguments.out)})
     if any(file.exists() and file.samefile(path) for file in written):

@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from math import inf, nextafter, sqrt
 
 import numpy as np
-import pandas as pd
 
 from evenhand.model.arrays import Floats
 from evenhand.model.errors import StudyError, listing, setting
 from evenhand.model.people import People
 from evenhand.model.top import share_of, top_chances, top_threshold
-from evenhand.people.values import favorable_notes, is_favorable, numbers, result_labels
+from evenhand.people.values import extent, favorable_notes, is_favorable, numbers, result_labels
 from evenhand.plugins.context import Learner
 from evenhand.plugins.kinds import Policy
 from evenhand.study.data import Outcome
@@ -26,8 +25,18 @@ def runs_against(scores: Floats, people: People, outcome: Outcome | None) -> boo
     if not (outcome and outcome.direction):
         return False
     merit = people.labels * (-1 if outcome.direction == "lower" else 1)
-    ranks = pd.DataFrame({"score": scores, "merit": merit}).dropna().rank()
-    return bool(ranks.corr().to_numpy()[0, 1] * sqrt(len(ranks)) < -CLEARLY)
+    known = ~(np.isnan(scores) | np.isnan(merit))
+    count = (np.ones(len(people)) if people.count is None else people.count)[known]
+    first, second = (_centred_ranks(own[known], count) for own in (scores, merit))
+    spread = sqrt((count @ first**2) * (count @ second**2))
+    return bool(count @ (first * second) * sqrt(count.sum()) < -CLEARLY * spread)
+
+
+def _centred_ranks(values: Floats, count: Floats) -> Floats:
+    """Each row's rank among the people, less the mean rank. Ties share theirs."""
+    tie = np.unique(values, return_inverse=True)[1]
+    tied = np.bincount(tie, count)
+    return np.asarray((tied.cumsum() - tied / 2 - tied.sum() / 2)[tie])
 
 
 @dataclass(frozen=True)
@@ -61,8 +70,8 @@ class Recorded:
             return recorded
         sign, side = recorded.sign, "below" if decision.better == "lower" else "above"
         if decision.top:
-            share = share_of(decision.top, int(known.sum()), f"{key}.top")
-            cut = top_threshold(values, people.weight, share)
+            share = share_of(decision.top, people.headcount(known), f"{key}.top")
+            cut = top_threshold(values, people.weight, share, people.count)
             return replace(recorded, threshold=cut, top=share)
         if decision.threshold is None:
             weights = people.weight[known]
@@ -80,8 +89,9 @@ class Recorded:
             return replace(recorded, threshold=threshold)
         low, high = sorted((sign * worst + 0, sign * best + 0))
         note = (
-            f"{name!r} runs from {low:g} to {high:g}, so the threshold {decision.threshold:g} "
-            f"favours {'nobody' if threshold > best else 'everyone'}, and there can be no gap."
+            f"{name!r} {extent(low, high, name in people.sums)}, so the threshold "
+            f"{decision.threshold:g} favours {'nobody' if threshold > best else 'everyone'}, "
+            "and there can be no gap."
         )
         return replace(recorded, threshold=threshold, notes=(note,))
 
@@ -93,12 +103,21 @@ class Recorded:
     def check_direction(self, people: People, outcome: Outcome | None) -> None:
         """Refuse a score with no stated direction if its ranks clearly fall as outcomes improve."""
         unstated = self.decision.score and not self.decision.better
-        if unstated and runs_against(self.values(people), people, outcome):
-            raise StudyError(
-                f"a higher {self.column!r} goes with a worse outcome. Say which way the score "
-                f"favours a person: set {setting('better')} to lower, or else to higher",
-                self.key,
-            )
+        if not (unstated and outcome and outcome.direction):
+            return
+        if self.column in people.sums or (
+            outcome.scale == "amount" and outcome.column in people.sums
+        ):
+            doubt = f"the table is too long to rank {self.column!r} against the outcome"
+        elif runs_against(self.values(people), people, outcome):
+            doubt = f"a higher {self.column!r} goes with a worse outcome"
+        else:
+            return
+        raise StudyError(
+            f"{doubt}. Say which way the score favours a person: "
+            f"set {setting('better')} to lower, or else to higher",
+            self.key,
+        )
 
     def values(self, people: People) -> Floats:
         column, key, name = people.frame[self.column], self.key, self.column
@@ -122,7 +141,7 @@ class Recorded:
     def __call__(self, people: People) -> Floats:
         values = self.values(people)
         if self.top:
-            return top_chances(values, people.weight, self.top)
+            return top_chances(values, people.weight, self.top, people.count)
         if self.threshold is None:
             return values
         return np.where(np.isnan(values), np.nan, values >= self.threshold)

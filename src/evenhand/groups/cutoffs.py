@@ -26,7 +26,7 @@ class CutoffCurves:
 
 
 def cutoff_curves(people: People, subject: Subject, data: Data) -> Iterator[CutoffCurves]:
-    if subject.scores is None:
+    if subject.scores is None or people.sums:
         return
     everyone = Groups(("",), np.zeros(len(people), dtype=np.intp), 0, ())
     for attribute in filter(people.groups.__contains__, data.protected):
@@ -40,7 +40,7 @@ def cutoff_curves(people: People, subject: Subject, data: Data) -> Iterator[Cuto
         band, groups = np.searchsorted(cuts, demerit), table.shape[1]
         mass = np.bincount(band * groups + table.cell, table.weight, (len(cuts) + 1) * groups)
         selected = mass.reshape(-1, groups).cumsum(axis=0)
-        counts = np.bincount(band, minlength=len(selected)).cumsum()
+        counts = np.bincount(band, table.count, len(selected)).cumsum()
         kept = (counts >= FEWEST) & (counts < counts[-1])
         with np.errstate(all="ignore"):
             rates = selected[kept] / selected[-1]

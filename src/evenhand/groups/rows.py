@@ -1,6 +1,6 @@
 """Every group measure of a subject, as rows: for everyone and each group, in each segment."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from itertools import chain, compress, repeat, starmap
 from math import nan
 from typing import Any
@@ -11,6 +11,7 @@ from evenhand.groups.formulas import FORMULAS
 from evenhand.groups.intervals import Means
 from evenhand.groups.probable.table import ProbableTable
 from evenhand.groups.stages import gap_at, stage_gaps
+from evenhand.groups.summed import NEEDS_EACH, needs_each_person
 from evenhand.groups.table import Estimates, GroupTable
 from evenhand.model import limits
 from evenhand.model.catalogue import CATALOGUE, Definition
@@ -32,6 +33,7 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
     has["prediction"] = alike and (not judged or (has["score"] and subject.predicts))
     has["segments"] = people.segments is not None
     entries = [e for e in CATALOGUE.values() if e.name in FORMULAS and all(map(has.get, e.needs))]
+    unmet = {entry for entry in entries if needs_each_person(entry, subject, people)}
     everyone = Groups(("",), np.zeros(len(people), dtype=np.intp), 0, ())
     blank = np.isnan(subject.values)
     why = Fact.of("blank", what="outcome" if subject.kind == "outcome" else "decision")
@@ -46,7 +48,7 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
         pooled = [entry for entry in wanted if "segments" in entry.needs]
         plain = [entry for entry in wanted if entry not in pooled]
         whole = _table(people, subject, data, groups, everyone)
-        measures, parts = _estimates(whole, plain), None
+        measures, parts = _estimates(whole, plain, unmet), None
         if people.segments:
             limits.CELLS.check(len(people.segments.labels) * len(groups.labels), "data.by")
             parts = _table(people, subject, data, groups, people.segments)
@@ -58,12 +60,16 @@ def group_measures(people: People, subject: Subject, data: Data) -> Iterator[Mea
         yield from _rows(whole, attribute, measures)
 
         absent = (whole.groups.codes == UNKNOWN) & ~blank if attribute else blank
-        count = int(absent.sum()) if people.ids is None else len(np.unique(people.ids[absent]))
+        count = (
+            people.headcount(absent) if people.ids is None else len(np.unique(people.ids[absent]))
+        )
         name = "people_unknown_group" if attribute else "people_left_out"
         flags = (Fact("left_out") if attribute else why,) if count else ()
         yield Measure.exact(name, count, attribute=attribute)._replace(flags=flags)
         if parts:
-            yield from _rows(parts, attribute, _estimates(parts, plain))
+            yield from _rows(
+                parts, attribute, _estimates(parts, [e for e in plain if e not in unmet])
+            )
 
 
 def _table(
@@ -74,11 +80,15 @@ def _table(
     return ProbableTable(people, subject, data, of, segments)
 
 
-def _estimates(table: GroupTable, entries: list[Definition]) -> dict[Definition, Estimates]:
+def _estimates(
+    table: GroupTable, entries: list[Definition], unmet: Collection[Definition] = ()
+) -> dict[Definition, Estimates]:
     if isinstance(table, ProbableTable):
         return table.measures(entries)
 
     def of(entry: Definition) -> Estimates:
+        if entry in unmet:
+            return Estimates.none(table.shape, NEEDS_EACH)
         found = FORMULAS[entry.name](table)
         return Estimates(found.intervals(), (found,)) if isinstance(found, Means) else found
 

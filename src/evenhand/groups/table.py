@@ -30,6 +30,10 @@ class Estimates(NamedTuple):
     flags: tuple[tuple[Fact, Bools], ...] = ()
     """Caveats, each with the cells that it is about."""
 
+    @classmethod
+    def none(cls, shape: tuple[int, int], reason: Fact) -> "Estimates":
+        return cls(Intervals(*[np.full(shape, np.nan)] * 3), undefined=lambda _: reason)
+
 
 Rate = Callable[["GroupTable"], Means]
 Shared = TypeVar("Shared")
@@ -54,6 +58,7 @@ class GroupTable:
             np.full(len(self.cell), np.nan) if people.outcome is None else people.outcome[counted]
         )
         self.ids = None if people.ids is None else people.ids[counted]
+        self.count = None if people.count is None else people.count[counted]
         self.reference = np.full(self.shape[0], groups.reference)
         self._rates: dict[object, Any] = {}
 
@@ -74,6 +79,11 @@ class GroupTable:
         """The groups that may set the impact ratios. A withheld group never does."""
         return comparators_under(self.people, self.data.comparator, self.data.min_group)
 
+    @cached_property
+    def each_weight(self) -> Floats:
+        """The weight of one of a row's people. `weight` is that of them all."""
+        return self.weight if self.count is None else np.asarray(self.weight / self.count)
+
     def total(self, terms: Floats, cell: Ints | None = None) -> Floats:
         totals = np.bincount(
             self.cell if cell is None else cell, terms, self.shape[0] * self.shape[1]
@@ -81,14 +91,28 @@ class GroupTable:
         return totals.astype(np.float64).reshape(self.shape)
 
     def squares(self, terms: Floats, power: int = 2) -> Floats:
-        """Each cell's sum of squares. The rows of one person are added up first."""
+        """Each cell's sum of its people's squared terms.
+
+        A row's term is shared equally among its people, and one person's rows are added up.
+        """
+        if self.count is not None:
+            return self.total(self.count * (terms / self.count) ** power)
         if self.ids is None:
             return self.total(terms**power)
         first, person = self._persons
         return self.total(np.float_power(np.bincount(person, terms), power), self.cell[first])
 
-    def mean(self, values: Floats, among: Floats | float = 1, if_empty: str = "nobody") -> Means:
-        """The weighted mean in each cell. `among` multiplies the weights, and NaN counts as 0."""
+    def mean(
+        self,
+        values: Floats,
+        among: Floats | float = 1,
+        if_empty: str = "nobody",
+        within: Floats | None = None,
+    ) -> Means:
+        """The weighted mean in each cell. `among` multiplies the weights, and NaN counts as 0.
+
+        `within` is the variance among the people of a row, if their values differ.
+        """
         values, weight = np.nan_to_num(values), self.weight * np.nan_to_num(among)
         mass, squares = self.total(weight), self.squares(weight)
         mean = self.total(weight * values) / mass
@@ -96,6 +120,8 @@ class GroupTable:
         mean += self.total(weight * (values - np.nan_to_num(mean).ravel()[self.cell])) / mass
         deviations = values - np.nan_to_num(mean).ravel()[self.cell]
         variance = self.squares(weight * deviations) / squares
+        if within is not None:
+            variance += self.squares(weight * np.sqrt(within)) / squares
         return Means(mean, np.nan_to_num(mass**2 / squares), variance, self.subject.scale, if_empty)
 
     @cached_property

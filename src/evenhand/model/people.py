@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -69,9 +69,20 @@ class GroupProbabilities:
         return replace(self, values=self.values[positions])
 
 
+class Moments(NamedTuple):
+    """What is known of a column's amounts, or of their logs, among the people of each row."""
+
+    offset: Floats
+    """Their mean, less the amount of the first of them, which is the row's cell."""
+    variance: Floats
+
+    def take(self, positions: Ints) -> Moments:
+        return Moments(self.offset[positions], self.variance[positions])
+
+
 @dataclass(frozen=True)
 class People:
-    """The people of a study. A row with a count is repeated that many times.
+    """The people of a study. For a plugin, a row with a count is repeated that many times.
 
     Parameters
     ----------
@@ -87,6 +98,8 @@ class People:
     min_group : The study's `data.min_group`. A check describes no fewer people than this.
     probabilities : The attributes known only as probabilities, which are not in `groups`. Each has
         `labels`, `reference`, and `values` with a row for each person.
+    count, sums : Where a study needs only counts and sums, how many like people a row stands for,
+        whose weights are added up; and the columns in which they differ. Plugins never get these.
 
     Examples
     --------
@@ -105,9 +118,16 @@ class People:
     min_group: int = 1
     originals: Originals | None = None
     probabilities: Mapping[str, GroupProbabilities] = field(default_factory=dict)
+    count: Floats | None = None
+    sums: Mapping[str, Moments] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.weight)
+
+    def headcount(self, rows: Bools | None = None) -> int:
+        """How many people all the rows stand for, or those where this mask is true."""
+        counts = np.broadcast_to(1, len(self)) if self.count is None else self.count
+        return int(counts.sum(where=True if rows is None else rows))
 
     @property
     def labels(self) -> Floats:
@@ -129,6 +149,8 @@ class People:
             segments=self.segments and self.segments.take(positions),
             ids=None if self.ids is None else self.ids[positions],
             originals=self.originals and self.originals.take(positions),
+            count=None if self.count is None else self.count[positions],
+            sums={name: own.take(positions) for name, own in self.sums.items()},
         )
 
     def without_outcome(self) -> People:

@@ -46,6 +46,8 @@ class Subject:
     """With a `search`, the scores of the decision's own model."""
     log: bool = False
     """Whether the values are the natural logs of amounts, so that gaps are proportions."""
+    variance: Floats | None = None
+    """If each value is the mean of a row's people, the variance among them."""
 
     def among(self, people: Bools | Ints) -> "Subject":
         """The subject on some of its people."""

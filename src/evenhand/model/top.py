@@ -18,17 +18,25 @@ def share_of(top: float, people: int, key: str = "top") -> float:
     return share
 
 
-def top_threshold(scores: Floats, weight: Floats, share: float) -> float:
+def top_threshold(
+    scores: Floats, weight: Floats, share: float, count: Floats | None = None
+) -> float:
     """The lowest score that gets a seat."""
-    return float(scores[top_chances(scores, weight, share) > 0].min(initial=np.nanmax(scores)))
+    seated = top_chances(scores, weight, share, count) > 0
+    return float(scores[seated].min(initial=np.nanmax(scores)))
 
 
-def top_chances(scores: Floats, weight: Floats, share: float) -> Floats:
-    """1 above the cut and 0 below it. Those at the cut share the seats left. NaN stays NaN."""
-    chances = np.full(len(scores), np.nan)
-    if people := int((known := ~np.isnan(scores)).sum()):
+def top_chances(
+    scores: Floats, weight: Floats, share: float, count: Floats | None = None
+) -> Floats:
+    """1 above the cut and 0 below it. Those at the cut share the seats left. NaN stays NaN.
+
+    `count` is the number of people in each row, if that is not one.
+    """
+    chances, known = np.full(len(scores), np.nan), ~np.isnan(scores)
+    if people := int(known.sum() if count is None else count @ known):
         rank = np.unique(-scores[known], return_inverse=True)[1]
-        mass = np.bincount(rank, weight[known] / weight[known].mean())
+        mass = np.bincount(rank, weight[known] / (weight[known].sum() / people))
         left = round(share * people) - (mass.cumsum() - mass)
         chances[known] = (left / mass).round(12).clip(0, 1)[rank]
     return chances

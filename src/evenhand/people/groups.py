@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from evenhand.model import limits
-from evenhand.model.arrays import Ints
+from evenhand.model.arrays import Floats, Ints
 from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import StudyError, listing, setting, unknown
 from evenhand.model.people import UNKNOWN, Groups
@@ -23,7 +23,9 @@ MANY_NUMBERS = 30
 LARGEST_INTERSECTION = 200
 
 
-def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], list[str]]:
+def find_groups(
+    frame: pd.DataFrame, data: Data, count: Floats | None = None
+) -> tuple[dict[str, Groups], list[str]]:
     """The protected columns, then their intersections; and what the reader should be told."""
     groups: dict[str, Groups] = {}
     notes: list[str] = []
@@ -32,7 +34,7 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
             if data.intersections and len(data.protected) > 1:
                 notes.append(f"{name!r} is in no intersection, since that needs a known group.")
             continue
-        groups[name] = _attribute(frame[name], data)
+        groups[name] = _attribute(frame[name], data, count)
         notes += _doubts(name, groups[name].labels, rule)
     if not data.probable and all(len(own.labels) < 2 for own in groups.values()):
         name, own = next(iter(groups.items()))
@@ -45,7 +47,7 @@ def find_groups(frame: pd.DataFrame, data: Data) -> tuple[dict[str, Groups], lis
         )
     too_fine = []
     for columns in list(_combinations(groups)) if data.intersections else ():
-        joint = intersect({column: groups[column] for column in columns})
+        joint = intersect({column: groups[column] for column in columns}, count)
         if len(joint.labels) > LARGEST_INTERSECTION:
             too_fine.append(AND.join(columns))
         elif joint.labels:
@@ -67,12 +69,12 @@ def sort_by(column: "pd.Series[Any]", rule: Protected) -> tuple[list[str], Ints]
     return [f"{under} {cuts[0]}", *between, f"{cuts[-1]} and {over}"], codes
 
 
-def _attribute(column: "pd.Series[Any]", data: Data) -> Groups:
+def _attribute(column: "pd.Series[Any]", data: Data, count: Floats | None) -> Groups:
     name = str(column.name)
     rule, holds_codes = data.protected[name], name in data.categorical
     key = f"data.protected.{name}"
     possible, codes = sort_by(column, rule)
-    sizes = np.bincount(codes + 1, minlength=len(possible) + 1)[1:]
+    sizes = np.bincount(codes + 1, count, len(possible) + 1)[1:]
     labels = tuple(label for label, size in zip(possible, sizes, strict=True) if size)
     if not labels:
         raise StudyError(f"{name!r} is blank or unknown in every row", key)
@@ -120,7 +122,7 @@ def _combinations(groups: Mapping[str, Groups]) -> Iterator[tuple[str, ...]]:
         yield names
 
 
-def intersect(parts: Mapping[str, Groups]) -> Groups:
+def intersect(parts: Mapping[str, Groups], count: Floats | None = None) -> Groups:
     """The combinations that occur. A person with any part unknown is unknown."""
     groups = list(parts.values())
     first, inverse = distinct_rows((own.codes for own in groups), len(groups[0].codes))
@@ -138,6 +140,6 @@ def intersect(parts: Mapping[str, Groups]) -> Groups:
             "data.intersections",
         )
     # The reference is all the references together or, if nobody is, the largest combination.
-    sizes = np.bincount(inverse) * known
-    rank = (cells == [own.reference for own in groups]).all(axis=1) * len(codes) + sizes
+    sizes = np.bincount(inverse, count) * known
+    rank = (cells == [own.reference for own in groups]).all(axis=1) * sizes.sum() + sizes
     return Groups(labels, codes, int(rank[known].argmax()) if labels else 0, tuple(parts))

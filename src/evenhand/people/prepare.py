@@ -20,13 +20,14 @@ from evenhand.people.probabilities import find_probabilities
 from evenhand.people.profile import Profile
 from evenhand.people.remarks import without_remarks
 from evenhand.people.segments import find_segments
-from evenhand.people.values import favorable_notes, is_favorable
-from evenhand.study.data import Outcome, OwnSplit
+from evenhand.people.values import extent, favorable_notes, is_favorable
+from evenhand.study.data import Data, Outcome, OwnSplit
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.non_person_rows import is_bare_total, left_out
 from evenhand.tables.parsing import ColumnKind, ColumnParser
-from evenhand.tables.reading import with_source
+from evenhand.tables.reading import Source, with_source
+from evenhand.tables.tally import Tally
 
 
 @dataclass(frozen=True)
@@ -58,64 +59,90 @@ class Prepared:
 
 
 def prepare(
-    table: pd.DataFrame,
+    table: pd.DataFrame | Tally,
     study: Study,
     columns: Collection[str],
     originals: Collection[str] | None = None,
+    counted: bool = False,
 ) -> Prepared:
     """Type the named columns, and read the outcome, groups and weights from them.
 
     Of the study, it reads only `seed` and `data`, if it is told which columns' originals to keep.
+    If `counted`, like people share a row, and nobody is held out at random.
     """
     data = study.data
-    positions = check_columns(table.columns, (("data", column) for column in sorted(columns)))
-    table, source = with_source(table, data)
-    rows = len(table) + source.left_out
-    table = table.iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
+    tally, source = (table, Source()) if isinstance(table, Tally) else _cells(table, data, columns)
+    tally = tally.merged() if counted and not tally.sums else tally
+    table, rows = tally.cells, int(tally.repeats.sum()) + source.left_out
+    repeats = tally.by_row if tally.repeats.max() > 1 else None
     notes = list(source.notes)
-    if source.spreadsheet and is_bare_total(table, data):
-        notes.append(left_out([table.index[-1]], "a total"))
-        table = table.iloc[:-1]
-    whole, parser = table, ColumnParser(data, source.separator)
-    for name in positions if data.where else ():
+    whole, parser = table, ColumnParser(data, source.separator, repeats=repeats)
+    for name in table.columns if data.where else ():
         parser.learn_date_order(table[name])
     for step in (_selected, _rows_of_people):
         table, said = step(table, parser.as_written())
         notes += said
     frame = pd.DataFrame(
-        {c: _typed(table[c], parser).array for c in positions}, table.index, copy=False
+        {c: _typed(table[c], parser).array for c in table.columns}, table.index, copy=False
     )
     notes += parser.account()
-    if data.count:
-        frame = frame.take(np.repeat(np.arange(len(frame)), frame[data.count].to_numpy(np.intp)))
+    sizes: Floats = frame[data.count].to_numpy() if data.count else np.ones(len(frame))
+    count: Floats | None = None
+    sums = {}
+    if counted:
+        kept_rows = whole.index.get_indexer(frame.index)
+        count = sizes * tally.repeats[kept_rows].astype(np.float64)
+        sums = {name: own.take(kept_rows) for name, own in tally.sums.items()}
+        limits.COUNTED.check(count.sum(), "data.count")
+    elif data.count:
+        limits.PEOPLE.check(sizes.sum(), "data.count")
+        frame = frame.take(np.repeat(np.arange(len(frame)), sizes.astype(np.intp)))
+    if sums:
+        notes.append(f"Only sums are kept of {listing(sums)}, since the table is so long.")
     outcome = None
     if rule := data.outcome:
         column = frame.pop(rule.column)
-        outcome = _outcome(column, rule)
+        outcome = _outcome(column, rule, rule.column in sums)
         notes += favorable_notes(column, rule.favorable) if rule.favorable else ()
     ids = hashed_ids(frame[data.id]) if data.id else None
-    labelled, unnamed = without_remarks(frame, ids, data)
+    labelled, unnamed = without_remarks(frame, ids, data, count)
     notes += unnamed
-    groups, remarks = find_groups(labelled, data)
+    groups, remarks = find_groups(labelled, data, count)
     weight = frame[data.weight].to_numpy() if data.weight else np.ones(len(frame))
+    weight = weight if count is None else weight * count
     segments = find_segments(labelled, data)
-    if segments and (blank := (segments.codes == UNKNOWN).sum()):
+    people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
+    people = replace(people, count=count, sums=sums)
+    if segments and (blank := people.headcount(segments.codes == UNKNOWN)):
         notes.append(f"In no segment, for a blank in {listing(data.by)}: {blank:,} of the rows.")
     if ids is not None:
         notes += in_several_groups(ids, groups)
-    people = People(frame, groups, weight, outcome, study.features, segments, ids, data.min_group)
     if kept := list(study.original_columns if originals is None else originals):
         people = replace(people, originals=read_originals(whole, frame[kept], source, data))
     people = replace(people, probabilities=find_probabilities(frame, data))
     if isinstance(data.holdout, OwnSplit):
         held_out, said = own_split(people, table[data.holdout.column], data.holdout, parser)
+    elif counted:
+        held_out, said = np.zeros(len(people), dtype=bool), []
     else:
         held_out, said = random_split(people, data, data.holdout, study.seed), []
-    intake = TableSummary(rows, len(people), int(held_out.sum()), (*notes, *remarks, *said))
+    notes += (*remarks, *said)
+    intake = TableSummary(rows, people.headcount(), people.headcount(held_out), tuple(notes))
     # New people are sorted by the labels as they are written.
-    written = replace(people, groups=find_groups(frame, data)[0]) if unnamed else people
+    written = replace(people, groups=find_groups(frame, data, count)[0]) if unnamed else people
     profile = Profile.of(written, data, parser.date_orders, source)
     return Prepared(people, held_out, intake, profile)
+
+
+def _cells(table: pd.DataFrame, data: Data, columns: Collection[str]) -> tuple[Tally, Source]:
+    """The named columns, in the rows that are people."""
+    positions = check_columns(table.columns, (("data", column) for column in sorted(columns)))
+    table, source = with_source(table, data)
+    table = table.iloc[:, list(positions.values())].set_axis(list(positions), axis=1)
+    if source.spreadsheet and is_bare_total(table, data):
+        notes = (*source.notes, left_out([table.index[-1]], "a total"))
+        table, source = table.iloc[:-1], replace(source, notes=notes, left_out=source.left_out + 1)
+    return Tally.of(table), source
 
 
 def _typed(column: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
@@ -146,7 +173,8 @@ def _selected(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataFrame, 
         raise StudyError(f"there is no row where {' and '.join(conditions)}", "data.where")
     if kept.all():
         return table, []
-    note = f"Left out {(~kept).sum():,} rows, to keep those where {' and '.join(conditions)}."
+    others = parser.rows_in(table.index[~kept])
+    note = f"Left out {others:,} rows, to keep those where {' and '.join(conditions)}."
     return table[kept], [note]
 
 
@@ -158,23 +186,22 @@ def _rows_of_people(table: pd.DataFrame, parser: ColumnParser) -> tuple[pd.DataF
         key, sizes = data.number_columns[name], _typed(table[name], parser)
         if len(wrong := sizes[sizes < 0]):
             raise StudyError(f"{name!r} is negative in row {wrong.index[0]}", key)
-        if name == data.count:
-            if len(wrong := sizes[sizes % 1 > 0]):
-                raise StudyError(
-                    f"a count is a whole number, but row {wrong.index[0]} has "
-                    f"{wrong.iloc[0]:g}. For survey weights, use {setting('data.weight')}",
-                    key,
-                )
-            limits.PEOPLE.check(sizes.sum(), key)
+        if name == data.count and len(wrong := sizes[sizes % 1 > 0]):
+            raise StudyError(
+                f"a count is a whole number, but row {wrong.index[0]} has "
+                f"{wrong.iloc[0]:g}. For survey weights, use {setting('data.weight')}",
+                key,
+            )
         if not (kept := sizes.to_numpy() > 0).all():
-            notes.append(left_out(table.index[~kept].to_numpy(), f"{name!r} is 0 or blank"))
+            rows = table.index[~kept]
+            notes.append(left_out(rows.to_numpy(), f"{name!r} is 0 or blank", parser.rows_in(rows)))
             table = table[kept]
     if not len(table):
         raise StudyError(" ".join(["the table has no people.", *notes]))
     return table, notes
 
 
-def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
+def _outcome(column: "pd.Series[Any]", rule: Outcome, is_summed: bool) -> Floats:
     if column.isna().all():
         raise StudyError(f"{rule.column!r} is blank in every row", "data.outcome")
     if rule.favorable:
@@ -191,7 +218,7 @@ def _outcome(column: "pd.Series[Any]", rule: Outcome) -> Floats:
     low, high = np.nanmin(values), np.nanmax(values)
     if not low < rule.at_least <= high:
         raise StudyError(
-            f"{rule.column!r} runs from {low:g} to {high:g}, "
+            f"{rule.column!r} {extent(low, high, is_summed)}, "
             f"so {rule.at_least:g} divides nobody from the rest",
             "data.outcome.at_least",
         )

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 import numpy as np
 import pandas as pd
 
-from evenhand.model.arrays import Ints
+from evenhand.model.arrays import Floats, Ints
 from evenhand.model.encoding import distinct_rows
 from evenhand.model.errors import listing, setting
 from evenhand.study.data import Data
@@ -27,7 +27,7 @@ ASIDE = re.compile(r"(.+?)(?:\s*[(,;:]|\s[-–—/])\s*(.+)")
 
 
 def without_remarks(
-    frame: pd.DataFrame, ids: Ints | None, data: Data
+    frame: pd.DataFrame, ids: Ints | None, data: Data, count: Floats | None
 ) -> tuple[pd.DataFrame, list[str]]:
     """The frame, with `unnamed 1` and so on for the remarks among its groups and segments.
 
@@ -40,7 +40,7 @@ def without_remarks(
             continue
         labels, codes = column.cat.categories, column.cat.codes.to_numpy(np.intp)
         each = codes if ids is None else codes[distinct_rows((codes, ids), len(codes))[0]]
-        sizes = dict(zip(labels, np.bincount(each + 1, minlength=len(labels) + 1)[1:], strict=True))
+        sizes = dict(zip(labels, np.bincount(each + 1, count, len(labels) + 1)[1:], strict=True))
         if remarks := list(_remarks(sizes, name, data)):
             free = (f"unnamed {n}" for n in range(1, len(labels) + 2))
             names = dict(zip(remarks, (own for own in free if own not in sizes), strict=False))

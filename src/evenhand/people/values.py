@@ -35,6 +35,11 @@ def numbers(column: "pd.Series[Any]", key: str) -> Floats:
     )
 
 
+def extent(low: float, high: float, is_summed: bool) -> str:
+    """A column's range in words. Of a summed column only some amounts are known."""
+    return "lies all on one side" if is_summed else f"runs from {low:g} to {high:g}"
+
+
 def is_favorable(
     column: "pd.Series[Any]", favorable: Iterable[str], key: str, must_occur: bool = True
 ) -> Floats:

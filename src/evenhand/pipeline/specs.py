@@ -14,6 +14,7 @@ from typing import Any, NoReturn
 from evenhand.pipeline.fingerprint import choice_fingerprint, core_fingerprint
 from evenhand.pipeline.layout import SPECS
 from evenhand.plugins.registry import Registry
+from evenhand.study.counting import summable
 from evenhand.study.decisions import Decision
 from evenhand.study.loading import parse_sections
 from evenhand.study.study import Study
@@ -45,6 +46,7 @@ def stage_specs(params: Mapping[str, Any], study: Study, data_hash: str) -> dict
         "prepare": {
             "columns": study.columns,
             "originals": study.original_columns,
+            "summable": summable(study),
             "data_sha256": data_hash,
         },
         "report": {"report_code": core_fingerprint(presentation=True), "data_sha256": data_hash},

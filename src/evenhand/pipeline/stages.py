@@ -26,12 +26,13 @@ if TYPE_CHECKING:
 
 def prepare() -> None:
     with as_resolved(SOURCES, INPUTS):
+        from evenhand.people.counting import read_people
         from evenhand.people.prepare import prepare
-        from evenhand.tables.reading import read_table
 
         study, spec = read_spec("prepare")
-        table = read_table(data_path(study), study.data, spec["columns"])
-        prepared = prepare(table, study, spec["columns"], spec["originals"])
+        columns, summable = spec["columns"], spec["summable"]
+        table = read_people(data_path(study), study.data, columns, summable)
+        prepared = prepare(table, study, columns, spec["originals"], summable is not None)
     _save(layout.PEOPLE, "prepare", study, prepared)
 
 

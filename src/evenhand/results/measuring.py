@@ -14,6 +14,7 @@ from evenhand.groups.cutoffs import CutoffCurves, cutoff_curves
 from evenhand.groups.improvement import improvements
 from evenhand.groups.paired import search_rows
 from evenhand.groups.rows import group_measures
+from evenhand.groups.summed import with_sums
 from evenhand.model.arrays import Floats
 from evenhand.model.catalogue import definition_of
 from evenhand.model.errors import PluginError, StudyError
@@ -63,6 +64,7 @@ def measure(
     )
     if outcome := study.data.outcome:
         subjects.insert(0, outcome_subject(prepared.people, outcome))
+    subjects = [with_sums(subject, prepared.people, study) for subject in subjects]
     people = prepared.measured(study)
     whole = [subject.on_everyone(prepared.held_out) for subject in subjects]
     effects = explain(prepared.people, whole, graphs, study)
@@ -100,7 +102,7 @@ def measure(
     adjusted, effects = withhold_details(adjusted, effects, rows, study.data)
     return Measured(
         tuple(rows),
-        len(people),
+        people.headcount(),
         prepared.intake,
         {name: own.labels[own.reference] for name, own in attributes.items()},
         {n: own.columns if isinstance(own, Groups) else (n,) for n, own in attributes.items()},

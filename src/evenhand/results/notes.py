@@ -55,6 +55,10 @@ WORDS: dict[str, Callable[..., str]] = {
     "nobody_passes": "nobody in the reference group passes this stage".format,
     "not_reached": "they did not reach this stage, or have no result there".format,
     "needs_known_group": "it needs each person's group, and only probabilities are known".format,
+    "needs_each_person": (
+        "it needs every person in memory, and of so long a table only sums are kept; "
+        "`evenhand sweep --slice` gives it for each slice"
+    ).format,
     "not_told_apart": "the probabilities are too few or too alike to tell the groups apart".format,
     "spans_both": "the interval spans the regression's and the weighted estimate's".format,
     "one_score": "the scores do not vary".format,

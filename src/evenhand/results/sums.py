@@ -66,7 +66,7 @@ class SumTable:
         first, self.atom = distinct_rows([segments.codes, *dividing], len(people))
         self.groups = {name: own.take(first) for name, own in groups.items()}
         self.segments, self.fewest, self.ids = segments.take(first), fewest, people.ids
-        self.sizes = np.bincount(self.atom)
+        self.sizes = np.bincount(self.atom, people.count).astype(np.intp)
         splits = [False, True] if people.segments else [False]
         self.tables = [self._cells(*own) for own in product(self.groups, splits)]
 

@@ -6,7 +6,7 @@ Each job keeps to one thread, so results are the same to the last bit on any num
 import os
 import threading
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -32,3 +32,17 @@ def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
         return [job(item) for item in items]
     with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
         return list(pool.map(job, items))
+
+
+def in_background(job: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
+    """Start a job now, and give a function that waits for its result. An exit does not wait."""
+    future: Future[Result] = Future()
+
+    def work() -> None:
+        try:
+            future.set_result(job(item))
+        except Exception as error:
+            future.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    return future.result

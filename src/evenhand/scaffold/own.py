@@ -10,14 +10,17 @@ import numpy as np
 
 from evenhand.decisions.decide import decide
 from evenhand.model.errors import listing
+from evenhand.people.counting import read_people
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
 from evenhand.scaffold.repository import Repository
 from evenhand.scaffold.survey import SurveyedColumn, declared_blanks, survey
+from evenhand.study.counting import only_counts, summable
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
-from evenhand.tables.reading import read_header, read_table
+from evenhand.tables.reading import is_too_long, read_header, read_table
+from evenhand.tables.tally import Tally
 
 MODELS = """\
 baseline: {model: {use: logistic}}
@@ -44,12 +47,18 @@ def own_study(
     """A study that is known to run, and what the user should be told about the table."""
     study = parse_study(params)
     check_columns(read_header(path, study.data), study.named_columns())
-    table = read_table(path, study.data)
-    named = {column for _, column in study.named_columns()}
-    prepared = prepare(table, study, named)
+    too_long = is_too_long(path, study.data)
+    named = study.columns
+    table = (
+        read_people(path, study.data, named, summable(study))
+        if too_long
+        else read_table(path, study.data)
+    )
+    counted = only_counts(study) and (too_long or bool(study.decisions))
+    prepared = prepare(table, study, named, counted=counted)
     for name in study.decisions:
         decide(prepared, study, name)
-    columns = survey(table, study)
+    columns = [] if isinstance(table, Tally) else survey(table, study)
     features = [column.name for column in columns if column.usable]
     name = re.sub(r"[^\w.-]+", "_", path.resolve().name if path.is_dir() else path.name)
     repository = Repository.around(folder)

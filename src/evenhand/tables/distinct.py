@@ -12,6 +12,16 @@ from evenhand.model.errors import StudyError
 from evenhand.tables.spelling import as_text, label_key
 
 
+def factorized(column: "pd.Series[Any]") -> tuple[Any, Any]:
+    """Each row's position among some distinct values, or -1 if it is blank; and those values."""
+    if column.dtype == "category":
+        return column.cat.codes.to_numpy(), column.cat.categories
+    try:
+        return column.factorize()
+    except (TypeError, NotImplementedError):
+        raise StudyError(f"{column.name!r} should hold one number or label a row") from None
+
+
 @dataclass(frozen=True)
 class DistinctTexts:
     """The texts, and each row's position among them."""
@@ -24,18 +34,17 @@ class DistinctTexts:
     """How many rows have each text."""
 
     @classmethod
-    def of(cls, column: "pd.Series[Any]") -> "DistinctTexts":
-        positions: Any
-        found: Any
-        try:
-            if column.dtype == "category":
-                positions, found = column.cat.codes.to_numpy(), column.cat.categories
-            else:
-                positions, found = column.factorize()
-        except (TypeError, NotImplementedError):
-            raise StudyError(f"{column.name!r} should hold one number or label a row") from None
+    def of(
+        cls, column: "pd.Series[Any]", repeats: "pd.Series[int] | None" = None
+    ) -> "DistinctTexts":
+        """`repeats` is, by row number, how many of the table's rows a row stands for."""
+        positions, found = factorized(column)
+        if found.dtype.kind == "f":
+            found = found.to_numpy()  # in single precision, 0.7 is then still written 0.7
         texts = found if found.dtype == "str" else pd.Index([*map(as_text, found)], dtype="str")
-        times = np.roll(np.bincount(np.add(positions, 1, dtype=np.intp), None, len(found) + 1), -1)
+        weights = None if repeats is None else repeats.loc[column.index].to_numpy()
+        times = np.bincount(np.add(positions, 1, dtype=np.intp), weights, len(found) + 1)
+        times = np.roll(times, -1).astype(np.intp)
         ended = pd.Series(texts.append(pd.Index([""], dtype="str")))
         return cls(column, ended.str.strip().where(times > 0, ""), positions, times)
 

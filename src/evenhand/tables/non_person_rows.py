@@ -213,11 +213,12 @@ def is_bare_total(table: pd.DataFrame, data: Data) -> bool:
     return False
 
 
-def left_out(rows: Ints | Sequence[int], why: str) -> str:
-    """A sentence that accounts for these rows, if there are any."""
-    return f"Left out {_which(rows)}: {why}." if len(rows) else ""
+def left_out(rows: Ints | Sequence[int], why: str, total: int = 0) -> str:
+    """A sentence that accounts for these rows, if there are any; or for `total` rows like them."""
+    return f"Left out {_which(rows, total)}: {why}." if len(rows) else ""
 
 
-def _which(rows: Ints | Sequence[int]) -> str:
-    first = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
-    return f"row {first}" if len(rows) == 1 else f"{len(rows):,} rows ({first})"
+def _which(rows: Ints | Sequence[int], total: int = 0) -> str:
+    total, shown = total or len(rows), rows[:5]
+    first = ", ".join(map(str, shown)) + (", ..." if total > len(shown) else "")
+    return f"row {first}" if total == 1 else f"{total:,} rows ({first})"

@@ -1,9 +1,11 @@
 """Numbers as people write them: 1234.5, 1,234.5, 1.234,5, $12 and 45%."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from evenhand.model.arrays import Bools, Floats
 from evenhand.tables.spelling import found_in
@@ -50,6 +52,15 @@ def read_numerals(texts: "pd.Series[str]", decimal: str | None, separator: str) 
     if fitting.str.contains(",", regex=False).any():
         remarks.append("a comma is read as " + ("the decimal mark" if mark == "," else "thousands"))
     return Numerals(values, doubt, " and ".join(remarks))
+
+
+def as_floats(column: "pd.Series[Any]") -> Floats:
+    """The numbers of a column that is stored as numbers."""
+    if str(column.dtype).lower().startswith(("float32", "float[")):
+        # Widened as it is, a stored 0.7 is 0.69999999 and falls short of a threshold of 0.7.
+        widened: Floats = np.asarray(pa.array(column).cast("string").cast("float64"))
+        return widened
+    return column.to_numpy(np.float64, na_value=np.nan)
 
 
 def expects_points(decimal: str | None, separator: str) -> bool:

@@ -1,5 +1,6 @@
 """Parquet: one file, or a folder of parts such as Spark writes."""
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from evenhand.model.errors import StudyError
 from evenhand.runtime.files import contents
 
 SUFFIXES = (".parquet", ".pq")
+BATCH = 1_000_000
 
 
 def is_parquet(path: Path) -> bool:
@@ -38,8 +40,32 @@ def open_parquet(path: Path) -> Any:
 
 
 def read_column(table: Any, name: str) -> "pd.Series[Any]":
-    column = table.to_table([name]).column(0)
-    is_flat = not pa.types.is_nested(column.type)
-    values: pd.Series[Any] = column.to_pandas(strings_to_categorical=is_flat)
+    values = as_series(table.to_table([name]).column(0))
     is_whole = values.dtype.kind == "i"  # most such columns fit an eighth of the memory
     return pd.to_numeric(values, downcast="integer") if is_whole else values
+
+
+def read_batches(table: Any, names: list[str]) -> Iterator[pa.Table]:
+    """These columns, in order, about `BATCH` rows at a time."""
+    from pyarrow.dataset import ParquetFragmentScanOptions
+
+    options = ParquetFragmentScanOptions(pre_buffer=False, use_buffered_stream=True)
+    batches: list[pa.RecordBatch] = []
+    rows = 0
+    for part in table.get_fragments():
+        for group in part.split_by_row_group():  # one at a time, or Arrow reads far ahead
+            for batch in group.to_batches(table.schema, names, fragment_scan_options=options):
+                batches.append(batch)
+                if (rows := rows + len(batch)) >= BATCH:
+                    yield pa.Table.from_batches(batches)
+                    batches, rows = [], 0
+    if rows:
+        yield pa.Table.from_batches(batches)
+
+
+def as_series(column: pa.ChunkedArray, is_amount: bool = False) -> "pd.Series[Any]":
+    if is_amount and pa.types.is_decimal(column.type):
+        column = column.cast(pa.string()).cast(pa.float64())  # by its digits, to round correctly
+    is_flat = not pa.types.is_nested(column.type)
+    values: pd.Series[Any] = column.to_pandas(strings_to_categorical=is_flat)
+    return values

@@ -18,7 +18,7 @@ from evenhand.study.values import DateOrder
 from evenhand.tables.bands import band_of, in_order
 from evenhand.tables.dates import look_like_days, read_dates
 from evenhand.tables.distinct import DistinctTexts
-from evenhand.tables.numerals import Numerals, expects_points, read_numerals
+from evenhand.tables.numerals import Numerals, as_floats, expects_points, read_numerals
 from evenhand.tables.sentences import reads_as_sentence
 from evenhand.tables.spelling import NUMBER, label_key, renamed, tidy
 from evenhand.tables.unanswered import gives_no_answer
@@ -51,6 +51,12 @@ class ColumnParser:
     """The columns that are mostly numbers, but were read as labels."""
     date_orders: dict[str, DateOrder | None] = field(default_factory=dict)
     """The columns that were read as dates, each with the order of its days and months."""
+    repeats: "pd.Series[int] | None" = None
+    """If the table is a tally: by row number, how many rows are like each."""
+
+    def rows_in(self, rows: "pd.Index[int]") -> int:
+        """How many of the table's rows these stand for."""
+        return len(rows) if self.repeats is None else int(self.repeats.loc[rows].sum())
 
     def typed(self, column: "pd.Series[Any]", kind: ColumnKind, key: str = "") -> "pd.Series[Any]":
         name = str(column.name)
@@ -88,7 +94,9 @@ class ColumnParser:
         """A parser for choosing rows. It leaves labels such as Unknown, and keeps its own notes."""
         labels = {c: self.data.labels_of(c) for c in (*self.data.labels, *self.data.protected)}
         data = self.data.model_copy(update={"protected": {}, "labels": labels if renamed else {}})
-        return ColumnParser(data, self.separator, date_orders=self.date_orders)
+        return ColumnParser(
+            data, self.separator, date_orders=self.date_orders, repeats=self.repeats
+        )
 
     def account(self) -> list[str]:
         """The notes, as sentences for the report."""
@@ -103,7 +111,7 @@ class ColumnParser:
     def _plain(self, column: "pd.Series[Any]") -> Floats | None:
         """The numbers of a column that needs no interpreting, which may have millions of them."""
         if is_any_real_numeric_dtype(column.dtype):
-            return _floats(column)
+            return as_floats(column)
         if column.dtype == "str" and expects_points(self.data.decimal, self.separator):
             with suppress(pa.ArrowInvalid):
                 return np.array(pa.array(column.mask(column == "")).cast("float64"))
@@ -112,7 +120,7 @@ class ColumnParser:
     def _cells(self, column: "pd.Series[Any]") -> DistinctTexts:
         """The texts under their new names, and empty where they mean blank."""
         name = str(column.name)
-        written, missing = DistinctTexts.of(column), self.data.missing.get(name, ())
+        written, missing = DistinctTexts.of(column, self.repeats), self.data.missing.get(name, ())
         cells = written.renamed(self.data.labels_of(name))
         declared = written.spelling_any(missing) | cells.spelling_any(missing)
         return self._blanked(cells, cells.among(BLANKS) | declared)
@@ -129,7 +137,7 @@ class ColumnParser:
         blank = cells.among(("",))
         self.notes.append(f"Blanks in {name!r} were read as {value!r}: {cells.rows(blank):,} rows.")
         texts = cells.texts.mask(blank, value).array.take(cells.positions)
-        return DistinctTexts.of(pd.Series(texts, cells.column.index, name=name))
+        return DistinctTexts.of(pd.Series(texts, cells.column.index, name=name), self.repeats)
 
     def _answered(self, cells: DistinctTexts) -> DistinctTexts:
         """In a protected column, blank the labels such as Unknown that the study does not name."""
@@ -262,14 +270,6 @@ def _are_days(cells: DistinctTexts, blank: Bools) -> bool:
 
 def _advice() -> str:
     return f". Correct it, or declare it blank with {setting('data.missing')}"
-
-
-def _floats(column: "pd.Series[Any]") -> Floats:
-    if str(column.dtype).lower().startswith(("float32", "float[")):
-        # Widened as it is, a stored 0.7 is 0.69999999 and falls short of a threshold of 0.7.
-        widened: Floats = np.asarray(pa.array(column).cast("string").cast("float64"))
-        return widened
-    return column.to_numpy(np.float64, na_value=np.nan)
 
 
 def _finite(column: "pd.Series[Any]", values: Floats, key: str) -> "pd.Series[Any]":

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,8 @@ import pyarrow as pa
 
 from evenhand.model import limits
 from evenhand.model.errors import StudyError, setting
+from evenhand.runtime.process import printable
+from evenhand.runtime.progress import progress_bar
 from evenhand.study.data import Data
 from evenhand.tables.blocks import Block
 from evenhand.tables.columns import check_columns
@@ -28,7 +31,7 @@ from evenhand.tables.non_person_rows import (
     people_among,
     telling_columns,
 )
-from evenhand.tables.parquet import is_parquet, open_parquet, read_column
+from evenhand.tables.parquet import as_series, is_parquet, open_parquet, read_batches, read_column
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 DAMAGED = (
@@ -40,6 +43,7 @@ DAMAGED = (
     lzma.LZMAError,
     zipfile.BadZipFile,
 )
+TIMES: Any = ["datetime", "datetimetz"]
 ROW = "row"
 ATTRIBUTE = "evenhand"
 
@@ -93,6 +97,30 @@ def read_table(
     source = replace(source, parquet=str(path.resolve())) if is_parquet(path) else source
     table.index.name, table.attrs[ATTRIBUTE] = ROW, asdict(source)
     return table
+
+
+def is_too_long(path: Path, data: Data) -> bool:
+    """Whether it is past the limit of rows, and of the kind that `read_parts` reads."""
+    with _reading(path, data):
+        in_parts = is_parquet(path) and not data.count
+        return in_parts and bool(open_parquet(path).count_rows() > limits.ROWS.most)
+
+
+def read_parts(
+    path: Path, data: Data, columns: Collection[str], amounts: Collection[str] = ()
+) -> Iterator[pd.DataFrame]:
+    """The named columns of a Parquet table, a run of rows at a time. `amounts` become floats."""
+    with _reading(path, data):
+        table, start = open_parquet(path), 1
+        chosen = dict(_positions(header := table.schema.names, path, columns))
+        with progress_bar(f"Reading {printable(path.name)}", " rows", table.count_rows()) as bar:
+            for batch in read_batches(table, [header[position] for position in chosen.values()]):
+                own = zip(chosen, batch.columns, strict=True)
+                part = pd.DataFrame({n: as_series(c, n in amounts) for n, c in own}, copy=False)
+                for name in data.date_columns.keys() & part.select_dtypes(TIMES).columns:
+                    part[name] = part[name].dt.normalize()  # so that the rows of a day are alike
+                yield part.set_axis(pd.RangeIndex(start, start := start + len(part)))
+                bar.update(len(part))
 
 
 def with_source(table: pd.DataFrame, data: Data) -> tuple[pd.DataFrame, Source]:

@@ -18,7 +18,7 @@ def formula(function: Formula) -> Formula:
 
 def level(table: GroupTable) -> Means:
     """The subject's own mean, which gaps and ratios compare."""
-    return table.mean(table.values)
+    return table.mean(table.values, within=table.subject.variance)
 
 
 def gap(table: GroupTable, rate: Rate, comparisons: int = 1, tested: bool = False) -> Estimates:

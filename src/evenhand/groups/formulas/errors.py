@@ -9,12 +9,12 @@ from evenhand.groups.table import Estimates, GroupTable
 
 @formula
 def true_positive_rate(table: GroupTable) -> Means:
-    return table.mean(table.values, table.truth, "nobody_favourable")
+    return table.mean(table.values, table.truth, "nobody_favourable", table.subject.variance)
 
 
 @formula
 def false_positive_rate(table: GroupTable) -> Means:
-    return table.mean(table.values, 1 - table.truth, "nobody_unfavourable")
+    return table.mean(table.values, 1 - table.truth, "nobody_unfavourable", table.subject.variance)
 
 
 @formula
@@ -25,7 +25,7 @@ def precision(table: GroupTable) -> Means:
 @formula
 def accuracy(table: GroupTable) -> Means:
     right = table.values * table.truth + (1 - table.values) * (1 - table.truth)
-    return table.mean(right, 1.0 - np.isnan(right), "nobody_known")
+    return table.mean(right, 1.0 - np.isnan(right), "nobody_known", table.subject.variance)
 
 
 @formula

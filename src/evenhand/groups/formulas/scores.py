@@ -101,9 +101,10 @@ def calibration_slope(table: GroupTable) -> Estimates:
     squares, mass = table.total(weight * x**2), table.total(weight)
     varies = _varies(np.sqrt(squares / mass), predicted)
     slope = np.where(varies, table.total(weight * x * y) / squares, np.nan)
-    leverage = weight * (1 / _own(table, mass) + x**2 / _own(table, squares))
+    each = table.each_weight * ~np.isnan(truth)
+    leverage = each * (1 / _own(table, mass) + x**2 / _own(table, squares))
     influence = weight * x * (y - _own(table, slope) * x) / (1 - leverage).clip(1e-9)
-    expected = table.total((weight * x) ** 2 * predicted * (1 - predicted))
+    expected = table.total(weight * each * x**2 * predicted * (1 - predicted))
     variance = np.maximum(table.squares(np.nan_to_num(influence)), expected) / squares**2
     intervals = _student(slope, variance, centres[0].size, 2)
     return Estimates(intervals, (centres[0],), undefined=lambda _: Fact("one_score"))

@@ -62,8 +62,7 @@ class ProbableTable(GroupTable):
             yield entry, counts
         elif WEIGHTED + entry.name not in CATALOGUE:
             if not self.segments.columns or "segments" in entry.needs:
-                nothing = Intervals(*[np.full(self.shape, np.nan)] * 3)
-                yield entry, Estimates(nothing, undefined=lambda _: NEEDS_GROUP)
+                yield entry, Estimates.none(self.shape, NEEDS_GROUP)
         else:
             for prefix in METHODS:
                 yield CATALOGUE[prefix + entry.name], self._estimate(entry, prefix)

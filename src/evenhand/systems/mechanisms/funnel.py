@@ -57,17 +57,18 @@ class Funnel(Combination):
         results, skipped, passed = self._results(run), self._skipped(run), self.passed(run)
         reached = np.vstack([~np.isnan(results).all(axis=0), passed[:-1] > 0])
         for at, stage in enumerate(self.system.parts):
-            if count := (reached[at] & skipped[at]).sum():
+            if count := run.people.headcount(reached[at] & skipped[at]):
                 yield (
                     f"{count:,} of the people have no result at {stage!r}, but one at a later "
                     "stage. They count as having skipped it."
                 )
-            if count := (reached[at] & np.isnan(results[at]) & ~skipped[at]).sum():
+            if count := run.people.headcount(reached[at] & np.isnan(results[at]) & ~skipped[at]):
                 yield (
                     f"{count:,} of the people who reached {stage!r} have no result there. Its own "
                     "rates leave them out, and the whole counts them as lost there."
                 )
-            if self.recorded[at] and (count := (~reached[at] & (results[at] == 1)).sum()):
+            early = ~reached[at] & (results[at] == 1)
+            if self.recorded[at] and (count := run.people.headcount(early)):
                 yield (
                     f"{count:,} of the people pass {stage!r} without getting past the stages "
                     "before it, and count as stopped there. Check the order of the stages."
