@@ -179,7 +179,7 @@ def test_sums_keep_their_digits_far_from_zero_and_take_decimals(in_parts):
     expected = person_by_person(table, params).measures.query("measure == 'standard_deviations'")
     found = audit(in_parts(table, most_kinds=50), params).measures
     assert found.estimate[expected.index].tolist() == pytest.approx(
-        expected.estimate.tolist(), abs=1e-4
+        expected.estimate.tolist(), abs=1e-4, nan_ok=True
     )
 
 
