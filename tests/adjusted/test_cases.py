@@ -98,3 +98,25 @@ def test_the_worst_pairs_are_those_of_the_check(staff):
     assert pairs.excess.is_monotonic_decreasing
     apart = staff.fair[pairs.lower_id].to_numpy() - staff.fair[pairs.higher_id].to_numpy()
     np.testing.assert_allclose(pairs.excess, 1 - abs(apart) * 0.0001, atol=1e-9)
+
+
+def test_with_several_rows_each_the_nearest_are_three_people_and_the_cost_says_so(staff):
+    pd.concat([staff.assign(years=staff.years + n / 100) for n in range(3)]).to_csv("staff.csv")
+    params = write_study(data={"outcome": {"column": "pay"}, "controls": ["job", "years"]})
+    assert main(["cases", "outcome", "--out", "c.csv"]) == 0
+    cases = pd.read_csv("c.csv").dropna(subset="expected")
+    assert (cases[["nearest_1", "nearest_2", "nearest_3"]].nunique(axis=1) == 3).all()
+    measures, women = evenhand.audit(pd.read_csv("staff.csv"), params).measures, staff.sex == "F"
+    (note,) = measures.note[measures.measure == "cost_to_close"]
+    assert (
+        note
+        == f"for all {women.sum()} people of the group, summed over their {3 * women.sum()} rows"
+    )
+
+
+def test_nobody_is_expected_to_get_less_than_anyone_in_the_reference(staff):
+    staff["pay"] = np.exp(staff.years.fillna(0) / 4) * np.random.default_rng(0).lognormal(0, 1, 400)
+    staff.to_csv("staff.csv")
+    write_study(data={"outcome": {"column": "pay"}, "controls": ["job", "years"]})
+    assert main(["cases", "outcome", "--out", "c.csv"]) == 0
+    assert pd.read_csv("c.csv").expected.min() == pytest.approx(staff.pay[staff.sex == "M"].min())

@@ -127,7 +127,10 @@ def _gap_rows(like: LikePeople) -> Iterator[Measure]:
     yield like.pair.count_row("people_in_adjusted_gap", like.used, *like.flags)
     if like.subject.scale == "amount":
         cost, *ends = (_cost_to_close(like, gap) for gap in row.interval)
-        row = row._replace(estimate=cost, low=min(ends), high=max(ends), flags=())
+        members = like.pair.known(like.subject) & like.pair.group
+        whom = Fact.of("cost_of", people=like.pair.count(members), rows=int(members.sum()))
+        flags = (whom,) if estimate else ()
+        row = row._replace(estimate=cost, low=min(ends), high=max(ends), flags=flags)
         yield row._replace(measure="cost_to_close")
 
 

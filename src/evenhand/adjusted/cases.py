@@ -29,12 +29,14 @@ def matched_files(like: LikePeople, ids: "pd.Series[Any]") -> pd.DataFrame:
 
     rows, side = pair.rows[like.among], like.sample.group
     compared = side & like.used[like.among]
-    expected = np.exp(like.expected) if subject.log else like.expected
+    # A straight line can lead beyond anything that the reference gets, to pay below zero.
+    expected = like.expected.clip(like.values[~side].min(), like.values[~side].max())
+    expected = np.exp(expected) if subject.log else expected
     table["expected"] = pd.Series(expected[compared], rows[compared])
     table["difference"] = table.result - table.expected
     if subject.log:
         table["percent"] = 100 * table.difference / table.expected
-    nearest = _nearest(like.sample.frame[list(like.controls)], compared, ~side)
+    nearest = _nearest(like.sample.frame[list(like.controls)], like.sample.person, compared, ~side)
     for rank, found in enumerate(rows[~side][nearest].T, 1):
         table[f"nearest_{rank}"] = pd.Series(ids.array[found], rows[compared], dtype=object)
         table[f"nearest_{rank}_result"] = pd.Series(amounts[found], rows[compared])
@@ -42,8 +44,8 @@ def matched_files(like: LikePeople, ids: "pd.Series[Any]") -> pd.DataFrame:
     return table.join(controls.add_prefix("control:"))
 
 
-def _nearest(controls: pd.DataFrame, members: Any, reference: Any) -> Ints:
-    """For each member, the positions among the reference of the people most like them."""
+def _nearest(controls: pd.DataFrame, person: Ints, members: Any, reference: Any) -> Ints:
+    """For each member, the nearest row of each of the nearest people, among the reference's."""
     from sklearn.neighbors import NearestNeighbors
 
     def points(name: str) -> Any:
@@ -51,6 +53,9 @@ def _nearest(controls: pd.DataFrame, members: Any, reference: Any) -> Ints:
         return encoded * (MISMATCH / np.sqrt(2) if is_nominal(controls[name]) else 1)
 
     every = dense_if_full(sparse.hstack([points(name) for name in controls.columns], format="csr"))
-    search = NearestNeighbors(n_neighbors=NEAREST).fit(every[reference])
-    found: Ints = search.kneighbors(every[members], return_distance=False)
-    return found
+    owner = person[reference]
+    enough = 1 + np.sort(np.bincount(owner))[1 - NEAREST :].sum()
+    search = NearestNeighbors(n_neighbors=enough).fit(every[reference])
+    found = search.kneighbors(every[members], return_distance=False)
+    firsts = (np.sort(np.unique(owner[rows], return_index=True)[1])[:NEAREST] for rows in found)
+    return np.take_along_axis(found, np.array([*firsts]), axis=1)

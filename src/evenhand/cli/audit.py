@@ -88,7 +88,7 @@ def _gates(arguments: Namespace, subject: str) -> Iterator[tuple[str, dict[str, 
 
 
 def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[str, Any]:
-    """The scan searches the protected columns and the features."""
+    """The scan searches the protected columns and the features, which take in the controls."""
     from evenhand.scaffold.survey import declared_blanks, survey
     from evenhand.study.loading import parse_study
     from evenhand.tables.reading import read_table
@@ -99,6 +99,7 @@ def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[s
         found = survey(read_table(path, study.data), study)
         columns = [column.name for column in found if column.usable]
         codes += [column.name for column in found if column.holds_codes]
-    data = params["data"] | {"features": columns, "categorical": list(dict.fromkeys(codes))}
+    features = list(dict.fromkeys([*study.data.controls, *columns]))
+    data = params["data"] | {"features": features, "categorical": list(dict.fromkeys(codes))}
     data["missing"] = declared_blanks(data, found)
     return params | {"data": data, "checks": {"scan": {"use": "subgroup-scan"}}}

@@ -57,7 +57,8 @@ class GroupPair:
             return known, []
         kept = known & ~np.any(list(blanks.values()), axis=0)
         sizes = {"people": self.count(kept), "of": self.count(known)}
-        return kept, [Fact.of("complete_rows", columns=tuple(blanks), **sizes)]
+        own = self.count(kept & self.group), self.count(known & self.group)
+        return kept, [Fact.of("complete_rows", columns=tuple(blanks), own=own, **sizes)]
 
     def count(self, among: Bools) -> int:
         """How many different people these rows are about."""

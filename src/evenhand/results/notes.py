@@ -82,14 +82,19 @@ WORDS: dict[str, Callable[..., str]] = {
     "unmatched": lambda people, columns: (
         f"leaves out {people:,} of the group, whose {listing(columns)} nobody in the reference has"
     ),
+    "cost_of": lambda people, rows: (
+        f"for all {people:,} people of the group"
+        + f", summed over their {rows:,} rows" * (rows > people)
+    ),
     "coefficient": _coefficient,
     "too_many_terms": "too many terms for a regression: {terms:,}, for {people:,} people".format,
     "redundant_term": "the regression cannot tell this term from the others".format,
     "separated": "the terms tell the result with certainty, so the logit has no estimate".format,
     # Path effects
     "too_few_to_compare": "too few people: {group} has {people}, and it takes {needed}".format,
-    "complete_rows": lambda columns, people, of: (
-        f"rests on the {people:,} of {of:,} people with no blank in {listing(columns)}"
+    "complete_rows": lambda columns, people, of, own: (
+        f"rests on the {people:,} of {of:,} people with no blank in {listing(columns)}, "
+        f"among them {own[0]:,} of the group's {own[1]:,}"
     ),
     "no_overlap": lambda columns, share: (
         f"too little overlap: given {listing(columns)}, {UNMATCHED.format(share=share)}"

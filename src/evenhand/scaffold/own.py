@@ -32,7 +32,7 @@ CAUSAL = """\
 #   tiers:  # earliest first; the outcome comes last by itself
 #     - {protected}  # with whatever they cannot have caused, such as age
 #     - {features}
-#   explaining: []  # accepted reasons for a gap; every other later column is a proxy
+#   explaining: {controls}  # accepted reasons for a gap; every other later column is a proxy
 """
 GATES = """\
 # A gate makes `dvc repro` fail unless the measure's whole interval is within bounds.
@@ -91,6 +91,7 @@ def own_study(
         CAUSAL.format(
             protected=flow([c for c in study.data.protected if c not in study.data.probable]),
             features=flow(features),
+            controls=flow(list(study.data.controls)),
         ),
         GATES.format(subject="baseline" if trains else study.subjects[-1]),
     ]

@@ -40,7 +40,7 @@ class SurveyedColumn:
 
 
 def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
-    """Every column that has no role in the study yet, in the table's order."""
+    """The columns that could be features: the controls, then each that has no role yet."""
     data, described = study.data, [f"data.{key}" for key in ("categorical", *CELL_KEYS)]
     taken = {column for key, column in study.named_columns() if key not in described}
     table, source = with_source(table, data)
@@ -51,7 +51,8 @@ def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
         names[position] = name
     times = Counter(map(label_key, names))
     parser = ColumnParser(data, source.separator)
-    columns = [
+    columns = [SurveyedColumn(name, "a control", usable=True) for name in data.controls]
+    columns += [
         _look_at(table.iloc[:, position].rename(name), parser)
         if times[label_key(name)] == 1
         else SurveyedColumn(name, "its name is duplicated")

@@ -62,7 +62,17 @@ def _check_causal(study: Study, causal: Causal) -> None:
         raise StudyError(f"put {listing(study.data.protected)} in a tier", "causal.tiers")
     for column in causal.explaining:
         require("causal.explaining", "column of the tiers", column, causal.columns)
+    _require_in_tiers(study, "data.controls", study.data.controls)
     knowledge_of(study)  # refuses knowledge that contradicts itself
+
+
+def _require_in_tiers(study: Study, key: str, used: Iterable[str]) -> None:
+    if study.causal and (outside := [c for c in used if c not in study.causal.columns]):
+        raise StudyError(
+            f"it uses {listing(outside)}, outside causal.tiers, so the effect would be "
+            "booked as direct. Add the column to a tier, or do without it",
+            key,
+        )
 
 
 def _check_decision(study: Study, key: str, decision: Decision) -> None:
@@ -92,12 +102,7 @@ def _check_decision(study: Study, key: str, decision: Decision) -> None:
     used = [*features, *(decision.reads or ()), *(mitigation.columns() if mitigation else ())]
     if mitigation and "similarities" in mitigation.needs and decision.similarity:
         used += study.similarities[decision.similarity].columns()
-    if study.causal and (outside := [c for c in used if c not in study.causal.columns]):
-        raise StudyError(
-            f"it uses {listing(outside)}, outside causal.tiers, so the effect would be "
-            "booked as direct. Add the column to a tier, or decide without it",
-            key,
-        )
+    _require_in_tiers(study, key, used)
     known = study.data.protected.keys() - set(study.data.probable)
     evens_out = mitigation and "similarities" not in mitigation.needs
     if evens_out and (decision.attribute in study.data.probable or not known):
