@@ -185,6 +185,23 @@ def test_new_people_are_typed_as_the_study_typed_its_own(profile):
     assert new.unseen == {"sex": ("X",)}
 
 
+@pytest.mark.parametrize("dtype", [object, "category", "string", "Float32", "float64", "bool"])
+def test_a_lone_cell_is_read_as_in_a_batch_however_often_it_comes(profile, dtype):
+    def read(column):
+        try:
+            new = new_people(column.to_frame(), profile, [column.name])
+        except StudyError as error:
+            return str(error)
+        codes = [int(own.codes[0]) for own in new.people.groups.values()]
+        return str(new.people.frame.iloc[0, 0]), codes, new.unseen
+
+    texts = dtype in (object, "category", "string")
+    for name in ("sex", "age", "job"):
+        for cell in [1, 1.0, True, 0.7, np.inf, None, *([" f", "F", "1", "?", "old"] * texts)] * 2:
+            batch = pd.Series([cell, cell], name=name, dtype=object).astype(dtype)
+            assert read(batch[1:]) == read(batch)
+
+
 def test_new_people_need_no_group_unless_it_is_asked_for(profile):
     new = new_people(pd.DataFrame({"job": [1, 2]}), profile, ["job"])
     assert (new.people.groups["sex & age"].codes == UNKNOWN).all()

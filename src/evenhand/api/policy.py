@@ -3,7 +3,7 @@
 import logging
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -64,7 +64,7 @@ class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, table: Any) -> Floats:
         """Each row's exact chance of the unfavourable and of the favourable result."""
         people = self._people(as_pandas(table), with_ids=False)
-        chance = self.systems.apply(self.subject, people, self.decisions, self.seed)[0]
+        chance = self.systems.run(people, self.decisions).chances(self.subject)
         return np.column_stack([1 - chance, chance])
 
     def predict(self, table: Any, seed: int | None = None) -> Ints:
@@ -148,8 +148,7 @@ class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 logging.getLogger("evenhand").warning(
                     f"{blank:,} people have a blank or unknown {name}, and are decided without it."
                 )
-        # With the other columns gone, a policy that reaches for one fails, and cannot see blanks.
-        return replace(people, frame=people.frame[self._inputs])
+        return people
 
 
 def check_applicable(subject: str, study: Study) -> None:

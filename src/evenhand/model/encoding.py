@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -21,8 +21,10 @@ def is_nominal(column: pd.Series[Any]) -> bool:
 def level_codes(column: pd.Series[Any], levels: Iterable[str]) -> Ints:
     """Each row's position in `levels`; one past the end if blank; -1 if it is not among them."""
     position = {level: index for index, level in enumerate(levels)}
-    lookup = [*(position.get(level, -1) for level in column.cat.categories), len(position)]
-    return np.array(lookup, dtype=np.intp)[column.cat.codes.to_numpy()]
+    labels = cast("pd.Categorical", column.array)
+    lookup = [*(position.get(level, -1) for level in labels.categories.tolist()), len(position)]
+    codes: Ints = np.array(lookup, dtype=np.intp)[labels.codes]
+    return codes
 
 
 def distinct_rows(columns: Iterable[Any], length: int) -> tuple[Ints, Ints]:
@@ -115,7 +117,8 @@ class Encoder:
             else:
                 mean, deviation = self.scales[name]
                 standard = (frame[name].to_numpy() - mean) / deviation
-                parts = [np.nan_to_num(standard), np.isnan(standard)][: 1 + (name in self.blank)]
+                blank = np.isnan(standard)
+                parts = [np.where(blank, 0, standard), blank][: 1 + (name in self.blank)]
                 entries += enumerate(parts, width)
                 width += len(parts)
         positions = np.empty((len(frame), len(entries)), dtype=np.int32)

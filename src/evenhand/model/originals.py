@@ -39,7 +39,8 @@ class Originals:
         import pandas as pd
 
         name = str(column.name)  # a new table may lack a column that the policy hides
-        typed, cells = (own.reindex(columns=[name])[name] for own in (self.typed, self.cells))
+        both = self.typed, self.cells
+        typed, cells = (own[name] if name in own else pd.Series(np.nan, own.index) for own in both)
         if column.equals(typed):
             return cells
         now, before = column.to_numpy(object), typed.to_numpy(object)

@@ -46,7 +46,7 @@ def hashed_rows(frame: pd.DataFrame) -> Ints:
                 own = pd.util.hash_array(frame[name].fillna(np.inf).to_numpy(np.float32) + 0)
         else:
             labels = np.array([*map(label_key, frame[name].cat.categories), ""], dtype=object)
-            own = pd.util.hash_array(labels)[frame[name].cat.codes.to_numpy()]
+            own = pd.util.hash_array(labels, categorize=False)[frame[name].cat.codes.to_numpy()]
         hashes = pd.util.hash_array(hashes + own)
     copy = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
     hashed: Ints = pd.util.hash_array(hashes + copy).view(np.intp)

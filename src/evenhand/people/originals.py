@@ -1,6 +1,5 @@
 """Read columns as pandas would have given them to whoever trained a model on the same table."""
 
-from collections.abc import Mapping
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -16,32 +15,27 @@ from evenhand.tables.reading import Source
 
 
 def read_originals(
-    table: pd.DataFrame,
-    typed: pd.DataFrame,
-    source: Source,
-    data: Data,
-    audited: Mapping[str, CellType] | None = None,
+    table: pd.DataFrame, typed: pd.DataFrame, source: Source, data: Data
 ) -> Originals:
-    """The cells of `table` behind the rows and columns of `typed`.
-
-    New people's cells take the `audited` types. Nothing is inferred from their table.
-    """
+    """The cells of `table` behind the rows and columns of `typed`."""
     names = list(typed.columns)
     if source.parquet:
-        dataset = open_parquet(Path(source.parquet))
-        positions = check_columns(dataset.schema.names, (("data", name) for name in names))
-        stored = dataset.to_table([dataset.schema.names[positions[name]] for name in names])
-        cells = stored.rename_columns(names).to_pandas().set_axis(range(1, len(stored) + 1))
-    elif source.spreadsheet and not audited:
+        cells = stored_cells(source.parquet, names)
+    elif source.spreadsheet:
         parsed = {n: _inferred(table[n], data, typed[n].dtype == float) for n in names}
         cells = pd.DataFrame(parsed, table.index)
     else:
         cells = table[names]
-    cells = cells.loc[typed.index]
-    if audited:
-        written = source.spreadsheet, data.decimal or "."
-        cells = pd.DataFrame({n: audited[n].cast(cells[n], *written) for n in names})
-    return Originals(cells, typed)
+    return Originals(cells.loc[typed.index], typed)
+
+
+def stored_cells(parquet: str, names: list[str]) -> pd.DataFrame:
+    """Some columns of a Parquet file in its own types, by row number."""
+    dataset = open_parquet(Path(parquet))
+    positions = check_columns(dataset.schema.names, (("data", name) for name in names))
+    stored = dataset.to_table([dataset.schema.names[positions[name]] for name in names])
+    cells: pd.DataFrame = stored.rename_columns(names).to_pandas()
+    return cells.set_axis(range(1, len(cells) + 1))
 
 
 def cell_types(originals: Originals, source: Source, data: Data) -> dict[str, CellType]:

@@ -1,19 +1,21 @@
 """Type a table of new people just as the study's own table was typed."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from evenhand.model.arrays import Ints
+from evenhand.model.originals import Originals
 from evenhand.model.people import UNKNOWN, Groups, People
 from evenhand.people.cell_types import CellType
 from evenhand.people.groups import intersect, sort_by
 from evenhand.people.identity import hashed_ids, id_texts
-from evenhand.people.originals import cell_types, read_originals
+from evenhand.people.originals import cell_types, stored_cells
 from evenhand.study.data import Data
 from evenhand.study.values import DateOrder
 from evenhand.tables.columns import check_columns
@@ -21,8 +23,13 @@ from evenhand.tables.parsing import ColumnParser
 from evenhand.tables.reading import Source
 from evenhand.tables.spelling import SYNONYMS, label_key, matching
 
+PLAIN_CELLS = (str, int, float, bool, type(None))
+MOST_KEPT = 10_000
+_KEPT: "WeakKeyDictionary[Profile, dict[object, Any]]" = WeakKeyDictionary()
+Conversion = Callable[["pd.Series[Any]", "Profile", Source], Any]
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Profile:
     """The columns' types, levels and groups in a study's table, for typing new rows alike."""
 
@@ -60,20 +67,22 @@ class NewPeople:
 
 def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) -> NewPeople:
     """One person a row, in order. Only `columns` are read; other attributes are unknown."""
-    if not (source := Source.of(table)):
-        table, source = table.set_axis(pd.RangeIndex(1, len(table) + 1)), Source()
-    positions = check_columns(table.columns, (("the new table", c) for c in sorted(columns)))
-    parser = ColumnParser(profile.data, source.separator, date_orders=dict(profile.dates))
-    typed = {}
-    for name, levels in profile.levels.items():
-        if name in positions:
-            column = table.iloc[:, positions[name]].rename(name)
-            column = parser.typed(
-                column,
-                "labels" if levels is not None else "dates" if name in profile.dates else "numbers",
-            )
-            typed[name] = column.array if levels is None else _respelt(column, levels)
-    frame = pd.DataFrame(typed, table.index, copy=False)
+    source = Source.of(table)
+    rows = table.index if source else pd.RangeIndex(1, len(table) + 1)
+    header = table.columns.tolist()
+    positions = check_columns(header, (("the new table", c) for c in sorted(columns)))
+    given = {name: table[header[place]] for name, place in positions.items()}
+
+    def converted(convert: Conversion, name: str) -> Any:
+        def work() -> Any:
+            return convert(given[name].set_axis(rows).rename(name), profile, source or Source())
+
+        if len(rows) != 1 or source:
+            return work()
+        return _remembered(work, profile, (convert, name), given[name])
+
+    typed = {name: converted(_typed, name) for name in sorted(given) if name in profile.levels}
+    frame = pd.DataFrame(typed, rows, copy=False)
 
     groups: dict[str, Groups] = {}
     unseen = {}
@@ -86,16 +95,46 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
         else:
             labels, codes = sort_by(frame[name], profile.data.protected[name])
         groups[name] = replace(known, codes=_recoded(codes, labels, known.labels))
-        if lost := np.unique(codes[(codes != UNKNOWN) & (groups[name].codes == UNKNOWN)]).tolist():
-            unseen[name] = tuple(labels[code] for code in lost)
+        if (lost := (codes != UNKNOWN) & (groups[name].codes == UNKNOWN)).any():
+            unseen[name] = tuple(labels[code] for code in np.unique(codes[lost]))
     key = profile.data.id
-    ids = hashed_ids(id_texts(table.iloc[:, positions[key]])) if key in positions else None
+    ids = hashed_ids(id_texts(given[key].set_axis(rows))) if key in given else None
     people = People(frame, groups, np.ones(len(frame)), None, profile.features, ids=ids)
     if kept := [name for name in profile.originals if name in typed]:
-        cells = table.iloc[:, [positions[name] for name in kept]].set_axis(kept, axis=1)
-        originals = read_originals(cells, frame[kept], source, profile.data, profile.originals)
-        people = replace(people, originals=originals)
+        if source and source.parquet:
+            stored = stored_cells(source.parquet, kept).loc[rows]
+            given |= {name: stored[name] for name in kept}
+        cells = pd.DataFrame({name: converted(_as_audited, name) for name in kept})
+        people = replace(people, originals=Originals(cells, frame[kept]))
     return NewPeople(people, unseen)
+
+
+def _typed(column: "pd.Series[Any]", profile: Profile, source: Source) -> Any:
+    parser = ColumnParser(profile.data, source.separator, date_orders=dict(profile.dates))
+    if (levels := profile.levels[name := str(column.name)]) is not None:
+        return _respelt(parser.typed(column, "labels"), levels)
+    return parser.typed(column, "dates" if name in profile.dates else "numbers").to_numpy()
+
+
+def _as_audited(column: "pd.Series[Any]", profile: Profile, source: Source) -> Any:
+    """New people's cells take the audited types. Nothing is inferred from their table."""
+    cell_type = profile.originals[str(column.name)]
+    return cell_type.cast(column, source.spreadsheet, profile.data.decimal or ".")
+
+
+def _remembered(
+    work: Callable[[], Any], profile: Profile, task: object, column: "pd.Series[Any]"
+) -> Any:
+    """What `work` makes of a column of one cell. It takes milliseconds, and a service meets the
+    same few cells again and again. A refusal is never kept."""
+    if type(cell := column.tolist()[0]) not in PLAIN_CELLS:
+        return work()
+    kept, key = _KEPT.setdefault(profile, {}), (task, column.dtype, type(cell), repr(cell))
+    if (made := kept.get(key)) is None:
+        if len(kept) >= MOST_KEPT:
+            kept.clear()
+        made = kept[key] = work().copy()
+    return made.copy()
 
 
 def _respelt(column: "pd.Series[Any]", levels: tuple[str, ...]) -> pd.Categorical:

@@ -84,7 +84,8 @@ class FittedModel:
 
     def __call__(self, people: People) -> Floats:
         with calling(self.model):
-            scores = self.predict(people.frame[list(self.features)])
+            places = np.array([*map(people.frame.columns.get_loc, self.features)], np.intp)
+            scores = self.predict(people.frame.take(places, axis=1))
         return checked_chances(self.model, scores, len(people))
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,7 +30,7 @@ class FittedSystems:
 
     mechanisms: Mapping[str, Mechanism] = field(default_factory=dict)
 
-    @property
+    @cached_property
     def graph(self) -> SystemGraph:
         return SystemGraph({name: mechanism.system for name, mechanism in self.mechanisms.items()})
 
@@ -51,6 +52,11 @@ class FittedSystems:
         ranked = {system.parts[0] for system in systems if system.rule == "top"}
         return ranked.intersection(self.decisions_of(subject))
 
+    def run(self, people: People, decisions: Mapping[str, FittedDecision]) -> SystemRun:
+        """The chances of a new batch."""
+        known = {n: decisions[n].chances(people, f"decisions.{n}.top") for n in decisions}
+        return SystemRun(self.graph, self.mechanisms, people, decisions.__getitem__, known=known)
+
     def apply(
         self, subject: str, people: People, decisions: Mapping[str, FittedDecision], seed: int
     ) -> tuple[Floats, Bools]:
@@ -58,8 +64,7 @@ class FittedSystems:
 
         A cohort is chosen from these people.
         """
-        known = {n: decisions[n].chances(people, f"decisions.{n}.top") for n in decisions}
-        run = SystemRun(self.graph, self.mechanisms, people, decisions.__getitem__, known=known)
+        run = self.run(people, decisions)
 
         def coins(name: str, parts: Iterable[str], personal: bool) -> np.random.Generator:
             """They follow each person's id. With none, they differ from one batch to the next."""
@@ -68,10 +73,13 @@ class FittedSystems:
             read = {c for p in parts for d in self.decisions_of(p) for c in decisions[d].columns}
             return stream(seed, "draw", name, str(hashed_rows(people.frame[sorted(read)]).sum()))
 
-        answers = {
-            name: decisions[name].draw(known[name], coins(name, [name], True).random(len(people)))
-            for name in self.decisions_of(subject)
-        }
+        def answer(name: str) -> Bools:
+            chances = run.chances(name)
+            if not ((chances > 0) & (chances < 1)).any():
+                return np.equal(chances, 1)
+            return decisions[name].draw(chances, coins(name, [name], True).random(len(people)))
+
+        answers = {name: answer(name) for name in self.decisions_of(subject)}
         for name in self.graph.systems_of(subject):
             mechanism = self.mechanisms[name]
             of_parts = np.array([answers[part] for part in mechanism.system.parts])
