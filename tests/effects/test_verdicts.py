@@ -117,17 +117,17 @@ def test_every_subject_and_harmed_group_gets_its_finding_with_the_worse_off_firs
     for first, name in ((0, "selection rate of copy"), (3, "favourable outcome")):
         few, clerks, ahead = (finding.headline for finding in found[first : first + 3])
         assert all(name in headline for headline in (few, clerks, ahead))
-        assert "a = few (60 people)" in few
-        assert "a = clerks" in clerks
-        assert "lower for a = r than for ahead" in ahead
+        assert "for few (60 people)" in few
+        assert "for clerks" in clerks
+        assert "lower for people whose a is r than for ahead" in ahead
 
 
 @pytest.mark.parametrize(
     ("better", "words"),
     [
-        ("higher", "Negative means that group g is worse off"),
-        ("lower", "positive means that group g is worse off"),
-        (None, "Negative means that it is lower for group g"),
+        ("higher", "Negative is worse for people whose a is g"),
+        ("lower", "positive is worse for people whose a is g"),
+        (None, "Negative means that it is lower for people whose a is g"),
     ],
 )
 def test_an_amount_is_worded_by_its_direction(better, words):

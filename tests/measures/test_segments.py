@@ -50,7 +50,7 @@ def test_a_gap_that_pooling_hides_is_the_first_finding(reference, group, odds):
     assert first.tone == "bad"
     assert first.headline.startswith("Pooling hides a gap")
     assert "lower for Female than for Male" in first.headline
-    assert "plant (−32.5 points) and sales (−20.0 points)" in first.detail
+    assert "plant (−32.5 points) and department sales (−20.0 points)" in first.detail
     assert "screen: Female in plant (0.24) and Female in sales (0.75)" in first.detail
     assert "good" not in [finding.tone for finding in rest]
 
@@ -60,7 +60,7 @@ def test_a_gap_that_pooling_makes_is_the_first_finding():
     study = {"data": data | {"outcome": {"column": "admit", "favorable": "Admitted"}}}
     results = evenhand.audit(pd.read_csv(ROOT / "data/berkeley.csv"), study)
     assert evenhand.findings(results)[0].headline.startswith("Pooling makes a gap")
-    assert "is shown in department = A, of 6 segments" in about(results, "segments")[1].headline
+    assert "is shown in department A, of 6 segments" in about(results, "segments")[1].headline
 
 
 def test_opposite_gaps_that_cancel_even_within_segments_come_first():
@@ -68,7 +68,7 @@ def test_opposite_gaps_that_cancel_even_within_segments_come_first():
     rows = [(u, s, "yes" if i < n else "no") for u, s, n in cells for i in range(100)]
     table = pd.DataFrame(rows, columns=["unit", "sex", "hired"])
     first = evenhand.findings(evenhand.audit(table, {"data": BY_UNIT, "decisions": HIRED}))[0]
-    assert (first.tone, "shown in unit = a and unit = b" in first.headline) == ("bad", True)
+    assert (first.tone, "shown in unit a and unit b" in first.headline) == ("bad", True)
 
 
 def test_fisher_agrees_with_scipy():

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from string import ascii_uppercase
 
 import numpy as np
 import pandas as pd
@@ -53,6 +54,30 @@ def study():
     mitigated = MODEL | {"mitigation": {"use": "reweighing"}}
     decisions = {"plain": MODEL, "one": mitigated, "two": mitigated}
     return evenhand.audit(table(), params(causal=TIERS, decisions=decisions))
+
+
+ORIGINS = [
+    f"Born abroad, in a country of region {letter}, and naturalized" for letter in ascii_uppercase
+]
+
+
+@cache
+def many():
+    """26 groups with long names in 120 stores. One group is behind, and women in one store."""
+    rng, n = np.random.default_rng(0), 12000
+    origin, store, female = rng.integers(26, size=n), rng.integers(120, size=n), rng.random(n) < 0.5
+    chance = 0.7 - 0.3 * (origin == 17) - 0.65 * (female & (store == 33))
+    frame = pd.DataFrame(
+        {
+            "origin": np.array(ORIGINS)[origin],
+            "sex": np.where(female, "Female", "Male"),
+            "store": [f"Store {number}" for number in store],
+            "hired": rng.random(n) < chance,
+        }
+    )
+    data = {"protected": {"origin": {}, "sex": {}}, "by": "store", "intersections": False}
+    decisions = {"decision": {"column": "hired", "favorable": True}}
+    return evenhand.audit(frame, {"data": data, "decisions": decisions})
 
 
 def changed(results, *changes):

@@ -12,15 +12,20 @@ from tests.report import made_up
 from tests.report.made_up import MARKUP
 
 LAPTOP, PHONE = 1280, 360
-CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img]')].flatMap(svg => {
-  const frame = svg.getBoundingClientRect();
-  const texts = frame.width ? [...svg.querySelectorAll('text:not([fill="#fff"])')] : [];
+CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img], th svg, .evidence')]
+.flatMap(chart => {
+  const frame = chart.getBoundingClientRect(), framed = chart.matches('[role=img]');
+  const texts = frame.width ? [...chart.querySelectorAll('text, span')] : [];
   const boxes = texts.map(text => text.getBoundingClientRect());
   const meet = (a, b) => a.left < b.right && b.left < a.right
     && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
-  return texts.filter((_, i) => boxes[i].height < 10 || boxes[i].left < frame.left - 1
-    || boxes[i].right > frame.right + 1 || boxes.slice(0, i).some(box => meet(box, boxes[i]))
-    || texts.slice(0, i).some(t => t.textContent == texts[i].textContent && /…/.test(t.textContent))
+  // The two axes of a plot may share a number, and the nodes of a graph a role.
+  const mayRecur = /^([−+\\d.,%kM]+|covariate|explaining|proxy)$/;
+  const same = (a, b) => a.textContent == b.textContent && !(framed && mayRecur.test(a.textContent));
+  return texts.filter((text, i) => boxes[i].height < 9
+    || framed && (boxes[i].left < frame.left - 1 || boxes[i].right > frame.right + 1)
+    || boxes.slice(0, i).some(box => meet(box, boxes[i]))
+    || texts.slice(0, i).some(other => same(other, text))
   ).map(text => text.textContent);
 })"""
 
@@ -139,7 +144,7 @@ def crowded():
 
 
 @pytest.mark.parametrize(
-    "results", [made_up.audit, made_up.study, made_up.systems, crowded, long_names]
+    "results", [made_up.audit, made_up.study, made_up.systems, made_up.many, crowded, long_names]
 )
 def test_it_reads_on_a_laptop_and_a_phone(show, results):
     page = show(results().report())
@@ -163,6 +168,34 @@ def test_each_finding_links_to_its_own_evidence_by_name(show, results):
         assert 0 <= target.bounding_box()["y"] + 1 < page.viewport_size["height"]
         heading = target.evaluate("t => (t.matches('span') ? t.parentElement : t).textContent")
         assert link.inner_text().removeprefix("See: ") in heading
+        assert target.evaluate("t => t.tagName") != "SECTION"
+
+
+@pytest.mark.parametrize("results", [made_up.audit, made_up.study, made_up.systems])
+def test_the_first_screen_of_a_phone_says_what_to_do(show, results):
+    page = show(results().report())
+    page.set_viewport_size({"width": 390, "height": 844})
+    box = page.locator("#answer div", has_text="What next?").bounding_box()
+    assert box["y"] + box["height"] <= 844
+
+
+def test_many_groups_and_segments_make_a_short_page_that_leads_with_the_gaps(show):
+    page = show(made_up.many().report())
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = false)")
+    rates, stores = (
+        page.locator("figure", has_text=title).locator("tbody th:visible").all_inner_texts()
+        for title in ("Selection rate by origin", "The gap in each segment, by sex")
+    )
+    assert len(rates) <= 5
+    assert any(name.startswith(made_up.ORIGINS[17]) for name in rates)
+    assert stores[0].startswith("Store 33")
+    assert page.evaluate("document.documentElement.scrollHeight") < 7000
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, within its margins
+    names = page.locator("figure", has_text="Selection rate by origin").locator("tbody th:visible")
+    assert names.count() == len(made_up.ORIGINS)
+    assert max(name.bounding_box()["height"] for name in names.all()) < 30  # one line each
+    assert page.evaluate(CROWDED_TEXT) == []
 
 
 def test_names_are_shown_as_people_write_them(show):

@@ -52,8 +52,9 @@ def test_an_equal_opportunity_gap(high, claimed):
     decisions = {"decision": {"score": "pay"}}
     results = evenhand.audit(made_up.table(), made_up.params(decisions=decisions))
     results = changed(results, ("decision", "equal_opportunity_difference", "F", -0.1, -0.2, high))
-    assert ("selects sex = F less often than sex = M" in said(results, "gap")) == claimed
-    assert "the scoring rate is" in said(results, "gap")
+    claim = "selects people whose sex is F less often than people whose sex is M"
+    assert (claim in said(results, "gap")) == claimed
+    assert "The scoring rate is" in said(results, "gap")
 
 
 def split(gap=-0.2, **parts):
@@ -70,14 +71,22 @@ def split(gap=-0.2, **parts):
 @pytest.mark.parametrize(
     ("parts", "headline", "tone"),
     [
-        ({"proxy": (-0.15, -0.2, -0.115)}, "Most of the gap for sex = F runs by proxy", "bad"),
-        ({"proxy": (-0.15, -0.2, -0.102)}, "The largest part of the gap for sex = F runs", "bad"),
-        ({"direct": around(-0.19)}, "Most of the gap for sex = F is direct", "bad"),
+        (
+            {"proxy": (-0.15, -0.2, -0.115)},
+            "Most of the gap for people whose sex is F runs by proxy",
+            "bad",
+        ),
+        (
+            {"proxy": (-0.15, -0.2, -0.102)},
+            "The largest part of the gap for people whose sex is F runs",
+            "bad",
+        ),
+        ({"direct": around(-0.19)}, "Most of the gap for people whose sex is F is direct", "bad"),
         ({"explained": around(-0.19)}, "runs through accepted reasons: degree", "plain"),
         ({"spurious": around(-0.19)}, "is spurious: it comes from age", "unsure"),
         (
             {"explained": around(-0.27), "direct": around(0.07)},
-            "7.0 points lower for sex = M than for sex = F. Most of",
+            "7.0 points lower for people whose sex is M than for people whose sex is F. Most of",
             "bad",
         ),
         ({"direct": around(-0.1), "proxy": around(-0.095)}, "direct and proxy effects are", "bad"),
@@ -95,7 +104,9 @@ def test_where_a_gap_comes_from(parts, headline, tone):
 
 def test_no_part_is_most_of_a_gap_that_is_not_shown():
     finding = about(split(0.001, proxy=around(-0.1), explained=around(0.1)), "paths")[0]
-    assert finding.headline.startswith("For sex = F, explained and proxy effects are shown")
+    assert finding.headline.startswith(
+        "For people whose sex is F, explained and proxy effects are shown"
+    )
 
 
 @pytest.mark.parametrize("way", ["order", "graph"])
@@ -199,7 +210,8 @@ def test_the_best_decision_s_gap_in_opportunity_says_whom_it_favours(gap, way):
     rows = [(n, "equal_opportunity_difference", "F", *around(gap)) for n in ("plain", "one", "two")]
     text = said(changed(study(), *rows), "decisions")
     worse, better = ("M", "F") if way == "more" else ("F", "M")
-    catch = f"outcome its rate is 30.0 points lower for sex = {worse} than for sex = {better}"
+    catch = f"outcome its rate is 30.0 points lower for people whose sex is {worse} "
+    catch += f"than for people whose sex is {better}"
     assert (catch in text) if way else "favourable outcome" not in text
 
 

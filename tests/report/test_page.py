@@ -99,13 +99,13 @@ def test_equalized_odds_is_a_size_with_no_sign():
 def test_the_waterfall_says_why_a_part_is_nothing_and_what_is_spurious():
     causal = made_up.TIERS | {"explaining": ["degree", "town"]}
     rows = lines(evenhand.audit(table(), params(causal=causal)).report())
-    assert "Proxy there is no proxy mediator 0.0" in rows
+    assert "Proxy the study has no proxy 0.0" in rows
     assert any(row.startswith("Spurious from age; not caused by sex") for row in rows)
 
 
 def test_a_missing_estimate_shows_its_reason():
     page = changed(study(), ("outcome", "total_direct_effect", "F", "too little overlap")).report()
-    assert "Direct through no mediator no estimate [1]" in lines(page)
+    assert "Direct through no other column no estimate [1]" in lines(page)
     assert "[1] too little overlap" in page
     assert "do not add up to the gap" in page
 

@@ -37,9 +37,9 @@ def test_the_interview_makes_the_whole_gap(unreached):
     results = evenhand.audit(CASE.fillna(unreached), STUDY)
     assert_all_from_the_interview(results.measures)
     said = " ".join(str(results).split())
-    assert "Concern: By sex, the selection rate of interview is 20.0 points lower" in said
-    assert "no gap in the selection rate of offer is shown" in said
-    assert "the stage interview makes all of the gap in hiring" in said
+    assert "Concern: By sex, the pass rate at the stage interview is 20.0 points lower" in said
+    assert "no gap in the pass rate at the stage offer is shown" in said
+    assert "the stage interview makes all of the gap between Female and Male" in said
     assert "Which stage makes the gap?" in results.report()
     assert not results.measured.subjects["hiring"].notes
 

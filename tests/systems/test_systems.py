@@ -126,7 +126,7 @@ def test_unfairness_is_told_apart_by_its_origin():
     assert origin["inherits"].inherited.low == pytest.approx(0.2)
     assert origin["inherits"].introduced == (0, 0)
     assert origin["inherits"].parts == {"a": "fair", "c": "unfair"}
-    assert "Make 'c' fair first" in " ".join(advice(found.systems["inherits"]))
+    assert "Make c fair first" in " ".join(advice(found.systems["inherits"]))
     beyond = slow.audit(found.chances["both"], 1.5 * np.abs(x - x[:, None]))[0]
     assert found.rows["both", "introduced_excess"].estimate == pytest.approx(beyond)
     assert found.rows["both", "inherited_excess"].estimate == pytest.approx(0.2)

@@ -7,6 +7,7 @@ import pytest
 import evenhand
 from evenhand.report.answer import answer
 from evenhand.report.view import View
+from tests.report import made_up
 from tests.verdicts.tables import HIRED, about, case, counted
 
 
@@ -19,7 +20,7 @@ def opening(results):
     [
         (
             (1500, 5000),
-            "Yes. By sex, the selection rate is 20.0 points lower for Women",
+            "Yes. The selection rate is 20.0 points lower for Women",
             "controls",
         ),
         (
@@ -40,6 +41,15 @@ def test_a_gap_that_pooling_hides_is_the_answer():
     data = {"protected": {"sex": {}}, "by": "department"}
     found = opening(case("hidden-by-pooling", data, decisions=HIRED))
     assert found["Is there a gap?"].startswith("Yes. Pooling hides a gap")
+
+
+def test_what_lies_behind_a_gap_is_about_that_gap_and_a_step_follows_each():
+    found = opening(made_up.many())
+    overall, in_stores = found["Is there a gap?"].split(" By sex, ")
+    assert overall.startswith("Yes. By origin")
+    assert "Store 33" in in_stores
+    assert "region R" in found["What lies behind it?"]
+    assert "Review the decisions in Store 33." in found["What next?"].splitlines()
 
 
 @pytest.fixture(scope="module")
@@ -64,9 +74,9 @@ def test_reading_the_group_is_a_catch_and_a_blind_rival_is_the_candidate(table):
     found = opening(results)
     assert found["Which decision?"].startswith("None is clean. The nearest is reader")
     assert "The catch: it reads sex to decide" in found["Which decision?"]
-    assert "the accuracy of today is at least 50.0%" in found["Do its own gates let it pass?"]
+    assert "the accuracy of today is at least 50.0%" in found["Are the study's own limits met?"]
     assert about(results, "decisions")[0].tone == "plain"
 
     found = opening(rivals(table, reader=reader, blind=reader | {"features": ["skill"]}))
-    assert found["Which decision?"].startswith("The candidate is blind (logistic)")
+    assert found["Which decision?"].startswith("The candidate is blind (a logistic model)")
     assert found["What next?"].startswith("Consider blind")

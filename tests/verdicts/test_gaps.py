@@ -104,7 +104,7 @@ def test_the_worst_of_thirty_groups_needs_more_evidence(selected, accused):
 
 @pytest.mark.parametrize(
     ("better", "versus", "words"),
-    [("lower", "Asian", "so Black is worse off"), (None, "Black", "the highest mean")],
+    [("lower", "Asian", "this is worse for Black"), (None, "Black", "the highest mean")],
 )
 def test_which_way_is_good_for_an_amount(better, versus, words):
     outcome = {"column": "interest_rate", "better": better}

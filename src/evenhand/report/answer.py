@@ -5,27 +5,36 @@ from collections.abc import Iterator, Sequence
 from evenhand.report.candidates import catches, cost, the_catch
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.standing import Standing
-from evenhand.report.units import PERCENT, series
+from evenhand.report.units import series
 from evenhand.report.view import View
 
-CLOSER = ("adjusted", "paths", "segments", "stages")
+CLOSER = ("stages", "adjusted", "paths", "segments")
 """The topics that say what lies behind a gap."""
+MOST_STEPS = 3
 
 
 def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
-    """By question. One that the study does not ask is left out."""
+    """By question. One that the study does not ask is left out. Each next step has its own line."""
 
     def on(*topics: str) -> list[Finding]:
         return [finding for finding in findings if finding.topic in topics]
 
     gaps = on("gap", "segments", "adjusted", "checks")
+    contests = [rivals for rivals in view.study.jobs() if rivals[1:]]
+    told = _main_gaps(view, _concerns(gaps))
+    if not contests:  # or else the answer on the decisions speaks for the mitigated ones
+        told += [f for f in _concerns(gaps) if f.is_about("side by side") and f not in told][:1]
+    sources = _sources(on(*CLOSER), told)
+    systems = (_concerns(on("systems")) or on("systems"))[:1]
+    unasked = "Not examined: the study names no accepted reasons for a gap." * bool(told)
+    steps = _steps(view, contests, [*systems, *sources, *told], findings)
     answers = {
-        "Is there a gap?": _gap(view, gaps),
-        "What lies behind it?": _source(view, on(*CLOSER), _concerns(gaps)),
-        "Which decision?": prose(*_candidates(view), *(f.headline for f in on("alternatives")[:1])),
-        "Are alike people treated alike?": _headlines(_concerns(on("systems")) or on("systems")),
-        "Do its own gates let it pass?": _gates(view, on("gates")),
-        "What next?": prose(*list(_steps(view, findings))[:2]),
+        "Is there a gap?": f"Yes. {_briefs(told)}" if told else _no_gap(view, gaps),
+        "What lies behind it?": _briefs(sources) if on(*CLOSER) else unasked,
+        "Which decision?": prose(*_candidates(view, contests), _briefs(on("alternatives")[:1])),
+        "Are similar people treated alike?": _briefs(systems),
+        "What next?": "\n".join([*dict.fromkeys(filter(None, steps))][:MOST_STEPS]),
+        "Are the study's own limits met?": _gates(view, on("gates"), _concerns(findings)),
     }
     return {question: text for question, text in answers.items() if text}
 
@@ -34,31 +43,41 @@ def _concerns(findings: Sequence[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.tone == "bad"]
 
 
-def _headlines(findings: Sequence[Finding], most: int = 1) -> str:
-    return prose(*(finding.headline for finding in findings[:most]))
+def _briefs(findings: Sequence[Finding]) -> str:
+    return prose(*(finding.brief or finding.headline for finding in findings))
 
 
-def _gap(view: View, findings: Sequence[Finding]) -> str:
-    if concerns := _concerns(findings):
-        same = [finding for finding in concerns if finding.about[:2] == concerns[0].about[:2]]
-        return f"Yes. {_headlines(same, min(2, len(view.protected)))}"
+def _main_gaps(view: View, concerns: Sequence[Finding]) -> list[Finding]:
+    """The first subject's first Concern by each column. Those in single segments come last."""
+    own = [finding for finding in concerns if finding.about[1:2] == concerns[0].about[1:2]]
+    by_column = ([f for f in own if f.about[2:3] == (column,)] for column in view.protected)
+    firsts = [found[0] for found in by_column if found] or concerns[:1]
+    return sorted(firsts, key=lambda finding: finding.is_about("segments"))[:3]
+
+
+def _no_gap(view: View, findings: Sequence[Finding]) -> str:
     standings = [Standing(view, name, a) for name in view.audited for a in view.protected]
     if unsure := [finding for finding in findings if finding.tone == "unsure"]:
-        return f"It cannot be told from these people. {_headlines(unsure)}"
+        return f"It cannot be told from these people. {unsure[0].headline}"
+    within = "every group that can be judged has at least four fifths of the best-off group's rate"
     if any(standing.shown for standing in standings):
-        return "A gap is shown, but every group that can be judged is within four fifths."
-    return (
-        "None is shown, and every group that can be judged is within four fifths of the best-off."
-    )
+        return f"A gap is shown, but {within}."
+    return f"None is shown, and {within}."
 
 
-def _source(view: View, findings: Sequence[Finding], gaps: Sequence[Finding]) -> str:
-    of_record = [f for f in findings if f.about and f not in gaps[:1]]
-    first = {finding.topic: finding for finding in reversed(of_record)}
-    first |= {finding.topic: finding for finding in reversed(_concerns(of_record))}
-    if gaps and not findings:
-        return "Not examined: the study holds nothing equal between the groups."
-    return _headlines([first[topic] for topic in CLOSER if topic in first], 2) * bool(gaps)
+def _sources(findings: Sequence[Finding], told: Sequence[Finding]) -> list[Finding]:
+    """What is known of the first gap. Segments hold less equal than the others, and give way."""
+    own = [
+        finding
+        for finding in findings
+        for gap in told[:1]
+        if finding not in told and finding.about[2:3] == gap.about[2:3]
+        if finding.topic == "stages" or finding.about[1:2] == gap.about[1:2]
+    ]
+    first = {finding.topic: finding for finding in reversed([*_concerns(own), *own])}
+    if len(first) > 1 and "segments" in first and first["segments"].tone != "plain":
+        del first["segments"]
+    return [first[topic] for topic in CLOSER if topic in first][:2]
 
 
 def _clearing(view: View, rivals: Sequence[str]) -> list[str]:
@@ -76,46 +95,53 @@ def _clearing(view: View, rivals: Sequence[str]) -> list[str]:
     return sorted(names, key=rank)
 
 
-def _candidates(view: View) -> Iterator[str]:
-    for rivals in (rivals for rivals in view.study.jobs() if rivals[1:]):
+def _candidates(view: View, contests: Sequence[Sequence[str]]) -> Iterator[str]:
+    for rivals in contests:
         if not (clearing := _clearing(view, rivals)):
-            yield f"None of {series(rivals, 4)} is shown to keep every group within four fifths."
+            yield (
+                f"None of {series(rivals, 4)} is shown to give every group at least four fifths "
+                "of the best-off group's rate."
+            )
             continue
-        best = clearing[0]
-        catch, rate = the_catch(view, best, 2), view.row(best, "selection_rate").estimate
-        opening = "None is clean. The nearest" if catch else "The candidate"
-        yield (
-            f"{opening} is {view.introduce(best)}: "
-            f"it selects {PERCENT(rate)} of people, and keeps the groups within four fifths."
+        best, catch = clearing[0], the_catch(view, clearing[0], 2)
+        judged = (
+            ""
+            if all(not Standing(view, best, a).open for a in view.protected)
+            else " that can be judged"
         )
+        opening = f"None of the {len(rivals)} is clean. The nearest" if catch else "The candidate"
+        yield f"{opening} is {view.introduce(best)}."
+        yield f"It gives every group{judged} at least four fifths of the best-off group's rate."
         yield prose(cost(view, best, rivals), catch)
 
 
-def _gates(view: View, findings: Sequence[Finding]) -> str:
-    """With what they ask, since a gate that passes says nothing of anything else."""
-    return f"{'Yes' if view.results.passed else 'No'}. {findings[0]}" if findings else ""
+def _gates(view: View, findings: Sequence[Finding], concerns: Sequence[Finding]) -> str:
+    stand = "The concerns on this page still stand." * bool(concerns and view.results.passed)
+    return prose(_briefs(findings), stand) if findings else ""
 
 
-def _steps(view: View, findings: Sequence[Finding]) -> Iterator[str]:
-    """What the reader can do about each kind of Concern, the most pressing first."""
-    topics = {finding.topic for finding in _concerns(findings)}
-    study = view.study
-    for rivals in (rivals for rivals in study.jobs() if rivals[1:]):
-        if (clearing := _clearing(view, rivals)) and not the_catch(view, clearing[0]):
+def _steps(
+    view: View,
+    contests: Sequence[Sequence[str]],
+    told: Sequence[Finding],
+    findings: Sequence[Finding],
+) -> Iterator[str]:
+    """What the reader can do about what the answer has told, the most pressing first."""
+    concerns = _concerns(findings)
+    for rivals in contests:
+        if not (clearing := _clearing(view, rivals)):
+            yield "Take none of these decisions as the remedy; try others." * bool(concerns)
+        elif the_catch(view, clearing[0]):
+            yield f"Do not adopt {clearing[0]}, or a rival, until its catches are weighed."
+        else:
             yield f"Consider {clearing[0]}, if its cost is acceptable."
-        elif topics:
-            yield "Adopt none of these decisions for its ratio alone."
-    if "systems" in topics:
-        yield "Change how the decisions are combined, as the finding on that system says."
-    if any(finding.topic == "stages" for finding in findings):
-        yield "Review the criteria of the stage that makes the gap."
-    if "adjusted" in topics:
-        yield "Review the files behind the gap among like people: run evenhand cases."
-    if "paths" in topics:
-        yield "Justify or remove whatever carries the direct and proxy parts of the gap."
-    if "segments" in topics:
-        yield "Review the segments in which a gap is shown."
-    if "gap" in topics and not (study.causal or study.data.controls):
-        yield "Name the accepted reasons for the result as controls, to see how much they explain."
-    if any(finding.tone == "unsure" for finding in findings):
+    yield from (finding.step for finding in told)
+    is_examined = view.study.causal or view.study.data.controls
+    if any(finding.topic == "gap" for finding in concerns) and not is_examined:
+        yield (
+            "Find out how much of the gap has a fair reason: name the accepted reasons, such as "
+            "qualifications, and audit again with them as controls."
+        )
+    yield from (finding.step for finding in concerns[:1])
+    if any(finding.tone == "unsure" for finding in (told if concerns else findings)):
         yield "Do not read an Unclear finding as a clean result. More people may settle it."

@@ -17,6 +17,7 @@ from evenhand.results.notes import note_of
 
 Topic = tuple[str, ...]
 """What a block is evidence for. A finding that is about the same links to it."""
+LONG_TABLE, LEADING_ROWS, LONG_NAME = 12, 6, 36
 
 
 class Cell(NamedTuple):
@@ -55,6 +56,10 @@ class Table:
     given: Sequence[Column]
     notes: Sequence[str] = ()
     about: Topic = ()
+    leading: Sequence[int] | None = None
+    """The rows that matter most, in that order. A long table shows these and folds the rest."""
+    prints_whole: bool = False
+    """Whether the folded rows are printed too."""
 
     @cached_property
     def columns(self) -> list[Column]:
@@ -63,6 +68,20 @@ class Table:
     @cached_property
     def rows(self) -> list[tuple[Cell, ...]]:
         return list(zip(*(column.cells for column in self.columns), strict=True))
+
+    @cached_property
+    def open_and_folded(self) -> tuple[list[tuple[Cell, ...]], list[tuple[Cell, ...]]]:
+        if self.leading is None or len(self.rows) <= LONG_TABLE:
+            return self.rows, []
+        first = self.leading[:LEADING_ROWS]
+        rest = [row for index, row in enumerate(self.rows) if index not in first]
+        return [self.rows[index] for index in first], rest
+
+    @cached_property
+    def has_long_names(self) -> bool:
+        """Whether the names would wrap to a word a line, and so get a line of their own."""
+        longest = max(max(len(row[0].text), len(row[0].detail) // 2) for row in self.rows)
+        return len(self.columns) > 4 and longest > LONG_NAME
 
     @cached_property
     def footnotes(self) -> dict[str, int]:
@@ -142,6 +161,9 @@ def exact(text: str, value: float, unit: Unit | None = None) -> Cell:
 
 
 def figures(title: str, rows: Iterable[Measure], unit: Unit, hint: str = "") -> Column:
+    """A column whose amounts share their digits."""
+    rows = list(rows)
+    unit = unit.shared_by(row.estimate for row in rows)
     return Column(title, [figure(row, unit) for row in rows], hint, numeric=True)
 
 

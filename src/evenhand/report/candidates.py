@@ -47,11 +47,8 @@ def cost(view: View, name: str, rivals: Sequence[str]) -> str:
     change = f": the mitigation changes it by {POINTS.phrase(paired)}" if paired.high < 0 else ""
     if top.estimate == own.estimate:
         return f"Its accuracy is {PERCENT.phrase(own)}{change}."
-    both = f"Its accuracy is {PERCENT(own.estimate)}, "
-    both += f"against {PERCENT(top.estimate)} for {top.subject}"
-    loss = POINTS.size(top.estimate - own.estimate)
-    if change and isclose(paired.estimate, own.estimate - top.estimate):
-        return f"{both}{change}."
-    if own.high < top.low:
-        return f"{both}: a cost of {loss}."
-    return f"{both}: {loss} less, though their intervals overlap."
+    behind = f"Its accuracy is {PERCENT(own.estimate)}"
+    loss = f"{POINTS.size(top.estimate - own.estimate)} against {top.subject}"
+    if own.high < top.low or (change and isclose(paired.estimate, own.estimate - top.estimate)):
+        return f"{behind}: a cost of {loss}."
+    return f"{behind}: down {loss}, though their intervals overlap."

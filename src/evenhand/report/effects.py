@@ -22,9 +22,11 @@ class Effect(NamedTuple):
 
 DIRECT = "total_direct_effect"
 PARTS = {
-    DIRECT: Effect("direct", ROLES["direct"], "through no mediator"),
+    DIRECT: Effect("direct", ROLES["direct"], "through no other column"),
     "explained_effect": Effect("explained", ROLES["explaining"], "through accepted reasons"),
-    "proxy_effect": Effect("proxy", ROLES["proxy"], "through other mediators"),
+    "proxy_effect": Effect(
+        "proxy", ROLES["proxy"], "through columns that are not accepted reasons"
+    ),
     "spurious_effect": Effect("spurious", ROLES["other"], "from the covariates; not caused"),
 }
 """They add up to the gap."""
@@ -41,8 +43,8 @@ def marks(rows: Iterable[Measure]) -> list[Mark]:
 def harm_words(view: View, subject: str, group: str) -> str:
     """What the sign of a group's effect means."""
     return {
-        "higher": f"Negative means that {group} is worse off.",
-        "lower": f"Lower is better, so positive means that {group} is worse off.",
+        "higher": f"Negative is worse for {group}.",
+        "lower": f"Lower is better, so positive is worse for {group}.",
         None: f"Negative means that it is lower for {group}.",
     }[view.subjects[subject].better]
 

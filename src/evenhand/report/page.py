@@ -1,6 +1,6 @@
 """The report: one HTML file, which needs no script and asks for no other file."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from html import escape
 from typing import NamedTuple
 from zlib import crc32
@@ -12,6 +12,7 @@ from evenhand.report.blocks import Block, Part, Picture, Table, Topic
 from evenhand.report.charts import svg
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import TONE_WORDS, Finding
+from evenhand.report.glossary import explanations
 from evenhand.report.sections import record
 from evenhand.report.sections.adjusted import adjusted
 from evenhand.report.sections.alternatives import alternatives
@@ -71,18 +72,23 @@ class Contents(NamedTuple):
 
 def render(contents: Contents, framed: bool = False) -> str:
     view, sections, findings = contents
+    answers = answer(view, findings)
+    passages = [" ".join(answers.values()), *map(_passage, findings)]
+    answer_terms, *terms = explanations(passages)
+    titles = dict(_titles([section for _, _, section in sections]))
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
         subject=view.introduce(view.lead),
         attributes=series(view.protected),
         people=record.measured_on(view),
         tones=TONE_WORDS,
-        answers=answer(view, findings),
-        findings=findings,
-        in_points=bool(view.chances),
+        answers=answers,
+        answer_terms=answer_terms,
+        subjects=record.subjects(view),
+        findings=zip(findings, terms, (_evidence(f, titles) for f in findings), strict=True),
         sections=sections,
         section_titles={anchor: section.title for anchor, _, section in sections},
-        evidence_titles=dict(_titles([section for _, _, section in sections])),
+        evidence_titles=titles,
     )
 
 
@@ -95,6 +101,20 @@ def tables(contents: Contents) -> bytes:
     """The report's tables and the measures, as an Excel workbook."""
     sections = [(label, section) for _, label, section in contents.sections]
     return workbook(contents.findings, sections, contents.view.results.measures)
+
+
+def _passage(finding: Finding) -> str:
+    """Its words, with those of the figures beside it."""
+    table = finding.evidence
+    labels = (table.title, *(row[0].text for row in table.rows)) if table else ()
+    return " ".join((str(finding), *labels))
+
+
+def _evidence(finding: Finding, titles: Mapping[Topic, str]) -> Topic:
+    """Only the lead's gap is drawn as a waterfall. The others' paths are set side by side."""
+    if finding.is_about("paths") and finding.about not in titles:
+        return "effects", *finding.about[2:]
+    return finding.about
 
 
 def _sections(view: View) -> list[tuple[str, str, Part]]:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from evenhand.individual.details import CheckDetails, Contrast
-from evenhand.model.errors import listing
 from evenhand.report.units import AMOUNT, PERCENT, series
 from evenhand.results.notes import OBJECTIVES
 from evenhand.study.systems import System
@@ -11,7 +10,7 @@ from evenhand.systems.details import Alternative, SystemDetails
 
 HOW_MANY = {"any_of": "at least one", "all_of": "every one", "one_of": "exactly one"}
 RULES = {
-    "shared": "They share one coin for each person.",
+    "shared": "They share one lottery number for each person.",
     "priority": "Tasks that accept are served in that order.",
     "random-tie": "Among the tasks that accept, a lot decides, with the weights {shares}.",
     "randomize-then-classify": "A lot, with the weights {shares}, picks the tasks that may decide.",
@@ -24,8 +23,14 @@ RULES = {
     "first-come": "People are classified in order of arrival until it is full.",
     "thin": "They are thinned by lot to a chance of {0:.1%} each.",
 }
+CONTESTS = {
+    "priority": "and the first has priority",
+    "random-tie": "and a lot breaks ties",
+    "randomize-then-classify": "that is assigned by lot",
+    "cap": "with capped chances",
+}
 SHARED = (
-    "With a shared coin the chance is the {} of the parts' chances, which widens no difference."
+    "With a shared number the chance is the {} of the parts' chances, which widens no difference."
 )
 CERTIFICATES = {
     "shared_any_of": SHARED.format("greatest"),
@@ -55,7 +60,7 @@ REMEDIES = {
 
 def summary(check: CheckDetails) -> str:
     """The verdict in a sentence."""
-    start = f"{check.verdict.capitalize()} under {check.similarity!r}:"
+    start = f"{check.verdict.capitalize()} by the measure of similarity “{check.similarity}”:"
     if check.verdict == "fair":
         return f"{start} no two of {check.people:,} people differ by more than it allows."
     if check.verdict == "undecided":
@@ -67,7 +72,7 @@ def summary(check: CheckDetails) -> str:
     some, much = ("" if bounds.is_exact else "at least " for bounds in (count, excess))
     return (
         f"{start} {some}{int(count.low):,} of {check.people:,} people are in a pair that differs "
-        f"by more than it allows, the worst by {much}{100 * excess.low:.3g} points."
+        f"by more than it allows, the worst by {much}{100 * excess.low:.3g} points too much."
     )
 
 
@@ -89,49 +94,60 @@ def kinds(contrast: Contrast) -> tuple[str, str]:
 
 
 def whom(check: CheckDetails) -> Iterator[str]:
-    """For an unfair subject: which kinds of alike people it treats differently."""
-    if not check.contrasts:
-        yield (
-            "No one column tells the people in these pairs apart, or they are too few to describe."
-        )
-        return
-    main, *others = check.contrasts
-    lower, higher = kinds(main)
-    alike = f"alike in {series(check.columns, 4)}" if check.columns else "alike"
-    if main.rival:
-        yield f"Its rival, {main.rival}, takes the slot from people {lower}."
-    yield (
-        f"Among pairs who are {alike} but treated too differently, "
-        f"{'they' if main.rival else f'people {lower}'} have a chance of "
-        f"{PERCENT(main.lower.chance)}, against {PERCENT(main.higher.chance)} for people {higher}."
-    )
-    if others:
+    """For an unfair subject: which kinds of similar people it treats differently."""
+    yield main_contrast(check)
+    if others := check.contrasts[1:]:
         yield f"Such pairs also tend to differ in {series(other.column for other in others)}."
 
 
-def outline(system: System) -> str:
-    """What a system is, in a few words."""
+def main_contrast(check: CheckDetails) -> str:
+    if not check.contrasts:
+        return (
+            "No one column tells the people in these pairs apart, or they are too few to describe."
+        )
+    main = check.contrasts[0]
+    lower, higher = kinds(main)
+    low, high = PERCENT(main.lower.chance), PERCENT(main.higher.chance)
+    if main.column in check.columns:
+        cause = f"It makes more of {main.column} than the study allows."
+        pairs = "In unfair pairs"
+    else:
+        cause = f"It sets people apart by {main.column}."
+        pairs = "In unfair pairs"
+        pairs += f", who are similar in {series(check.columns, 4)}" * bool(check.columns)
+    if main.rival:
+        cause = f"Its rival, {main.rival}, takes the slot from people {lower}."
+    return (
+        f"{cause} {pairs}, {'they' if main.rival else f'people {lower}'} have a chance of {low}, "
+        f"against {high} for people {higher}."
+    )
+
+
+def outline(system: System, task: str = "") -> str:
+    """What a system, or one of its competing tasks, is in a few words."""
     parts = series(system.parts)
     if system.stages:
         return ", then ".join(system.stages)
     if system.compete:
-        return f"{parts} compete, by the rule {system.chosen_rule}"
+        contest = f"{parts} compete for a slot {CONTESTS.get(system.chosen_rule, '')}".strip()
+        return f"what {task} gets when {contest}" if task else contest
     if system.cohort:
         return f"{system.size:,} seats, filled by {parts}"
     if system.subset:
         return f"{parts}, for those who come before it"
-    return f"{HOW_MANY[system.kind]} of {parts}"
+    shared = ", with one lottery number a person" * (system.chosen_rule == "shared")
+    return f"a yes from {HOW_MANY[system.kind]} of {parts}{shared}"
 
 
 def description(details: SystemDetails) -> Iterator[str]:
     """The system's rule, and then why it keeps fair parts fair, if it does."""
-    system, parts = details.settings, listing(details.settings.parts)
-    shares = ", ".join(repr(s) if isinstance(s, str) else f"{s:.3g}" for s in details.fitted)
+    system, parts = details.settings, series(details.settings.parts, 20)
+    shares = ", ".join(s if isinstance(s, str) else f"{s:.3g}" for s in details.fitted)
     how = RULES.get(system.chosen_rule, "").format(*details.fitted, shares=shares)
     if quota := system.quota:
         how = (
-            f"At least {quota.seats(system.size or 0):,} seats go to people whose {quota.column!r} "
-            f"is {listing(quota.value)}, by the fair chances with the greatest utility."
+            f"At least {quota.seats(system.size or 0):,} seats go to people whose {quota.column} "
+            f"is {' or '.join(quota.value)}, by the fair chances with the greatest utility."
         )
     if system.compete:
         slots = "one slot" if system.slots in (None, 1) else f"{system.slots} slots"
@@ -141,7 +157,7 @@ def description(details: SystemDetails) -> Iterator[str]:
     elif system.stages:
         what = f"People must pass {parts}, in that order."
     elif system.subset:
-        what = f"People come before {parts} with the chance in {system.appears!r}."
+        what = f"People come before {parts} with the chance in {system.appears}."
     else:
         what = f"Favourable if {HOW_MANY[system.kind]} of {parts} says yes."
     yield f"{what} {how}".strip()
@@ -155,6 +171,23 @@ def setting(alternative: Alternative) -> str:
     return keys or "any_of over the tasks of a randomize-then-classify slot"
 
 
+def next_step(name: str, system: SystemDetails) -> str:
+    best = next(iter(system.alternatives), None)
+    if best and best.verdict == "fair":
+        return f"Mend {name} by {REMEDIES[best.rule]}. Then {_change(system, best)}."
+    parts = (p for o in system.origins.values() for p, v in o.parts.items() if v == "unfair")
+    if unfair := series(dict.fromkeys(parts)):
+        return f"To mend {name}, make {unfair} fair first."
+    return f"Redesign {name}: none of the rules that were tried mends it."
+
+
+def _change(system: SystemDetails, rule: Alternative) -> str:
+    form = ",.1f" if system.measure == "expected_utility" else ".1%"
+    return (
+        f"{OBJECTIVES[system.measure]} would go from {system.value:{form}} to {rule.value:{form}}"
+    )
+
+
 def advice(system: SystemDetails) -> Iterator[str]:
     """For an unfair system: where that comes from, what would mend it, and at what cost."""
     if not (unfair := [o for o in system.origins.values() if o.verdict == "unfair"]):
@@ -162,19 +195,17 @@ def advice(system: SystemDetails) -> Iterator[str]:
     parts = {part: None for o in unfair for part, verdict in o.parts.items() if verdict == "unfair"}
     introduces = any(origin.introduced.high for origin in unfair)
     if parts:
-        more = "composing adds to it" if introduces else "composing adds none"
-        yield f"It inherits unfairness from {listing(parts)}, and {more}."
+        more = "combining the parts adds to it" if introduces else "combining the parts adds none"
+        yield f"It inherits unfairness from {series(parts)}, and {more}."
     elif not any(origin.inherited.high for origin in unfair):
-        yield "Its parts are fair: composing introduces all of the unfairness."
+        yield "Its parts are fair: combining them introduces all of the unfairness."
     best = next(iter(system.alternatives), None)
     if best and (best.verdict == "fair" or (introduces and abs(best.cost) > 0)):
         effect = "would be fair" if best.verdict == "fair" else "would add no unfairness"
-        form = ",.1f" if system.measure == "expected_utility" else ".1%"
-        change = f"would go from {system.value:{form}} to {best.value:{form}}"
         yield f"The remedy is {REMEDIES[best.rule]}."
-        yield f"Then it {effect}, and {OBJECTIVES[system.measure]} {change}."
+        yield f"Then it {effect}, and {_change(system, best)}."
     if not best or best.verdict != "fair":
         if parts:
-            yield f"Make {listing(parts)} fair first: the mitigation lipschitz smooths its chances."
+            yield f"Make {series(parts)} fair first: the lipschitz method smooths its chances."
         if not best or not all(origin.seen_by_all for origin in unfair):
             yield "No rule mends it while some people are never put before a part."

@@ -13,7 +13,7 @@ from rich.text import Text
 from evenhand.report.comparison import TextRow, by_group, by_subject, compares_subjects
 from evenhand.report.findings import find
 from evenhand.report.findings.finding import TONE_WORDS, prose
-from evenhand.report.sections.groups import SMALL
+from evenhand.report.sections.layout import SMALL
 from evenhand.report.sections.record import left_out, measured_on
 from evenhand.report.units import counted, sentence, series
 from evenhand.report.view import View

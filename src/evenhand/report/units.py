@@ -1,6 +1,5 @@
 """How numbers and lists are written."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from math import exp, floor, inf, isfinite, isnan, log10
@@ -41,6 +40,14 @@ class Unit:
             return max(0, 2 - floor(log10(abs(value)))) if abs(value) > 1e-12 else 0
         enough = range(self.decimals, self.decimals + 3)
         return next((n for n in enough if round(value, n) not in self.landmarks), self.decimals)
+
+    def shared_by(self, values: Iterable[float], digits: int = 3) -> "Unit":
+        """With the same decimals for all of these amounts: `digits` digits of the largest."""
+        sizes = (abs(self.shown(value)) for value in values)
+        largest = max((size for size in sizes if 1e-9 < size < inf), default=0)
+        if self.decimals is not None or not largest:
+            return self
+        return replace(self, decimals=max(0, digits - 1 - floor(log10(largest))))
 
     def tick(self, value: float) -> str:
         """A round number on an axis."""
@@ -106,19 +113,12 @@ UNITS: dict[str, dict[MeasureUnit, Unit]] = {
 
 
 def series(names: Iterable[str], most: int = 5) -> str:
-    """`a, b and c`; past `most` names, `a, b and 7 more`."""
+    """`a, b and c`; past `most` names, `a, b and 7 more`. Names with commas get semicolons."""
     names = list(names)
     if len(names) > most:
-        names = [*names[: most - 1], f"{len(names) - most + 1} more"]
-    return " and ".join(filter(None, (", ".join(names[:-1]), *names[-1:])))
-
-
-def named(group: str, attribute: str = "") -> str:
-    """A group in a sentence, where a label such as `2` or `yes` cannot stand alone."""
-    words = (re.fullmatch(r"(?!(true|false)$)\D{4,}", part.lower()) for part in group.split(" & "))
-    if all(words):
-        return group
-    return f"{attribute} = {group}" if attribute else f"group {group}"
+        names = [*names[: max(most - 1, 1)], f"{len(names) - max(most - 1, 1)} more"]
+    comma, last = ("; ", "; and ") if any(", " in name for name in names) else (", ", " and ")
+    return last.join(filter(None, (comma.join(names[:-1]), *names[-1:])))
 
 
 def p_clause(p: float) -> str:
@@ -132,6 +132,10 @@ def p_text(p: float) -> str:
 
 def counted(number: float, one: str, many: str = "") -> str:
     return f"{COUNT(number)} {one if number == 1 else many or one + 's'}"
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def sentence(text: str) -> str:

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import replace
-from math import floor, inf, log10
+from math import inf
 from typing import TYPE_CHECKING
 
 from evenhand.model.catalogue import definition_of
 from evenhand.model.comparators import FEWEST_TO_JUDGE
 from evenhand.model.measure import Measure
 from evenhand.report.claims import clearance, known, one_of
+from evenhand.report.names import named, segment_named
 from evenhand.report.significance import ALPHA, Significance, p_value
-from evenhand.report.system_words import outline
-from evenhand.report.units import UNITS, Unit, counted, named, series
+from evenhand.report.subject_words import describe
+from evenhand.report.units import UNITS, Unit, counted
 from evenhand.results.spanning import estimates_of, spanning
 from evenhand.study.study import OUTCOME
 
@@ -35,14 +36,15 @@ class View:
         """The subjects that can be set side by side: all but the amounts."""
         self.references = self.measured.references
         self.protected = [name for name in self.references if name in self.study.data.protected]
-        self.intersections = [name for name in self.references if name not in self.protected]
         """The attributes that are not intersections."""
+        self.intersections = [name for name in self.references if name not in self.protected]
         recorded = [
             name
             for name, d in self.study.decisions.items()
             if not d.is_learned or (d.pretrained and not d.mitigation)
         ]
         funnels = [name for name in self.study.funnels if not self.subjects[name].held_out]
+        self.stages = {stage for stages in self.study.funnels.values() for stage in stages}
         self.lead = next(iter(funnels or recorded or self.subjects))
         """What is audited first: a funnel, a record or a fitted model, or else the outcome."""
         self.mitigated = [
@@ -130,17 +132,27 @@ class View:
     def can_be_judged(self, row: Measure) -> bool:
         return self.people(row) >= max(FEWEST_TO_JUDGE, self.study.data.min_group)
 
+    def group(self, row: Measure, group: str = "") -> str:
+        """The row's group, or another beside it, for a sentence."""
+        return named(group or row.group, row.attribute)
+
+    def reference(self, attribute: str) -> str:
+        return named(self.references[attribute], attribute)
+
     def name(self, row: Measure, group: str = "") -> str:
-        """The row's group, or another beside it, for a sentence. A small one gets its size."""
+        """As `group`, but a small one gets its size."""
         own = self.beside(row, "people", group=group)
-        return named(own.group, own.attribute) + self._size(own)
+        return self.group(own) + self._size(own)
 
     def segment_name(self, row: Measure) -> str:
-        return named(row.segment, series(self.study.data.segment_nouns))
+        return segment_named(row.segment, self.study.data.segment_nouns)
 
     def who(self, row: Measure) -> str:
-        """As `name`, but always with the attribute."""
-        return who(row) + self._size(row)
+        """As `name`, for a sentence that does not say by which column."""
+        if not row.group:
+            return row.attribute or "everyone"
+        is_one_of_several = row.attribute in self.protected and len(self.protected) > 1
+        return named(row.group, row.attribute, is_one_of_several) + self._size(row)
 
     def _size(self, row: Measure) -> str:
         small = row.group and (self.is_small(row) or self.people(row) < FEWEST_TO_JUDGE)
@@ -178,22 +190,16 @@ class View:
         entry = definition_of(measure)
         own = self.subjects[subject]
         unit = UNITS["log" if own.log else own.scale][entry.unit if entry else "number"]
-        if unit.decimals is None and not own.log and entry and entry.unit in ("level", "gap"):
-            return replace(unit, decimals=self._decimals(subject))
-        return unit
+        if unit.decimals is not None or not entry or entry.unit not in ("level", "gap"):
+            return unit
 
-    def _decimals(self, subject: str) -> int:
-        """For all its amounts: three digits of the largest mean, and two of the largest gap."""
-        decimals = 0
-        for measure, digits in (("mean", 3), ("parity_difference", 2)):
+        def decimals(measure: str, digits: int) -> int:
             rows = (row for name in self.protected for row in self.by_group(subject, measure, name))
-            if (
-                1e-9
-                < (largest := max((abs(r.estimate) for r in rows if known(r)), default=0))
-                < inf
-            ):
-                decimals = max(decimals, digits - 1 - floor(log10(largest)))
-        return decimals
+            return unit.shared_by((row.estimate for row in rows), digits).decimals or 0
+
+        # All its amounts get three digits of the largest mean, and two of the largest gap.
+        of_gaps = 0 if own.log else decimals("parity_difference", 2)
+        return replace(unit, decimals=max(decimals("mean", 3), of_gaps))
 
     def level(self, subject: str) -> Unit:
         return self.unit(subject, self.rate(subject))
@@ -229,44 +235,9 @@ class View:
         return f"{self.title(subject)} ({self.describe(subject)})"
 
     def describe(self, subject: str) -> str:
-        """What a subject is, in a few words."""
-        if subject == OUTCOME and (outcome := self.study.data.outcome):
-            if outcome.at_least is not None:
-                return f"{outcome.column} is at least {outcome.at_least:g}"
-            amount = f"where {outcome.better} is better" if outcome.better else "an amount"
-            labels = " or ".join(outcome.favorable or ())
-            return f"{outcome.column} is {labels}" if labels else f"{outcome.column}, {amount}"
-        if not (decision := self.study.decisions.get(subject)):
-            systems = self.measured.composition.systems.values()
-            system = next(system.settings for system in systems if subject in system.subjects)
-            return outline(system)
-        if decision.model:
-            base = "randomized " * decision.randomized + decision.model.name
-        elif decision.column:
-            base = f"{decision.column} is {' or '.join(decision.favorable or ())}"
-        elif decision.score:
-            side, end = ("below", "most") if decision.better == "lower" else ("above", "least")
-            at = decision.threshold
-            base = f"{decision.score} is " + (
-                f"{side} the median" if at is None else f"at {end} {at:g}"
-            )
-        elif decision.amount:
-            way = f"where {decision.better} is better" if decision.better else "an amount"
-            base = f"{decision.amount}, {way}"
-        else:
-            base = f"the chance in {decision.probability}"
-        if top := decision.top:
-            size = f"{top:,.0f}" if top >= 1 else f"{100 * top:g}%"
-            end = "lowest" if decision.better == "lower" else "top"
-            base = f"the {end} {size} by {decision.score or base}"
-        base += f" with {decision.mitigation.name}" if decision.mitigation else ""
-        return base + ", among those who reached it" * (self.subjects[subject].reach is not None)
+        return describe(self.results, subject)
 
 
 def nearness(ratio: Measure) -> float:
     """The lower of two rates as a share of the higher."""
     return ratio.estimate if ratio.estimate <= 1 else 1 / ratio.estimate
-
-
-def who(row: Measure) -> str:
-    return f"{row.attribute} = {row.group}" if row.group else row.attribute or "everyone"

@@ -6,7 +6,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, at_least, direction, known
 from evenhand.report.effects import worse_off_first
-from evenhand.report.findings.finding import UNSETTLED, Finding, prose
+from evenhand.report.findings.finding import UNSETTLED, Finding, by, prose
 from evenhand.report.findings.gaps import rate_of
 from evenhand.report.significance import p_value
 from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, p_clause, sentence, series
@@ -71,27 +71,27 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     headline = f"By {row.attribute}, no gap in the {name} is shown among like people."
     if view.is_significant(row):
         tone = "bad"
-        headline = (
-            f"By {row.attribute}, among like people, the {name} is {worse_off_first(view, row)}."
-        )
+        headline = by(row, f"among like people, the {name} is {worse_off_first(view, row)}")
     elif view.is_unsettled(row):
-        headline = f"By {row.attribute}, among like people, the {name} may be "
-        headline += f"{worse_off_first(view, row)}, but this is not settled."
+        claim = f"among like people, the {name} may be {worse_off_first(view, row)}"
+        headline = by(row, f"{claim}, but this is not settled")
     elif _is_mostly_explained(view, rows):
         tone = "unsure" if proxies else "plain"
         headline += " The controls account for most of the gap"
         headline += ", but they also give the group away." if proxies else "."
-    others = [f"{view.name(other)}, {unit.phrase(other)}" for other in _shown(view, rows[1:])]
+    others = [f"{view.name(o)} ({unit(o.estimate)}{unit.word})" for o in _shown(view, rows[1:])]
     unjudged = [view.name(other) for other in rows if not known(other)]
     people = view.beside(row, "people_in_adjusted_gap").estimate
     raw = f" of {unit(whole.estimate)}{unit.word}" * known(whole)
-    detail = prose(
+    change = (
         f"With {series(view.study.data.controls)} held equal, the gap{raw} "
-        f"for {view.name(row)} against {view.name(row, row.versus)} becomes "
-        f"{unit.phrase(row)}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
+        f"for {view.name(row)} against {view.name(row, row.versus)} becomes {unit.phrase(row)}"
+    )
+    detail = prose(
+        f"{change}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
         UNSETTLED * view.is_unsettled(row),
         *(f"It {'has ' * (flag.kind == 'thin_overlap')}{in_words(flag)}." for flag in row.flags),
-        f"It is also shown for {'; '.join(others)}." if others else "",
+        f"It is also shown for {series(others, SHOWN)}." if others else "",
         f"There is no estimate for {series(unjudged)}." if unjudged else "",
         _regression(view, row),
         _largest_part(view, row),
@@ -104,9 +104,33 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         plotted("", [whole, row._replace(flags=())], unit),
     ]
     evidence = Table(f"difference, {view.difference_name(row.subject)}", "", bars)
-    return Finding(
-        "adjusted", tone, headline, detail, evidence, ("adjusted", row.subject, row.attribute)
+    about = ("adjusted", row.subject, row.attribute)
+    if tone == "bad":
+        return Finding("adjusted", tone, headline, detail, evidence, about, *_in_brief(view, row))
+    step = "Confirm that each control is a fair reason, and ask why the groups differ in it."
+    brief = f"{headline} {change}."
+    return Finding("adjusted", tone, headline, detail, evidence, about, brief, step)
+
+
+def _in_brief(view: View, row: Measure) -> tuple[str, str]:
+    """For the report's opening: the gap that is left, and what to do about it."""
+    whole = view.beside(row, "parity_difference")
+    fit = view.beside(row, "regression_coefficient")
+    is_unconfirmed = known(fit) and direction(fit) != direction(row)
+    still = "still " * (view.is_significant(whole) and whole.estimate * row.estimate > 0)
+    brief = prose(
+        f"With {series(view.study.data.controls)} held equal, the {rate_of(view, row.subject)} "
+        f"is {still}{worse_off_first(view, row)}.",
+        "That much is unexplained, though a reason that the study lacks could lie behind it.",
+        "A second method, the conventional regression, does not confirm it." * is_unconfirmed,
     )
+    worse = view.name(row, row.versus if view.harm(row) < 0 else row.group)
+    step = prose(
+        f"Have the files of {worse} read beside those of like people (evenhand cases lists them), "
+        "and correct what no fair reason explains.",
+        _cost(view, row),
+    )
+    return brief, step
 
 
 def _is_mostly_explained(view: View, rows: Sequence[Measure]) -> bool:
@@ -139,7 +163,7 @@ def _regression(view: View, row: Measure) -> str:
     if not known(row) or not disagree(view, row):
         return stated
     if row.subject not in view.chances and row.low <= fit.estimate <= row.high:
-        return f"{stated} The two methods agree on the size, and disagree on whether it is shown."
+        return f"{stated} The two methods agree on the size, and disagree on whether chance could explain it."
     return (
         f"{stated} The two methods disagree. The regression takes each control's effect to be a "
         "straight line that is the same in every group: it is sharper if so, and biased if not."
@@ -185,8 +209,8 @@ def _proxies(view: View, row: Measure) -> str:
 def _cost(view: View, row: Measure) -> str:
     if not (cost := view.beside(row, "cost_to_close")).estimate > 0:
         return ""
-    total = f"{AMOUNT.phrase(cost)} in all, in the table's unit"
-    return f"Closing it for {view.name(row)} would take {total}."
+    total = f"{AMOUNT.shared_by([cost.estimate]).phrase(cost)} {view.difference_name(row.subject)}"
+    return f"Closing the unexplained gap for {view.name(row)} would take {total}, in total."
 
 
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
@@ -198,7 +222,9 @@ def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
     )
     name = f" in the {rate_of(view, first.subject)}" * bool(first.segment)
     headline = f"By {first.attribute}, among like people, a gap{name} is shown {where}."
-    return Finding("adjusted", "bad", headline, prose(*stated))
+    about = ("adjusted segments" if first.segment else "adjusted", first.subject, first.attribute)
+    step = f"Have the files {where} read beside those of like people."
+    return Finding("adjusted", "bad", headline, prose(*stated), about=about, step=step)
 
 
 def _revealing_features(view: View, attribute: str) -> Iterator[Finding]:
@@ -212,4 +238,5 @@ def _revealing_features(view: View, attribute: str) -> Iterator[Finding]:
             f"The features of {models} give {attribute} away.",
             f"With no protected column, those of {worst.subject} tell {view.name(worst)} from "
             f"{view.name(worst, worst.versus)} with an AUC of {RATIO.phrase(worst)}.",
+            about=("regression", worst.subject, attribute),
         )

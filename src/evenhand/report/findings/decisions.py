@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
-from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.candidates import cost, the_catch
 from evenhand.report.claims import Tone, clearest, direction, known
 from evenhand.report.effects import PARTS, offsetting, raises_proxy
 from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.gaps import lowest_ratios
 from evenhand.report.standing import Standing
 from evenhand.report.units import PERCENT, POINTS, RATIO, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
-SHOWN = 7
 UNLIKE = 0.02
 
 
@@ -47,7 +45,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
     same_people = len({view.subjects[name].held_out for name in near}) == 1
 
     which = "every group" if clear or not near else "every group that is large enough to judge"
-    aim = f"{which} by {attribute} within four fifths of the best-off"
+    aim = f"{which} within four fifths of the best-off, by {attribute}"
     if not near:
         which = " that tells people apart" * (real != ranked)
         headline = f"No decision{which} {'keeps' if far else 'is shown to keep'} {aim}."
@@ -74,17 +72,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
             if standings[name].is_uniform
         ),
     )
-    drawn = [best, *(name for name in ranked if name != best)][:SHOWN]
-    rows = [lowest[name] for name in ranked if name in drawn]
-    evidence = Table(
-        "lowest impact ratio, dashed at 0.8"
-        + f", {SHOWN} of {len(ranked)}" * (len(ranked) > SHOWN),
-        "",
-        [
-            words("", (row.subject for row in rows)),
-            plotted("", rows, RATIO, dots(rows), guides=[FOUR_FIFTHS]),
-        ],
-    )
+    evidence = lowest_ratios([lowest[name] for name in dict.fromkeys((best, *ranked))])
     tone: Tone = (
         "good" if clear and not catch else "plain" if near else "bad" if far and real else "unsure"
     )
@@ -125,7 +113,7 @@ def _means(view: View) -> Iterator[Finding]:
             f"{_they(names, 'narrow')} the gap while leaving effects that offset each other.",
             f"Under {up.subject}, for {view.who(up)}, the {PARTS[up.measure].name} effect of "
             f"{POINTS.phrase(up)} works against the {PARTS[down.measure].name} effect of "
-            f"{POINTS.phrase(down)}. Closer rates do not mean that the paths are gone.",
+            f"{POINTS.phrase(down)}. Closer rates do not mean that like people are treated alike.",
             about=("effects", up.attribute, up.group),
         )
     if raised := [gap for gap in gaps if raises_proxy(view, gap)]:

@@ -2,8 +2,11 @@
 
 from typing import Literal, NamedTuple
 
+from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, Topic
 from evenhand.report.claims import Tone
+from evenhand.report.names import is_coded
+from evenhand.report.units import upper_first
 
 TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "Note"}
 UNSETTLED = "Among all the comparisons in this report, chance could give one like it."
@@ -31,9 +34,21 @@ class Finding(NamedTuple):
     """A few figures that the page draws beside the words."""
     about: Topic = ()
     """Which block of the page holds its evidence. With none, it is the topic's section."""
+    brief: str = ""
+    """What the report's opening says of it, if not the headline."""
+    step: str = ""
+    """What a reader can do about it."""
+
+    def is_about(self, kind: str) -> bool:
+        return self.about[:1] == (kind,)
 
     def __str__(self) -> str:
         return prose(self.headline, self.detail)
+
+
+def by(row: Measure, clause: str) -> str:
+    """A clause on the row's group as a sentence, with its column unless its name has that."""
+    return upper_first(f"{clause}." if is_coded(row.group) else f"by {row.attribute}, {clause}.")
 
 
 def prose(*sentences: str) -> str:

@@ -2,19 +2,30 @@
 
 from collections.abc import Iterator, Sequence
 
+from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
-from evenhand.report.blocks import Table, plotted, words
+from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
-from evenhand.report.findings.finding import Finding, prose
+from evenhand.report.findings.finding import Finding, by, prose
+from evenhand.report.names import labelled
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.standing import Disparity, Standing
-from evenhand.report.units import PERCENT, POINTS, RATIO, counted, p_clause, sentence, series
+from evenhand.report.units import (
+    PERCENT,
+    POINTS,
+    RATIO,
+    counted,
+    p_clause,
+    sentence,
+    series,
+    upper_first,
+)
 from evenhand.report.view import View
 from evenhand.results.notes import note_of
 from evenhand.results.withholding import as_measured
 from evenhand.study.study import OUTCOME
 
-SHOWN_GROUPS, SHOWN_INTERSECTIONS = 4, 2
+SHOWN_GROUPS, SHOWN_INTERSECTIONS, SHOWN_SUBJECTS = 4, 2, 8
 TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
 
 
@@ -67,38 +78,46 @@ def _gap(standing: Standing) -> Finding:
     main = (standing.shown or lowest or standing.disparities)[0]
     worse, better = view.name(main.worse), view.name(main.better)
     gap, level = main.worse.estimate - main.better.estimate, view.level(subject)
-    numbers = f"{level(main.worse.estimate)} against {level(main.better.estimate)}"
+    numbers = levels = f"{level(main.worse.estimate)} against {level(main.better.estimate)}"
     if main.test.measure == "parity_difference":
         seen = seen_from(main.worse.group, main.test)
         numbers += f", a difference of {view.difference(subject).phrase(seen)}"
+    way, opening, brief = "higher" if gap > 0 else "lower", f"That is {numbers}.", ""
     if standing.shown:
-        size, way = view.size(main.worse, main.better), "higher" if gap > 0 else "lower"
-        headline = f"By {attribute}, the {name} is {size} {way} for {worse} than for {better}."
-        opening = f"That is {numbers}."
+        size = view.size(main.worse, main.better)
+        claim = f"the {name} is {size} {way} for {worse} than for {better}"
+        headline, brief = by(main.worse, claim), _brief(standing, main, f"{claim}: {levels}")
     elif view.is_unsettled(main.test) and not lowest:
-        way = "higher" if main.worse.estimate > main.better.estimate else "lower"
-        headline = f"By {attribute}, the {name} is {way} for {worse} than for {better}, "
-        headline += "but this is not settled."
-        opening = f"That is {numbers}."
+        claim = f"the {name} is {way} for {worse} than for {better}, but this is not settled"
+        headline = by(main.worse, claim)
     elif lowest:
-        headline = f"By {attribute}, the {name} for {worse} is below four fifths of that for "
-        headline += f"{better}, but chance could explain it."
-        opening = f"That is {numbers}."
+        claim = f"the {name} for {worse} is below four fifths of that for {better}"
+        headline = by(main.worse, f"{claim}, but chance could explain it")
     else:
         headline = f"By {attribute}, no gap in the {name} is shown"
         headline += " over everyone." if view.segments else "."
-        opening = (
-            f"{'The nearest is' if standing.disparities[1:] else 'For'} {worse} against {better}"
-        )
-        opening += f"{':' if standing.disparities[1:] else ' it is'} {numbers}."
+        opening = f"For {worse} against {better} it is {numbers}."
+        if standing.disparities[1:]:
+            opening = f"The nearest is {worse} against {better}: {numbers}."
     detail = prose(
         opening,
         _chance(view, main, standing.tone == "unsure"),
         *_screened(standing),
         *_others(standing, main),
     )
-    return Finding(
-        "gap", standing.tone, headline, detail, _rates(view, main), ("rates", subject, attribute)
+    about = ("rates", subject, attribute)
+    return Finding("gap", standing.tone, headline, detail, _rates(view, main), about, brief)
+
+
+def _brief(standing: Standing, main: Disparity, claim: str) -> str:
+    view = standing.view
+    others = dict.fromkeys(view.name(d.worse) for d in standing.shown if d.worse != main.worse)
+    is_below = any(row.group == main.worse.group for row in standing.below)
+    return prose(
+        by(main.worse, claim) if view.protected[1:] else upper_first(f"{claim}."),
+        "The first is under four fifths of the best-off group's, the usual warning sign."
+        * is_below,
+        f"A gap is also shown for {series(others, 2)}." * bool(others),
     )
 
 
@@ -107,6 +126,10 @@ def rate_of(view: View, subject: str) -> str:
         return (
             "rate of the favourable outcome" if subject in view.chances else view.rate_name(subject)
         )
+    if subject in view.study.funnels:
+        return "rate of passing every stage" + f" of {subject}" * (len(view.study.funnels) > 1)
+    if subject in view.stages:
+        return f"pass rate at the stage {subject}"
     return view.rate_name(subject) + f" of {subject}" * (subject != "decision")
 
 
@@ -128,8 +151,10 @@ def _screened(standing: Standing) -> Iterator[str]:
     view, measured = standing.view, [*filter(known, standing.ratios)]
     if standing.below:
         worst, *others = standing.below
+        top = view.name(worst, worst.versus)
+        top = f"the best-off group ({top})" if standing.ratios[2:] else top
         yield (
-            f"The impact ratio of {view.name(worst)} against {view.name(worst, worst.versus)} is "
+            f"The {'lowest ' * bool(others)}impact ratio, of {view.name(worst)} against {top}, is "
             f"{RATIO.phrase(worst)}, which is below the four-fifths screen."
         )
         if others:
@@ -172,7 +197,7 @@ def _others(standing: Standing, main: Disparity) -> Iterator[str]:
     if withheld := [view.name(row) for row in rates if as_measured(row) is not row]:
         yield f"This leaves out {series(withheld, 4)}, withheld to protect a smaller group."
     if better == "lower" and standing.shown:
-        yield f"Lower is better, so {view.name(main.worse)} is worse off."
+        yield f"Lower is better, so this is worse for {view.name(main.worse)}."
     if standing.tone == "plain" and not standing.shown and standing.has_deeper_gap:
         yield "A closer comparison does show a gap: see the other findings."
 
@@ -192,7 +217,7 @@ def _rates(view: View, main: Disparity) -> Table:
 
 def _bars(view: View, title: str, rows: Sequence[Measure]) -> Table:
     bars = plotted("", rows, view.level(rows[0].subject))
-    return Table(title, "", [words("", (row.group for row in rows)), bars])
+    return Table(title, "", [words("", (labelled(r.group, r.attribute) for r in rows)), bars])
 
 
 def _missed(view: View, subject: str, attribute: str) -> Iterator[Finding]:
@@ -241,29 +266,46 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
         }[tone]
         headline = f"By {attribute}, {verdict} under {series((s.subject for s in own), 8)}."
         reservations = {
-            "A smaller gap is shown under": [s for s in own if s.shown],
+            "A gap, though not one below four fifths, is shown under": [s for s in own if s.shown],
             "Only a closer comparison shows a gap under": [
                 s for s in own if s.has_deeper_gap and not s.shown
             ],
             "Nearly everyone is selected under": [s for s in own if s.is_uniform],
         }
         caveats = (
-            f"{opening} {series((s.subject for s in some), 8)}."
+            f"{opening} {'each' if some == own and own[1:] else series((s.subject for s in some), 8)}."
             for opening, some in reservations.items()
             if some and tone == "plain"
         )
-        lowest = [
-            f"{RATIO.phrase(row)} for {view.name(row)} under {row.subject}"
-            for standing in own
-            for row in filter(known, standing.ratios[:1])
-        ]
+        ratios = [row for standing in own for row in filter(known, standing.ratios[:1])]
+        ratios.sort(key=lambda row: row.estimate)
+        lowest = (
+            f"The lowest impact ratio is {RATIO.phrase(row)}, "
+            f"for {view.name(row)} under {row.subject}."
+            for row in ratios[:1]
+        )
+        brief = (
+            f"Under {row.subject}{', among others' * bool(own[1:])}, a gap remains: "
+            f"the rate for {view.who(row)} is {RATIO(row.estimate)} of the best-off group's."
+            for row in ratios[: tone == "bad"]
+        )
         yield Finding(
             "gap",
             tone,
             headline,
-            prose(f"The lowest impact ratio is {series(lowest, 8)}." * bool(lowest), *caveats),
-            about=("side by side", attribute),
+            prose(*lowest, *caveats),
+            lowest_ratios(ratios) if ratios[1:] else None,
+            ("side by side", attribute),
+            prose(*brief),
         )
+
+
+def lowest_ratios(rows: Sequence[Measure]) -> Table:
+    """Each subject's lowest impact ratio, to draw beside a finding."""
+    title, drawn = "lowest impact ratio, dashed at 0.8", rows[:SHOWN_SUBJECTS]
+    title += f", {len(drawn)} of {len(rows)}" * (len(rows) > len(drawn))
+    ratios = plotted("", drawn, RATIO, dots(drawn), guides=[FOUR_FIFTHS])
+    return Table(title, "", [words("", (row.subject for row in drawn)), ratios])
 
 
 def _missed_after_mitigation(view: View, attribute: str) -> Iterator[Finding]:

@@ -11,8 +11,8 @@ from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import NOISE, Tone, at_least, at_most, direction, known
 from evenhand.report.effects import DIRECT, MAIN, PARTS, harm_words, marks, worse_off_first
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.findings.gaps import rate_of
-from evenhand.report.units import named, sentence, series
+from evenhand.report.findings.gaps import SHOWN_SUBJECTS, rate_of
+from evenhand.report.units import sentence, series
 from evenhand.report.view import View
 from evenhand.results.notes import in_words
 from evenhand.study.study import OUTCOME
@@ -115,7 +115,7 @@ def _source(split: Split) -> Finding:
         stated(f"For {view.name(gap)} against {view.name(gap, gap.versus)},", shown),
         stated(f"Not told apart from zero{allowing}:", [m for m in doubtful if m not in fragile]),
         stated("Not shown under every graph and order of the mediators:", fragile),
-        harm_words(view, gap.subject, named(gap.group)) * bool(shown),
+        harm_words(view, gap.subject, view.group(gap)) * bool(shown),
         f"The groups overlap too little on {blamed}." if blamed and split.missing else "",
         *(sentence(f"The split {text}") for text in blanks),
         "A graph shows a hidden common cause, which these figures assume absent."
@@ -128,7 +128,44 @@ def _source(split: Split) -> Finding:
     title = f"difference, {view.difference_name(gap.subject)}"
     evidence = Table(title, "", [labels, plotted("", rows, unit, marks(rows))])
     about = ("paths", gap.subject, gap.attribute, gap.group)
-    return Finding("paths", split.tone, _headline(split), detail, evidence, about)
+    headline = _headline(split)
+    return Finding("paths", split.tone, headline, detail, evidence, about, *_in_brief(split))
+
+
+def _in_brief(split: Split) -> tuple[str, str]:
+    """For the report's opening: each part that is shown, with no terms; and what to do."""
+    view, gap, parts = split.view, split.gap, split.parts
+    if split.missing or split.is_confounded or not split.shown:
+        doubt = "A graph shows a hidden common cause, so this is in doubt." * split.is_confounded
+        return prose(_headline(split), doubt), ""
+    proxies, reasons = (_columns(split.attribute, role) for role in ("proxy", "explaining"))
+    routes = {
+        "proxy_effect": f"through {proxies}, which the study does not accept as a reason",
+        "explained_effect": f"through {reasons}, which the study accepts",
+        "spurious_effect": f"through {_covariates(split.attribute)}",
+    }
+    carried = []
+    for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
+        if direction(split.firm[measure]):
+            share = parts[measure].estimate / (gap.estimate or inf)
+            much = "about all runs" if 0.95 < share < 1.05 else f"{view.size(parts[measure])} run"
+            much += " the other way" if share < 0 else " (more than the whole)" * (share >= 1.05)
+            carried.append(f"{much} {routes[measure]}")
+    direct = "No gap is shown among like people."
+    if DIRECT in split.shown:
+        direct = f"Among like people, the {'rate' if gap.subject in view.chances else 'amount'} is "
+        direct += f"{worse_off_first(view, parts[DIRECT])}, which nothing here explains."
+    whose = f" for {view.who(gap)}" * bool(split.attribute.comparisons[1:] or view.protected[1:])
+    through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried)}." * bool(carried)
+    unaccepted = max(split.unaccepted, key=lambda m: abs(parts[m].estimate), default="")
+    step = {
+        DIRECT: "Look into the gap among like people: is it unequal treatment, or a fair reason "
+        "that the study lacks?",
+        "proxy_effect": f"Decide whether {proxies} can be justified as a reason for the gap.",
+        "": f"Confirm that it is fair to accept {reasons} as a reason, and ask why the groups "
+        "differ there.",
+    }[unaccepted]
+    return prose(through, direct), step
 
 
 def _headline(split: Split) -> str:
@@ -163,20 +200,25 @@ def _mitigated(splits: Sequence[Split]) -> Iterator[Finding]:
         if not (own := [split for split in splits if measure in split.shown]):
             continue
         view, subjects = own[0].view, dict.fromkeys(split.subject for split in own)
-        stated = (
-            f"{view.difference(s.subject).phrase(s.parts[measure])} for {view.name(s.gap)} "
-            f"under {s.subject}"
-            for s in sorted(own, key=lambda split: measure not in split.harms)
-        )
+        own.sort(key=lambda split: (measure not in split.harms, -at_least(split.parts[measure])))
+        gap, rows = own[0].gap, [split.parts[measure] for split in own]
+        drawn = [row for row in rows if row.group == gap.group][:SHOWN_SUBJECTS]
+        title = f"{PARTS[measure].name} effect, {view.difference_name(gap.subject)}"
+        bars = plotted("", drawn, view.difference(gap.subject), marks(drawn))
+        others = dict.fromkeys(view.name(row) for row in rows if row.group != gap.group)
         yield Finding(
             "paths",
             "bad" if any(split.tone == "bad" for split in own) else own[0].tone,
-            f"By {own[0].attribute.name}, a {PARTS[measure].name} effect remains under "
+            f"By {gap.attribute}, a {PARTS[measure].name} effect is shown under "
             f"{series(subjects, 8)}.",
             prose(
-                f"Against {named(own[0].comparison.reference)} it is {series(stated, 8)}.",
-                harm_words(view, own[0].subject, "the group"),
+                f"Under {gap.subject}, this path alone makes the {view.rate_name(gap.subject)} "
+                f"{worse_off_first(view, rows[0])}.",
+                f"One is also shown for {series(others, 4)}." * bool(others),
+                harm_words(view, gap.subject, view.group(gap)),
             ),
+            Table(title, "", [words("", (row.subject for row in drawn)), bars]),
+            ("effects", gap.attribute, gap.group),
         )
 
 
@@ -212,14 +254,20 @@ def _effects(measures: Sequence[str]) -> str:
     return f"{'an' if names == ['explained'] else 'a'} {names[0]} effect"
 
 
-def _route(measure: str, attribute: Attribute) -> str:
-    def columns(role: str) -> str:
-        return series(c for b in attribute.paths.blocks if b.role == role for c in b.columns)
+def _columns(attribute: Attribute, role: str) -> str:
+    return series(
+        c for block in attribute.paths.blocks if block.role == role for c in block.columns
+    )
 
-    covariates = series(attribute.paths.covariates) or "leaving out the people with blanks"
+
+def _covariates(attribute: Attribute) -> str:
+    return series(attribute.paths.covariates) or "leaving out the people with blanks"
+
+
+def _route(measure: str, attribute: Attribute) -> str:
     return {
         DIRECT: "is direct: none of the study's other columns carries it",
-        "explained_effect": f"runs through accepted reasons: {columns('explaining')}",
-        "proxy_effect": f"runs by proxy, through {columns('proxy')}",
-        "spurious_effect": f"is spurious: it comes from {covariates}",
+        "explained_effect": f"runs through accepted reasons: {_columns(attribute, 'explaining')}",
+        "proxy_effect": f"runs by proxy, through {_columns(attribute, 'proxy')}",
+        "spurious_effect": f"is spurious: it comes from {_covariates(attribute)}",
     }[measure]

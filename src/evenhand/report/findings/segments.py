@@ -89,6 +89,8 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         headline = f"Within each {by}, on average, {gap}."
     elif view.is_unsettled(row):
         headline = f"Within each {by}, on average, {gap}, but this is not settled."
+    elif view.is_significant(whole):
+        headline = f"Within each {by}, on average, {gap}, but chance could explain that much."
     else:
         headline = (
             f"Within each {by}, on average, no gap in the {name} by {row.attribute} is shown."
@@ -103,6 +105,8 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         f"{unit.phrase(within)} within {by} ({p_clause(row.p_value)}).",
         f"The pooled odds ratio is {RATIO.phrase(seen_from(side, odds))}." if known(odds) else "",
         UNSETTLED * view.is_unsettled(row),
+        "The comparison among like people holds the controls equal instead, and does show a gap."
+        * (tone != "bad" and view.is_significant(view.beside(row, "adjusted_gap"))),
         f"The gap is also shown in single segments: {_places(view, single, side)}."
         if single
         else "",
@@ -121,6 +125,9 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         detail,
         Table(title, "", columns),
         ("pooled", row.subject, row.attribute),
+        step=f"Ask why the groups are spread so differently over {by}."
+        if is_made
+        else f"Review how decisions are made within each {by}." * (tone == "bad"),
     )
 
 
@@ -155,12 +162,18 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
         sides = f"{view.name(gap, seen.group)} against {view.name(gap, seen.versus)}"
         return f"In {view.segment_name(gap)} it is {unit.phrase(seen)} for {sides}."
 
+    places = series(segments, SHOWN + 1)
     return Finding(
         "segments",
         "bad",
-        f"By {attribute}, a gap in the {rate_of(view, subject)} that the pooled figures miss is "
-        "shown in "
-        f"{series(segments, SHOWN + 1)}, of {counted(len(view.segments), 'segment')}.",
-        prose(*map(stated, gaps[:SHOWN]), "This allows for the number of segments tested."),
+        f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in {places}, "
+        f"of {counted(len(view.segments), 'segment')}.",
+        prose(
+            *map(stated, gaps[: SHOWN + 1]),
+            "The pooled figures miss this. It allows for the number of segments tested"
+            + ", though one in twenty of those named may be chance" * bool(segments[1:])
+            + ".",
+        ),
         about=("segments", subject, attribute),
+        step=f"Review the decisions in {places}.",
     )

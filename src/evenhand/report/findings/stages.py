@@ -7,7 +7,7 @@ from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import clearance, direction, known, one_of
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.standing import Standing
-from evenhand.report.units import POINTS, series
+from evenhand.report.units import PERCENT, POINTS, series
 from evenhand.report.view import View
 
 
@@ -25,6 +25,7 @@ def stage_findings(view: View) -> Iterator[Finding]:
                     f"By {attribute}, {name} as a whole does not show the gap at {series(unfair)}.",
                     "A gap at one stage still turns people away, whatever the other stages do.",
                     about=("stages", name, attribute),
+                    step=f"Review the criteria of {series(unfair)}.",
                 )
 
 
@@ -33,11 +34,20 @@ def _split(view: View, gap: Measure, stages: Sequence[str]) -> Iterator[Finding]
     if not (shares := {s: row.estimate / gap.estimate for s, row in parts.items() if known(row)}):
         return
     main = max(shares, key=shares.__getitem__)
-    between = f"the gap in {gap.subject} between {view.name(gap)} and {view.name(gap, gap.versus)}"
+    between = f"the gap{f' in {gap.subject}' * (len(view.study.funnels) > 1)} between "
+    between += f"{view.name(gap)} and {view.name(gap, gap.versus)}"
+    brief, step = "", "Review the criteria of every stage."
     if direction(one_of(parts[main], len(stages))) * gap.estimate > 0:
         share = shares[main]
         much = "more than all" if share > 1.005 else "all" if share > 0.995 else f"{share:.0%}"
         headline = f"By {gap.attribute}, the stage {main} makes {much} of {between}."
+        own, other = (view.beside(gap, "selection_rate", main, g) for g in (gap.group, gap.versus))
+        brief = (
+            f"The stage {main} makes {much} of it, as estimated. The pass rate there is "
+            f"{PERCENT(own.estimate)} for {view.name(own)}, "
+            f"against {PERCENT(other.estimate)} for {view.name(other)}."
+        )
+        step = f"Review the criteria of the stage {main}, and how they are applied."
     else:
         headline = f"By {gap.attribute}, no one stage is shown to make {between}."
     each = series((f"{POINTS.phrase(parts[stage])} at {stage}" for stage in shares), len(stages))
@@ -49,4 +59,6 @@ def _split(view: View, gap: Measure, stages: Sequence[str]) -> Iterator[Finding]
         prose(f"The whole gap of {POINTS.phrase(gap)} splits into {each}.", *notes),
         Table("gap made, points", "", [words("", stages), plotted("", [*parts.values()], POINTS)]),
         ("stages", gap.subject, gap.attribute),
+        brief,
+        step,
     )

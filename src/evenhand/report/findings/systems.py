@@ -6,7 +6,7 @@ from evenhand.individual.details import CheckDetails
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.system_words import advice, summary, whom
+from evenhand.report.system_words import advice, main_contrast, next_step, summary, whom
 from evenhand.report.units import IN_POINTS, series
 from evenhand.report.view import View
 
@@ -30,7 +30,11 @@ def system_findings(view: View) -> Iterator[Finding]:
         detail = prose(
             _summary(view, first, len(unfair_parts) > 1), *whom(composition.checked[first])
         )
-        yield Finding("systems", "bad", headline, detail, about=("pairs", first))
+        brief = prose(
+            f"No, not by {view.introduce(first)}.", main_contrast(composition.checked[first])
+        )
+        step = f"Smooth the chances of {series(unfair_parts)} among similar people."
+        yield Finding("systems", "bad", headline, detail, None, ("pairs", first), brief, step)
     for name, system in composition.systems.items():
         checked = {s: composition.checked[s] for s in system.subjects if s in composition.checked}
         if system.verdict == "fair":
@@ -45,13 +49,15 @@ def system_findings(view: View) -> Iterator[Finding]:
                 cause = ", although every part is fair"
             elif "unfair" in parts:
                 adds = any(origin.introduced.low > 0 for origin in system.origins.values())
-                cause = ": a part is already unfair" + (", and composing adds to it" * adds)
+                cause = ": a part is already unfair" + (", and combining adds to it" * adds)
             detail = prose(
                 _summary(view, worst, worst != name), *whom(checked[worst]), *advice(system)
             )
             headline = f"{name} breaks individual fairness{cause}."
             evidence = _excesses(view, worst, system.settings.parts)
-            yield Finding("systems", "bad", headline, detail, evidence, ("pairs", worst))
+            brief = prose(f"No, not by {view.introduce(worst)}.", main_contrast(checked[worst]))
+            about, step = ("pairs", worst), next_step(name, system)
+            yield Finding("systems", "bad", headline, detail, evidence, about, brief, step)
         elif not known(view.row(system.subjects[0], "selection_rate")):
             yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))
     if fair:
@@ -60,7 +66,8 @@ def system_findings(view: View) -> Iterator[Finding]:
             "good",
             f"{series(fair, 6)} {'are' if fair[1:] else 'is'} individually fair.",
             "No two of the measured people differ in chance by more than the study's own measure "
-            "of similarity allows.",
+            "of similarity allows. That says nothing of gaps between groups.",
+            about=("individuals",),
         )
 
 
@@ -77,9 +84,9 @@ def _excesses(view: View, subject: str, parts: Sequence[str]) -> Table:
 
 def _summary(view: View, subject: str, named: bool) -> str:
     said = summary(view.measured.composition.checked[subject])
-    return f"{subject}: {said}" if named and subject not in said else said
+    return f"For {subject}: {said}" if named else said
 
 
 def _undecided(name: str, check: CheckDetails) -> Finding:
     headline = f"Whether {name} is individually fair is undecided."
-    return Finding("systems", "unsure", headline, summary(check))
+    return Finding("systems", "unsure", headline, summary(check), about=("individuals",))

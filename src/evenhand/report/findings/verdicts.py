@@ -21,12 +21,17 @@ def gate_findings(view: View) -> Iterator[Finding]:
     unsure = [verdict for verdict in gates if verdict.status == "inconclusive"]
     if not failed and not unsure:
         headline = "Every gate passes." if gates[1:] else f"The gate {gates[0].gate} passes."
-        skipped = series(dict.fromkeys(group for v in gates for group in v.not_judged), 4)
-        detail = prose(
-            f"Shown: {series((gate_words.rule(view, v.gate) for v in gates), 3)}.",
-            f"Not judged, for having too few people: {skipped}." * bool(skipped),
+        rules = series((gate_words.rule(view, verdict.gate) for verdict in gates), 3)
+        skipped = gate_words.unjudged(view, *(verdict.gate for verdict in gates))
+        detail = prose(f"It is shown that {rules}. A gate says nothing of anything else.", skipped)
+        subjects = dict.fromkeys(view.title(view.study.gates[v.gate].subject) for v in gates)
+        scope = (
+            f"they cover only {series(subjects, 3)}"
+            if gates[1:]
+            else f"the study asks only that {rules}"
         )
-        yield Finding("gates", "plain" if skipped else "good", headline, detail)
+        brief = prose(f"Yes, but {scope}.", "Some groups are too small to judge." * bool(skipped))
+        yield Finding("gates", "plain" if skipped else "good", headline, detail, brief=brief)
         return
     clauses = [
         f"{series(v.gate for v in verdicts)} {many if verdicts[1:] else one}"
@@ -38,12 +43,26 @@ def gate_findings(view: View) -> Iterator[Finding]:
     ]
     of = f"Of {counted(len(gates), 'gate')}," if gates[1:] else "The gate"
     first = (failed or unsure)[0]
+    rule = gate_words.rule(view, first.gate)
+    allowed = "The study allows an inconclusive result here." * view.results.passed
     detail = prose(
-        f"{first.gate} asks that {gate_words.rule(view, first.gate)}.",
+        f"{first.gate if gates[1:] else 'It'} asks that {rule}.",
         sentence(f"Found: {gate_words.found(view, first.gate)}"),
-        "The study allows an inconclusive result here." if view.results.passed else "",
+        gate_words.unjudged(view, first.gate),
+        allowed,
     )
-    yield Finding("gates", "bad" if failed else "unsure", f"{of} {'; '.join(clauses)}.", detail)
+    brief = prose(
+        "No."
+        if failed
+        else "It cannot be told."
+        if allowed
+        else "It cannot be told, so the study stops.",
+        f"The study asks that {rule}.",
+        sentence(f"Found: {gate_words.found(view, first.gate, 1)}"),
+        allowed,
+    )
+    headline = f"{of} {'; '.join(clauses)}."
+    yield Finding("gates", "bad" if failed else "unsure", headline, detail, brief=brief)
 
 
 def check_findings(view: View) -> Iterator[Finding]:
@@ -75,4 +94,11 @@ def check_findings(view: View) -> Iterator[Finding]:
         tone: Tone = (
             "bad" if any(map(view.is_significant, rows)) else "unsure" if found else "plain"
         )
-        yield Finding("checks", tone, f"{headline}.", prose(detail, UNSETTLED * (tone == "unsure")))
+        yield Finding(
+            "checks",
+            tone,
+            f"{headline}.",
+            prose(detail, UNSETTLED * (tone == "unsure")),
+            about=("subgroups",) * ((first.subject, first.measure) in scanned),
+            step="Review the cases that the check points to." * (tone == "bad"),
+        )

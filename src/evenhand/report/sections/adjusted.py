@@ -1,6 +1,7 @@
 """The gaps among like people, and what each control explains."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from evenhand.adjusted.adjust import BLANKS
 from evenhand.effects.pair import MIN_PEOPLE
@@ -9,57 +10,57 @@ from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figu
 from evenhand.report.claims import known
 from evenhand.report.effects import harm_words
 from evenhand.report.findings.adjusted import REVEALING, disagree
-from evenhand.report.sections.groups import group_names, p_values
-from evenhand.report.significance import p_value
-from evenhand.report.units import AMOUNT, CHANGE, COUNT, ODDS, RATIO, named, series
+from evenhand.report.names import labelled
+from evenhand.report.sections.layout import (
+    clearest_first,
+    group_names,
+    lead_first,
+    of_whom,
+    other_subjects,
+    p_values,
+    some_segments,
+)
+from evenhand.report.units import AMOUNT, CHANGE, COUNT, ODDS, RATIO, series
 from evenhand.report.view import View
 
-MOST_ROWS, MOST_SPLITS = 24, 8
+MOST_SPLITS = 5
 READING = (
     "Like people are people with the same controls. Which columns are accepted reasons is the "
     "study's choice, not a finding: a control that discrimination has itself shaped hides part of "
     "the gap, and a reason that is left out stays in it.",
-    "The adjusted gap is doubly robust, assumes no straight lines, and averages over the group's "
-    "own people. The findings rest on it. The regression is the conventional one; "
-    "plots/coefficients.csv has all its coefficients.",
-    "The AUC is the chance that the controls tell one of the group from one of the reference: 0.5 "
-    "if they tell nothing, and 1 if they always do.",
+    "The adjusted gap sets each of the group beside what like people in the reference got, by a "
+    "doubly robust method that assumes no straight lines. The findings rest on it. The regression "
+    "is the conventional one; plots/coefficients.csv has all its coefficients.",
 )
 
 
 def adjusted(view: View) -> Part:
     if not (controls := view.study.data.controls):
         return Part("")
-    others = [
-        Part(name, list(_tables(view, name, view.references)), True, view.describe(name))
-        for name in view.subjects
-        if name != view.lead
-    ]
-    blocks: list[Block] = [
-        *_tables(view, view.lead, view.protected),
-        Part("Intersections", list(_tables(view, view.lead, view.intersections)), folded=True),
+    blocks = [
+        *lead_first(view, _tables),
         Notes("Reading these figures", READING),
-        Part("The same tables for the other subjects", others),
+        other_subjects(view, _tables, list(view.references)),
     ]
     summary = f"For {view.introduce(view.lead)}, with {series(controls, 12)} held equal."
     return Part("Is a gap left among like people?", blocks, summary=summary)
 
 
-def _tables(view: View, subject: str, attributes: Iterable[str]) -> Iterator[Block]:
-    for attribute in attributes:
-        if not (rows := view.by_group(subject, "adjusted_gap", attribute)):
-            continue
-        yield _gaps(view, rows)
-        yield _regression(view, rows)
-        split = sorted(filter(known, rows), key=p_value) if attribute in view.protected else []
-        for row in split[:MOST_SPLITS]:
-            title = f"What each control explains: {view.who(row)} against {named(row.versus)}"
-            yield (
-                _split(view, row, title)
-                if row is split[0]
-                else Part(title, [_split(view, row, "")], True)
-            )
-        yield _segments(view, subject, attribute)
+def _tables(view: View, subject: str, attribute: str) -> Iterator[Block]:
+    if not (rows := view.by_group(subject, "adjusted_gap", attribute)):
+        return
+    leading = clearest_first(view, rows)
+    yield replace(_gaps(view, rows), leading=leading)
+    yield replace(_regression(view, rows), leading=leading)
+    split = [rows[i] for i in leading if known(rows[i]) and attribute in view.protected]
+    for row in split[:MOST_SPLITS]:
+        title = f"What each control explains: {view.name(row)} against {view.reference(attribute)}"
+        yield (
+            _split(view, row, title)
+            if row is split[0]
+            else Part(title, [_split(view, row, "")], folded=True)
+        )
+    yield _segments(view, subject, attribute)
 
 
 def _of(view: View, rows: Sequence[Measure], measure: str) -> list[Measure]:
@@ -74,15 +75,15 @@ def _figures(view: View, subject: str, rows: Sequence[Measure]) -> list[Column]:
         figures("Whole gap", _of(view, rows, "parity_difference"), unit, hint),
         plotted("Adjusted gap", rows, unit, hint=hint),
         p_values("Chance", rows),
-        figures("Cost to close", costs, AMOUNT, "in all"),
+        figures("Cost to close", costs, AMOUNT, "whole group"),
     ]
 
 
 def _gaps(view: View, rows: Sequence[Measure]) -> Table:
     subject, attribute = rows[0].subject, rows[0].attribute
     return Table(
-        f"Adjusted gap by {attribute}",
-        f"Each group against {named(rows[0].versus)}. {harm_words(view, subject, 'the group')}",
+        f"Adjusted gap{of_whom(view, subject)} by {attribute}",
+        f"Each group against {view.reference(attribute)}. {harm_words(view, subject, 'the group')}",
         [group_names(view, rows), *_figures(view, subject, rows)],
         about=("adjusted", subject, attribute),
     )
@@ -93,19 +94,21 @@ def _regression(view: View, rows: Sequence[Measure]) -> Table:
     fits, is_logit = _of(view, rows, "regression_coefficient"), subject in view.chances
     table = view.measured.adjusted.coefficients[subject, attribute]
     errors = {own.level: own.standard_error for own in table if own.term == attribute}
+    digits = AMOUNT.shared_by(fit.estimate for fit in fits)
     scaled = [figures("Odds ratio", fits, ODDS)] if is_logit else []
     scaled += [figures("In percent", fits, view.difference(subject))] * view.subjects[subject].log
     verdicts = [Cell("disagree", tone="unsure") if disagree(view, row) else Cell() for row in rows]
     return Table(
-        f"The conventional regression, by {attribute}",
-        f"{'A logit' if is_logit else 'Least squares'} on the groups and the controls, with "
-        "numbers as straight lines. Beside it is how well the controls give each group away.",
+        f"The conventional regression{of_whom(view, subject)}, by {attribute}",
+        f"{'A logistic regression' if is_logit else 'Least squares'} on the groups and the "
+        "controls, with numbers as straight lines. Beside it is how well the controls give each "
+        "group away: an AUC of 0.5 is not at all, and 1 is always.",
         [
             group_names(view, rows),
             figures("Coefficient", fits, CHANGE, "log odds" * is_logit),
             Column(
                 "Standard error",
-                [Cell(AMOUNT(errors[f.group]) if known(f) else "") for f in fits],
+                [Cell(digits(errors[f.group]) if known(f) else "") for f in fits],
                 numeric=True,
             ),
             *scaled,
@@ -114,6 +117,7 @@ def _regression(view: View, rows: Sequence[Measure]) -> Table:
             figures("Controls", _of(view, rows, "group_auc"), RATIO, "AUC"),
             figures("Model's features", _of(view, rows, "features_group_auc"), RATIO, "AUC"),
         ],
+        about=("regression", subject, attribute),
     )
 
 
@@ -148,17 +152,17 @@ def _split(view: View, row: Measure, title: str) -> Table:
 
 
 def _segments(view: View, subject: str, attribute: str) -> Table:
-    every = view.by_segment(subject, "adjusted_gap", attribute)
-    kept = sorted(every, key=lambda row: p_value(row) if known(row) else 2)[:MOST_ROWS]
-    rows = [row for row in every if row in kept]
+    rows, shown, notes = some_segments(view, view.by_segment(subject, "adjusted_gap", attribute))
+    by = series(view.study.data.segment_nouns)
     labels = [
-        Cell(row.segment, row.group, flags=("gap shown",) * view.is_significant(row))
-        for row in rows
+        Cell(r.segment, labelled(r.group, attribute), flags=("gap shown",) * (index in shown))
+        for index, r in enumerate(rows)
     ]
-    more = len(every) - len(rows)
     return Table(
-        f"Adjusted gap in each {series(view.study.data.by)}, by {attribute}",
+        f"Adjusted gap{of_whom(view, subject)} in each {by}, by {attribute}",
         f"Where both groups have {MIN_PEOPLE} people. “Gap shown” allows for how many are tested.",
         [Column("Segment", labels), *_figures(view, subject, rows)],
-        [f"Left to measures.csv, with larger p-values: {more:,}."] * bool(more),
+        notes,
+        ("adjusted segments", subject, attribute),
+        shown,
     )

@@ -24,9 +24,10 @@ from evenhand.report.charts.scatter import Axis, Point, scatter
 from evenhand.report.charts.svg import AMBER, BLUE, INK
 from evenhand.report.claims import known
 from evenhand.report.effects import MAIN, PARTS, TOTAL, harm_words, marks, offsetting, raises_proxy
-from evenhand.report.sections.groups import group_names
+from evenhand.report.names import named
+from evenhand.report.sections.layout import group_names
 from evenhand.report.sections.paths import in_order, versus
-from evenhand.report.units import PERCENT, POINTS, RATIO, RATIO_CHANGE, named, sentence, series
+from evenhand.report.units import PERCENT, POINTS, RATIO, RATIO_CHANGE, sentence, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
@@ -39,7 +40,8 @@ def decisions(view: View) -> Part:
 
 
 def _blocks(view: View) -> Iterator[Block]:
-    if not view.decisions or len(view.chances) < 2:
+    only_stages = {*view.subjects} <= {*view.stages, *view.study.funnels} and not view.mitigated
+    if not view.decisions or len(view.chances) < 2 or only_stages:
         return
     for attribute in view.protected:
         yield _overview(view, attribute)
@@ -60,14 +62,16 @@ def _overview(view: View, attribute: str) -> Table:
     names = view.chances
     ratios = [view.farthest(name, attribute) for name in names]
     several = len(view.by_group(names[0], "disparate_impact", attribute)) > 1
-    group = "the group farthest from parity" if several else named(ratios[0].group)
-    reference = named(view.references[attribute])
+    group = "the group farthest from parity" if several else view.group(ratios[0])
+    reference = view.reference(attribute)
     guides = [FOUR_FIFTHS, *([1 / FOUR_FIFTHS] if any(r.estimate > 1.1 for r in ratios) else [])]
     opportunity = [view.beside(row, "equal_opportunity_difference") for row in ratios]
     return Table(
         f"Side by side, by {attribute}",
         f"Disparate impact is the rate for {group} over the rate for {reference}. "
         "At 1 they are equal; a dashed line marks where one is four fifths of the other."
+        + " Above 1 it is the reference that is behind, and its impact ratio is the inverse."
+        * any(row.estimate > 1 for row in ratios)
         + " A group of under 30 people counts only if its gap is shown." * several
         + " Equal opportunity is the gap among people with the favourable outcome."
         * any(map(known, opportunity)),
@@ -129,7 +133,7 @@ def effects(view: View, comparison: Comparison) -> Table:
     return Table(
         f"What each decision does to the paths: {versus(comparison)}",
         f"Bars that point opposite ways in one row offset each other.{dashed} "
-        f"{harm_words(view, names[0], named(comparison.group))} "
+        f"{harm_words(view, names[0], named(comparison.group, comparison.attribute))} "
         "The spurious part of the gap is not drawn.",
         [Column("Subject", list(map(label, gaps))), *blocks.on_one_scale(columns)],
         about=("effects", comparison.attribute, comparison.group),
@@ -138,6 +142,7 @@ def effects(view: View, comparison: Comparison) -> Table:
 
 def _changes(view: View, comparison: Comparison) -> Table:
     names = [name for name in view.chances if name != OUTCOME]
+    group = named(comparison.group, comparison.attribute)
 
     def column(title: str, measure: str) -> Column:
         rows = (
@@ -147,7 +152,7 @@ def _changes(view: View, comparison: Comparison) -> Table:
 
     return Table(
         "",
-        f"Positive means that, by this path, the subject leaves {named(comparison.group)} worse "
+        f"Positive means that, by this path, the subject leaves {group} worse "
         f"off than the outcome does. Total is {TOTAL}. Both are measured on the people whom "
         "they share.",
         [

@@ -65,7 +65,10 @@ def picture(view: View, found: DiscoveredGraph, attribute: Attribute | None) -> 
         ("Outcome" if tier == (outcome,) else f"Tier {number}", list(map(node, tier)))
         for number, tier in enumerate(found.knowledge.tiers, 1)
     ]
-    guide = "Earlier tiers can cause later ones. A thicker edge is a stronger dependence. "
+    guide = (
+        "Each line, or edge, joins two columns that depend on each other: the thicker, the more. "
+    )
+    guide += "Earlier tiers can cause later ones. "
     guide += "A missing edge is not a zero effect: the test may have been too weak to find it."
     if any(link.dashed for link in links):
         guide += (
@@ -79,7 +82,7 @@ def picture(view: View, found: DiscoveredGraph, attribute: Attribute | None) -> 
     cut = f"The {MOST_LINKS} strongest of {len(edges)} edges are drawn."
     notes = [cut, *found.notes] if len(edges) > MOST_LINKS else found.notes
     source = "as the study gives it" if found.trusted else f"that the {found.method} method finds"
-    title = f"The graph {source}"
+    title = f"What affects what: the graph {source}"
     if protected and len(view.measured.effects.attributes) > 1:
         title += f", coloured for {protected}"
     return Picture(title, guide, partial(graph, tiers, links), legend, notes)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from evenhand.model.catalogue import CATALOGUE, FOUR_FIFTHS
-from evenhand.model.comparators import SMALL_SHARE
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import (
     Block,
@@ -19,20 +18,26 @@ from evenhand.report.blocks import (
     plotted,
 )
 from evenhand.report.claims import Tone, known, screen
+from evenhand.report.sections.layout import (
+    by_attribute,
+    clearest_first,
+    group_names,
+    of_whom,
+    other_subjects,
+    p_values,
+)
 from evenhand.report.sections.pay import medians
 from evenhand.report.sections.probabilities import two_estimates
-from evenhand.report.units import COUNT, RATIO, TENTHS, counted, named, p_clause, p_text, series
-from evenhand.report.view import FEW_GROUPS, View
+from evenhand.report.units import COUNT, RATIO, TENTHS, counted, p_clause, series, upper_first
+from evenhand.report.view import View
 
-OPEN_RATES = 60
 MOST_ROWS = 700
 """Rows, over all the other subjects, past which an attribute is left to measures.csv."""
-SMALL = f"under {SMALL_SHARE:.0%} of people"
 SCREEN = (
     "The four-fifths rule is a screen, not a legal finding. It looks at the observed ratio, and a "
     "gap can matter and still clear it.",
-    "Whether chance explains a gap is a second question. The p-value is the chance of a gap this "
-    "large between two groups that are treated alike; the findings allow for how many are tested.",
+    "A gap can arise by chance. The p-value is the chance of a gap this large between two "
+    "groups that are treated alike; the findings allow for how many are tested.",
 )
 ERROR_GAPS = (
     "Against the reference, equal opportunity is the gap in the true positive rate, and predictive "
@@ -41,61 +46,42 @@ ERROR_GAPS = (
 
 
 def groups(view: View) -> Part:
-    lead, others = view.lead, [name for name in view.subjects if name != view.lead]
+    lead, others = view.lead, len(view.subjects) - 1
     sizes = {name: len(view.by_group(lead, "people", name)) for name in view.references}
-    brief = [name for name, size in sizes.items() if size * len(others) <= MOST_ROWS]
+    brief = [name for name, size in sizes.items() if size * others <= MOST_ROWS]
     long = series(name for name in sizes if name not in brief)
-    rest: list[Block] = [
-        Part(name, list(_tables(view, name, brief)), folded=True, summary=view.describe(name))
-        for name in others
-    ]
-    rest.append(Notes("", [f"Their figures by {long} are in measures.csv."] if long else []))
     blocks = [
-        *_tables(view, lead, list(sizes)),
+        *by_attribute(view, _tables, lead, sizes),
         Notes(
             "Reading these figures",
             [*SCREEN[lead not in view.chances :], *view.subjects[lead].notes],
         ),
-        Part("The same tables for the other subjects", rest),
+        other_subjects(view, _tables, brief),
+        Notes("", [f"The other subjects' figures by {long} are in measures.csv."] * bool(long)),
     ]
     return Part("Is there a gap?", blocks, summary=f"For {view.introduce(lead)}.")
 
 
-def _tables(view: View, subject: str, attributes: Sequence[str]) -> Iterator[Block]:
-    for attribute in attributes:
-        yield _folded_past(OPEN_RATES, _rates(view, subject, attribute))
-        yield two_estimates(view, subject, attribute)
-        if attribute in view.study.data.probable:
-            continue  # the other tables need each person's group
-        yield Part(
-            f"The figures that courts use, by {attribute}",
-            [_counts(view, subject, attribute)],
-            True,
-        )
-        names = group_names(view, view.ranked(subject, attribute))
-        yield from (_folded_past(FEW_GROUPS, t) for t in medians(view, subject, attribute, names))
-        yield _folded_past(FEW_GROUPS, _errors(view, subject, attribute))
+def _tables(view: View, subject: str, attribute: str) -> Iterator[Block]:
+    levels = view.ranked(subject, attribute)
+    leading = _leading(view, levels)
+    yield replace(_rates(view, subject, attribute), leading=leading, prints_whole=True)
+    yield replace(two_estimates(view, subject, attribute), leading=leading)
+    if attribute in view.study.data.probable:
+        return  # the other tables need each person's group
+    counts = replace(_counts(view, subject, attribute), leading=leading)
+    yield Part(f"The figures that courts use, by {attribute}", [counts], folded=True)
+    names = group_names(view, levels)
+    for table in (*medians(view, subject, attribute, names), _errors(view, subject, attribute)):
+        yield replace(table, leading=leading)
 
 
-def _folded_past(most: int, table: Table) -> Block:
-    if len(table.rows) <= most:
-        return table
-    return Part(
-        table.title,
-        [replace(table, title="", about=())],
-        True,
-        counted(len(table.rows), "group"),
-        table.about,
-    )
-
-
-def group_names(view: View, rows: Sequence[Measure]) -> Column:
-    def cell(row: Measure) -> Cell:
-        is_reference = row.group == view.references[row.attribute]
-        flags = (SMALL,) if view.is_small(row) else ()
-        return Cell(row.group, "reference" if is_reference else "", flags=flags)
-
-    return Column("Group", list(map(cell, rows)))
+def _leading(view: View, levels: Sequence[Measure]) -> list[int]:
+    """The groups that others are compared with, and then the clearest gaps."""
+    gaps = [view.beside(row, "parity_difference") for row in levels]
+    bases = {row.versus for gap in gaps for row in (gap, view.beside(gap, "impact_ratio"))}
+    first = [index for index, row in enumerate(levels) if row.group in bases]
+    return list(dict.fromkeys((*first, *clearest_first(view, gaps))))
 
 
 def _rates(view: View, subject: str, attribute: str) -> Table:
@@ -104,7 +90,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         [view.beside(row, measure) for row in levels]
         for measure in ("people", "parity_difference", "impact_ratio")
     )
-    against = next((f"against {named(row.versus)}" for row in ratios if known(row)), "")
+    against = next((f"against {view.group(row, row.versus)}" for row in ratios if known(row)), "")
     is_amount, name = subject not in view.chances, view.rate_name(subject)
     verdicts = [Cell(screen(r), p_clause(r.p_value), tone=_tone(view, r)) for r in ratios]
     columns = [
@@ -112,7 +98,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         figures("People", people, COUNT),
         *selected(view, people, levels),
         figures("Gap", gaps, view.difference(subject), view.difference_name(subject)),
-        plotted(name[0].upper() + name[1:], levels, view.level(subject)),
+        plotted(upper_first(name), levels, view.level(subject)),
         plotted(
             "Ratio" if is_amount else "Impact ratio",
             ratios,
@@ -124,12 +110,13 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         p_values("Chance", ratios) if is_amount else Column("Screen", verdicts, "four fifths"),
     ]
     guide = (
-        f"The gap is against the reference; the ratio is against {view.comparator_name(subject)}"
+        "The gap is against the reference group; the ratio is against "
+        + view.comparator_name(subject)
         + " of those that are not very small" * (view.study.data.comparator != "highest")
         + f"{'' if is_amount else ', with a dashed line at four fifths'}. "
         "Whiskers are 95% intervals."
     )
-    title = f"{name[0].upper()}{name[1:]} by {attribute}"
+    title = f"{upper_first(name)}{of_whom(view, subject)} by {attribute}"
     return Table(
         title, guide, columns, left_out(view, subject, attribute), ("rates", subject, attribute)
     )
@@ -143,12 +130,6 @@ def _tone(view: View, ratio: Measure) -> Tone:
     return "good" if ratio.low >= FOUR_FIFTHS else "plain"
 
 
-def p_values(title: str, rows: Sequence[Measure]) -> Column:
-    return Column(
-        title, [exact(p_text(row.p_value), row.p_value) for row in rows], "p-value", numeric=True
-    )
-
-
 def _counts(view: View, subject: str, attribute: str) -> Table:
     groups = view.ranked(subject, attribute)
 
@@ -158,7 +139,9 @@ def _counts(view: View, subject: str, attribute: str) -> Table:
     return Table(
         "",
         "Against the reference. Courts have taken two or three standard deviations as more than "
-        "chance. The shortfall is how many more of a group would be selected at the overall rate.",
+        "chance."
+        + " The shortfall is how many more of a group would be selected at the overall rate."
+        * (subject in view.chances),
         [
             group_names(view, groups),
             figures("Odds ratio", of("odds_ratio"), RATIO),
@@ -200,10 +183,11 @@ def left_out(view: View, subject: str, attribute: str) -> list[str]:
     kind = "outcome" if view.subjects[subject].kind == "outcome" else "decision"
     people = counted(unknown.estimate, "person", "people")
     why = "who did not reach this stage" if blank.has("not_reached") else f"whose {kind} is blank"
-    also = f", and {counted(blank.estimate, 'person', 'people')} {why}"
-    return [
-        f"Not in this table: {people} whose {attribute} is unknown{also * bool(blank.estimate)}."
-    ]
+    absent = [f"{people} whose {attribute} is unknown"]
+    absent += [f"{counted(blank.estimate, 'person', 'people')} {why}"] * bool(blank.estimate)
+    if not (unknown.estimate or blank.estimate):
+        return ["Nobody is left out, and nobody's group is unknown."]
+    return [f"Not in this table: {', and '.join(absent)}."]
 
 
 def _errors(view: View, subject: str, attribute: str) -> Table:
@@ -220,7 +204,7 @@ def _errors(view: View, subject: str, attribute: str) -> Table:
         if entry.needs == ("outcome",)
     ]
     return Table(
-        f"Error rates by {attribute}",
+        f"Error rates{of_whom(view, subject)} by {attribute}",
         "The true and false positive rates are the shares selected among people with, and without, "
         "the favourable outcome. Precision is the share of the selected who have it.",
         [group_names(view, groups), *columns],

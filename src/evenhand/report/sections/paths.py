@@ -8,8 +8,9 @@ from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figu
 from evenhand.report.charts.tracks import Mark
 from evenhand.report.claims import known
 from evenhand.report.effects import DIRECT, MAIN, PARTS, TOTAL, harm_words, marks
+from evenhand.report.names import labelled, named
 from evenhand.report.sections import graphs
-from evenhand.report.units import COUNT, PERCENT, counted, named, series
+from evenhand.report.units import COUNT, PERCENT, counted, series
 from evenhand.report.view import View
 from evenhand.results.notes import in_words, note_of
 
@@ -48,15 +49,20 @@ def in_order(view: View, attribute: Attribute) -> list[Comparison]:
 
 
 def versus(comparison: Comparison) -> str:
-    return f"{comparison.attribute} = {comparison.group} against {named(comparison.reference)}"
+    return " against ".join(
+        named(g, comparison.attribute) for g in (comparison.group, comparison.reference)
+    )
 
 
 def _split(view: View, attribute: Attribute, comparison: Comparison) -> Iterator[Block]:
     gap = view.row(view.lead, "parity_difference", attribute.name, comparison.group)
     yield waterfall(view, attribute, comparison)
     yield Part("The direct effect's two halves", [_halves(view, attribute, gap)], folded=True)
-    yield _dependence(view, comparison, gap)
-    yield _sensitivity(comparison, gap.subject)
+    sturdiness: list[Block] = [
+        _dependence(view, comparison, gap),
+        _sensitivity(comparison, gap.subject),
+    ]
+    yield Part("How sturdy the split is", sturdiness, folded=True)
     table = _overlap(attribute, comparison)
     refused = any(overlap.blamed for overlap in comparison.overlap)
     yield table if refused else Part("Overlap", [table], True, "enough for every effect")
@@ -79,7 +85,7 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
         blocks = [block for block in attribute.paths.blocks if block.role == role]
         meaning = f"through {series(blocks[0].columns)}" if len(blocks) == 1 else part.meaning
         if role and not blocks:
-            meaning = f"there is no {role} mediator"
+            meaning = f"the study has no {'proxy' if role == 'proxy' else 'accepted reason'}"
         elif measure == "spurious_effect":
             covariates = series(attribute.paths.covariates, 3)
             meaning = f"from {covariates}; not caused by {attribute.name}"
@@ -98,7 +104,7 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
     return Table(
         f"From the gap to its parts: {versus(comparison)}",
         "Each bar starts where the last one ends, and together they reach the dashed line, the "
-        f"whole gap. {harm_words(view, gap.subject, named(comparison.group))} The parts rest on "
+        f"whole gap. {harm_words(view, gap.subject, view.group(gap))} The parts rest on "
         f"{counted(view.beside(gap, 'people_in_effects').estimate, 'person', 'people')}.",
         [Column("Part", labels), plotted("Difference", rows, unit, bars, hint, [gap.estimate])],
         ["These percentages compound, and so do not add up."] * view.subjects[gap.subject].log
@@ -109,10 +115,10 @@ def waterfall(view: View, attribute: Attribute, comparison: Comparison) -> Table
 
 
 def _halves(view: View, attribute: Attribute, gap: Measure) -> Table:
-    mix = f"with the mix of {series(attribute.paths.mediators) or 'mediators'} that"
+    mix = f"with the mix of {series(attribute.paths.mediators) or 'mediators'} among"
     labels = {
-        DIRECT: Cell("Total direct effect", f"{mix} {named(gap.group)} has"),
-        "direct_effect": Cell("Pure direct effect", f"{mix} {named(gap.versus)} has"),
+        DIRECT: Cell("Total direct effect", f"{mix} {view.group(gap)}"),
+        "direct_effect": Cell("Pure direct effect", f"{mix} {view.reference(gap.attribute)}"),
         "interaction_effect": Cell("Interaction", "the difference between those two"),
     }
     rows, unit = [view.beside(gap, measure) for measure in labels], view.difference(gap.subject)
@@ -182,8 +188,18 @@ def _overlap(attribute: Attribute, comparison: Comparison) -> Table:
         [
             words("Compared on", steps),
             Column("No counterpart", beyond, numeric=True),
-            Column(named(comparison.reference), effective[0], "effective people", numeric=True),
-            Column(named(comparison.group), effective[1], "effective people", numeric=True),
+            Column(
+                labelled(comparison.reference, attribute.name),
+                effective[0],
+                "effective people",
+                numeric=True,
+            ),
+            Column(
+                labelled(comparison.group, attribute.name),
+                effective[1],
+                "effective people",
+                numeric=True,
+            ),
             Column("Overlap", verdicts),
         ],
     )

@@ -2,6 +2,7 @@
 
 from evenhand.report.blocks import Column, Table, figures, words
 from evenhand.report.findings.probabilities import ASSUMPTIONS
+from evenhand.report.names import labelled
 from evenhand.report.units import RATIO
 from evenhand.report.view import View
 from evenhand.results.spanning import estimates_of
@@ -11,7 +12,7 @@ def two_estimates(view: View, subject: str, attribute: str) -> Table:
     if attribute not in view.study.data.probable:
         return Table("", "", [])
     groups = view.ranked(subject, attribute)
-    columns: list[Column] = [words("Group", (row.group for row in groups))]
+    columns: list[Column] = [words("Group", (labelled(row.group, attribute) for row in groups))]
     for title, measure, unit in (
         ("Gap", "parity_difference", view.difference(subject)),
         ("Impact ratio" if subject in view.chances else "Ratio", "impact_ratio", RATIO),

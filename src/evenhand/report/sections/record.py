@@ -19,10 +19,12 @@ from evenhand.report.blocks import (
     figures,
     words,
 )
+from evenhand.report.findings.finding import prose
 from evenhand.report.findings.verdicts import GATE_TONES
 from evenhand.report.subgroups import SubgroupRows, subgroups
+from evenhand.report.subject_words import method
 from evenhand.report.units import AMOUNT, COUNT, PERCENT, POINTS, Unit, counted, p_text, sentence
-from evenhand.report.view import View, who
+from evenhand.report.view import View
 from evenhand.results.notes import note_of
 
 
@@ -42,11 +44,24 @@ def gates(view: View) -> Part:
         "Otherwise it is inconclusive, which stops the study unless the gate allows it.",
         [
             Column("Gate", [Cell(v.gate, gate_words.rule(view, v.gate)) for v in verdicts]),
-            words("Found", (gate_words.found(view, v.gate) for v in verdicts)),
+            words("Found", (_found(view, v.gate) for v in verdicts)),
             Column("Verdict", statuses),
         ],
     )
     return Part("Gates", [table])
+
+
+def _found(view: View, gate: str) -> str:
+    return prose(sentence(gate_words.found(view, gate)), gate_words.unjudged(view, gate))
+
+
+def subjects(view: View) -> Part:
+    """What each name stands for, where there are several."""
+    decisions = view.study.decisions
+    names = list(view.subjects) if len(view.subjects) > 1 else []
+    meanings = (prose(f"{view.describe(name)}.", method(decisions.get(name))) for name in names)
+    table = Table("", "", [words("", names), words("", meanings)])
+    return Part("What each name stands for", [table], True, f"the {len(names)} subjects measured")
 
 
 def checks(view: View) -> Part:
@@ -63,7 +78,7 @@ def checks(view: View) -> Part:
             "As the check plugins give them, with 95% intervals where they have one.",
             [
                 words("Measure", (row.measure for row in rows)),
-                words("Of", (who(row) if row.attribute else "" for row in rows)),
+                words("Of", (view.who(row) if row.attribute else "" for row in rows)),
                 Column(
                     "Estimate",
                     [figure(r, COUNT if _is_count(r) else AMOUNT) for r in rows],
@@ -98,6 +113,7 @@ def _subgroups(scans: list[SubgroupRows]) -> Table:
             numbers("Difference", (scan.difference for scan in scans), POINTS, "points"),
             Column("p-value", [Cell(p_text(s.p_value.estimate)) for s in scans], numeric=True),
         ],
+        about=("subgroups",),
     )
 
 
@@ -119,7 +135,7 @@ def provenance(view: View) -> Part:
     blocks: list[Block] = [
         Table("", "", [words("", facts), words("", facts.values())]),
         Notes("The table, and what was left out", [*intake.notes, *left_out(view)]),
-        Part("Parameters", [Listing("\n".join(_settings(record["parameters"])))]),
+        Part("Parameters", [Listing("\n".join(_settings(record["parameters"])))], True),
     ]
     return Part("How was this made?", blocks)
 
@@ -135,9 +151,7 @@ def measured_on(view: View) -> str:
     if view.subjects[view.lead].held_out:
         return f"{text}, held out from {COUNT(intake.people)}"
     held_out = counted(intake.held_out, "row") if data.id else COUNT(intake.held_out)
-    return (
-        text + f"; learned decisions on the {held_out} held out from training" * view.study.learns
-    )
+    return text + f"; models on the {held_out} held out from training" * view.study.learns
 
 
 def left_out(view: View) -> Iterator[str]:

@@ -10,7 +10,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Part, Picture, Table, figures
 from evenhand.report.charts.scatter import SERIES, Axis, Point, curves
 from evenhand.report.claims import known
-from evenhand.report.sections.groups import group_names
+from evenhand.report.sections.layout import clearest_first, group_names
 from evenhand.report.units import AUC, PERCENT, RATIO, RATIO_CHANGE, series
 from evenhand.report.view import View
 
@@ -62,6 +62,7 @@ def _table(view: View, subject: str, attribute: str) -> Table:
             figures("Mean absolute error", of("mean_absolute_error"), view.level(subject)),
             figures("Calibration slope", of("calibration_slope"), RATIO),
         ],
+        leading=clearest_first(view, of("parity_difference")),
     )
 
 

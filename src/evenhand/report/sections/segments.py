@@ -3,43 +3,41 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
-from math import isnan, nan
+from math import nan
 
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Part, Picture, Table, figures, plotted
 from evenhand.report.charts.scatter import SERIES, Axis, Point, scatter
 from evenhand.report.claims import known
-from evenhand.report.sections.groups import group_names, p_values
+from evenhand.report.names import labelled
+from evenhand.report.sections.layout import (
+    clearest_first,
+    group_names,
+    lead_first,
+    of_whom,
+    other_subjects,
+    p_values,
+    some_segments,
+)
 from evenhand.report.units import COUNT, RATIO, TENTHS, series
 from evenhand.report.view import View
 from evenhand.tables.dates import period_start
 
-MOST_ROWS = 24
 MOST_LINES = 4
 
 
 def segments(view: View) -> Part:
     if not view.segments:
         return Part("")
-    others = [
-        Part(name, list(_tables(view, name, view.protected)), True, view.describe(name))
-        for name in view.subjects
-        if name != view.lead
-    ]
-    blocks: list[Block] = [
-        *_tables(view, view.lead, view.protected),
-        Part("Intersections", list(_tables(view, view.lead, view.intersections)), folded=True),
-        Part("The same tables for the other subjects", others),
-    ]
+    blocks = [*lead_first(view, _tables), other_subjects(view, _tables, view.protected)]
     title = f"Is there a gap within each {series(view.study.data.segment_nouns)}?"
     return Part(title, blocks, summary=f"For {view.introduce(view.lead)}.")
 
 
-def _tables(view: View, subject: str, attributes: list[str]) -> Iterator[Block]:
-    for attribute in attributes:
-        yield _pooled(view, subject, attribute)
-        yield from _trend(view, subject, attribute)
-        yield _each(view, subject, attribute)
+def _tables(view: View, subject: str, attribute: str) -> Iterator[Block]:
+    yield _pooled(view, subject, attribute)
+    yield from _trend(view, subject, attribute)
+    yield _each(view, subject, attribute)
 
 
 def _pooled(view: View, subject: str, attribute: str) -> Table:
@@ -50,19 +48,20 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
         return [view.beside(row, measure) for row in pooled]
 
     return Table(
-        f"All segments together, by {attribute}",
-        f"Each group against {view.references[attribute]}. The gap within segments averages the "
-        "segments' own gaps (Mantel–Haenszel), so the mix of segments cannot make or hide it. "
-        "A small last p-value says that the segments differ.",
+        f"The gap{of_whom(view, subject)} within segments, by {attribute}",
+        f"Each group against {view.reference(attribute)}. The gap within segments averages the "
+        "segments' own gaps, so the mix of segments cannot make or hide it. "
+        "A small last p-value says that the segments differ. The method is Mantel and Haenszel's.",
         [
             group_names(view, pooled),
             figures("Gap over everyone", of("parity_difference"), unit, hint),
             plotted("Gap within segments", pooled, unit, hint=hint),
             figures("Odds ratio", of("pooled_odds_ratio"), RATIO, "within segments"),
-            p_values("No gap", pooled),
+            p_values("Chance", pooled),
             p_values("Segments alike", of("heterogeneity")),
         ],
         about=("pooled", subject, attribute),
+        leading=clearest_first(view, pooled),
     )
 
 
@@ -95,7 +94,7 @@ def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
     left_out = f"Not drawn: {series(group for group in sizes if group not in drawn)}."
     yield Picture(
         f"The gap over time, by {attribute}",
-        f"Each group against {view.references[attribute]}. Whiskers are 95% intervals. A period "
+        f"Each group against {view.reference(attribute)}. Whiskers are 95% intervals. A period "
         "with too few people has no point.",
         partial(scatter, points, x, y, joined=True),
         notes=[left_out] * (len(sizes) > len(drawn)),
@@ -106,30 +105,29 @@ def _each(view: View, subject: str, attribute: str) -> Table:
     """In the segments' order; of very many, those that chance is least likely to explain."""
     every = view.by_segment(subject, "parity_difference", attribute)
     estimated = [*filter(known, every)]
-    kept = set(
-        sorted(estimated, key=lambda row: 2 if isnan(row.p_value) else row.p_value)[:MOST_ROWS]
-    )
-    gaps = [row for row in estimated if row in kept]
+    gaps, shown, notes = some_segments(view, estimated)
     rate, level = view.rate(subject), view.level(subject)
 
     def label(gap: Measure) -> Cell:
-        flags = {"gap shown": view.is_significant(gap), "5% or more": gap.has("wide_gap")}
-        people = f"{gap.group}: {COUNT(view.people(gap))} of "
-        people += COUNT(view.row(subject, "people", segment=gap.segment).estimate)
+        flags = {"gap shown": view.is_significant(gap), "gap of 5% or more": gap.has("wide_gap")}
+        people = f"{labelled(gap.group, attribute)}, {COUNT(view.people(gap))} of "
+        people += COUNT(view.row(subject, "people", segment=gap.segment).estimate) + " people"
         return Cell(gap.segment, people, flags=tuple(flag for flag, on in flags.items() if on))
 
     def of(measure: str) -> list[Measure]:
         return [view.beside(gap, measure) for gap in gaps]
 
-    left_out = {
-        "Left to measures.csv, with larger p-values": len(estimated) - len(gaps),
-        "Too small for figures of their own, but counted in the pooled ones": len(every)
-        - len(estimated),
-    }
+    if small := len(every) - len(estimated):
+        notes.append(
+            "Too small for figures of their own, but counted in the pooled ones: "
+            f"{small:,} of {len(every):,} comparisons."
+        )
     return Table(
-        f"Segment by segment, by {attribute}",
-        "The shortfall is how many more of the group would be selected at the segment's overall "
-        "rate. " * (subject in view.chances) + "“Gap shown” allows for the number of segments.",
+        f"The gap{of_whom(view, subject)} in each segment, by {attribute}",
+        f"Each group against {view.reference(attribute)}, the reference. "
+        "“Gap shown” allows for the number of segments."
+        + " The shortfall is how many more of the group would be selected at the segment's rate."
+        * (subject in view.chances),
         [
             Column("Segment", list(map(label, gaps))),
             figures("Group", of(rate), level, view.rate_name(subject)),
@@ -137,7 +135,7 @@ def _each(view: View, subject: str, attribute: str) -> Table:
                 "Reference",
                 [view.beside(gap, rate, group=gap.versus) for gap in gaps],
                 level,
-                view.references[attribute],
+                view.rate_name(subject),
             ),
             plotted(
                 "Gap",
@@ -147,12 +145,9 @@ def _each(view: View, subject: str, attribute: str) -> Table:
             ),
             figures("Ratio", of("disparate_impact"), RATIO),
             figures("Shortfall", of("shortfall"), TENTHS, "people"),
-            p_values("No gap", gaps),
+            p_values("Chance", gaps),
         ],
-        [
-            f"{why}: {count:,} of {len(every):,} comparisons."
-            for why, count in left_out.items()
-            if count
-        ],
+        notes,
         ("segments", subject, attribute),
+        shown,
     )

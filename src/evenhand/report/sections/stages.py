@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, figures, plotted, words
+from evenhand.report.names import labelled
 from evenhand.report.units import COUNT, PERCENT, POINTS, RATIO
 from evenhand.report.view import View
 
@@ -34,13 +35,13 @@ def _table(view: View, name: str, own: Sequence[str], attribute: str) -> Table:
     titles = {name: "All stages"}
     labels = [titles.get(row.subject, row.subject) * (row.group == groups[0]) for row in rows]
     return Table(
-        f"{name} by {attribute}, stage by stage",
+        f"Stage by stage{f' through {name}' * (len(view.study.funnels) > 1)}, by {attribute}",
         "Each stage is measured among those who reached it. The gap that it makes is what the "
-        f"group's final rate loses because it does not pass there as {view.references[attribute]} "
-        "does. The stages' gaps add up to the whole.",
+        f"group's final rate loses by not passing there at the rate of "
+        f"{view.reference(attribute)}. The stages' gaps add up to the whole.",
         [
             Column("Stage", list(map(Cell, labels))),
-            words("Group", (row.group for row in rows)),
+            words("Group", (labelled(row.group, attribute) for row in rows)),
             figures("Reached it", rows, COUNT),
             figures("Passed", beside("selection_rate"), PERCENT),
             figures("Impact ratio", (r._replace(flags=()) for r in beside("impact_ratio")), RATIO),

@@ -7,7 +7,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Table, exact, words
 from evenhand.report.claims import known
 from evenhand.report.sections.groups import left_out, selected
-from evenhand.report.units import COUNT, RATIO, Unit, counted, series
+from evenhand.report.units import COUNT, RATIO, Unit, counted, series, upper_first
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
 
@@ -55,7 +55,7 @@ def _rates(view: View, subject: str, attribute: str) -> Table:
         words(attribute, (row.group + f" {SMALL}" * view.is_small(row) for row in levels)),
         column("People", people, COUNT),
         *selected(view, people, levels),
-        column(name[0].upper() + name[1:], levels, view.level(subject)),
+        column(upper_first(name), levels, view.level(subject)),
         column("Impact ratio" if subject in view.chances else "Ratio", ratios, RATIO),
     ]
     against = f"Ratios are against {comparator}. " * bool(comparator)

@@ -6,7 +6,7 @@ from math import isinf, isnan
 from operator import attrgetter
 
 from evenhand.individual.details import Bounds, CheckDetails
-from evenhand.report.blocks import Block, Cell, Column, Notes, Part, Picture, Table, words
+from evenhand.report.blocks import Block, Cell, Column, Listing, Notes, Part, Picture, Table, words
 from evenhand.report.charts.pairs import pairs
 from evenhand.report.charts.svg import BLUE, RED
 from evenhand.report.findings.systems import FAIRNESS_TONES
@@ -22,9 +22,9 @@ VALUES = {
     "expected_utility": ("Expected utility", AMOUNT, Unit(signed=True)),
 }
 MEANING = (
-    "A subject is individually fair if no two people's chances differ by more than their distance. "
-    "The distance says how unlike they are. It is the study's choice, and its scale decides the "
-    "verdict.",
+    "The distance between two people says how unlike they are, as the points by which their "
+    "chances may differ. A decision or system is individually fair if no two people's chances "
+    "differ by more. The distance is the study's choice, and its scale decides the verdict.",
     "Every pair of the measured people is checked, so these figures have no sampling interval. "
     "They say nothing of other people.",
 )
@@ -38,8 +38,8 @@ def systems(view: View) -> Part:
         n: own for n, own in composition.systems.items() if own.verdict or not own.settings.stages
     }
     blocks: list[Block] = [
+        Notes("", MEANING if checked else ()),
         _overview(view),
-        Notes("Reading these figures", MEANING if checked else ()),
         *(_system(view, name, system) for name, system in shown.items()),
         Part("The decisions by themselves", decisions),
     ]
@@ -70,12 +70,16 @@ def _overview(view: View) -> Table:
         "then in violation. The fair scale is the factor by which all distances would have to grow "
         "for the subject to be fair.",
         [
-            Column("Subject", [Cell(name, f"under {c.similarity}") for name, c in checked.items()]),
+            Column(
+                "Subject",
+                [Cell(name, f"similar by “{c.similarity}”") for name, c in checked.items()],
+            ),
             _bounds("Largest excess", [c.max_excess for c in checks], IN_POINTS, "points"),
             _bounds("People in violation", [c.people_in_violation for c in checks], COUNT),
             _bounds("Fair scale", [c.fair_scale for c in checks], SCALE),
             Column("Verdict", [_verdict(c.verdict) for c in checks]),
         ],
+        about=("individuals",),
     )
 
 
@@ -92,8 +96,9 @@ def _system(view: View, name: str, system: SystemDetails) -> Part:
     if system.verdict != "fair":
         said = " ".join(advice(system))
         mend = Notes("What would mend it", [said] if said else [])
-        blocks += [_origins(system), _alternatives(system), mend]
-    return Part(name, blocks, summary=system.verdict or "not checked: it has no similarity")
+        blocks += [_origins(system), _alternatives(system), mend, _settings(system)]
+    verdict = system.verdict or "not checked: it has no similarity"
+    return Part(name, blocks, system.verdict == "fair", verdict)
 
 
 def _folded(name: str, check: CheckDetails) -> Part:
@@ -137,8 +142,8 @@ def _contrasts(check: CheckDetails) -> Table:
     )
     return Table(
         "Who is treated differently",
-        "What tells apart the two people of a pair that is treated too differently, although they "
-        f"are alike in {series(check.columns, 8)}. The figures are averages over a sample of such "
+        "What tells apart the two people of a pair whose chances differ by more than their "
+        f"distance in {series(check.columns, 8)}. The figures are averages over a sample of such "
         "pairs, and one pair can be of several kinds.",
         [
             words("Kind", map(str, range(1, len(found) + 1))),
@@ -156,7 +161,7 @@ def _origins(system: SystemDetails) -> Table:
     )
     return Table(
         "Where the unfairness comes from",
-        "Inherited excess is already in a part; introduced excess comes from composing the parts.",
+        "Inherited excess is already in a part; introduced excess comes from combining the parts.",
         [
             Column("Subject", [Cell(*pair) for pair in zip(system.origins, parts, strict=True)]),
             _bounds("Inherited", [origin.inherited for origin in origins], IN_POINTS, "points"),
@@ -165,18 +170,23 @@ def _origins(system: SystemDetails) -> Table:
     )
 
 
+def _settings(system: SystemDetails) -> Part:
+    lines = [f"{setting(other)}  # {REMEDIES[other.rule]}" for other in system.alternatives]
+    return Part("What to write in params.yaml", [Listing("\n".join(lines))] * bool(lines), True)
+
+
 def _alternatives(system: SystemDetails) -> Table:
     title, unit, change = VALUES[system.measure]
     if not (others := system.alternatives):
         return Table("", "", [])
-    names = [Cell("As it is now", system.settings.chosen_rule)]
-    names += [Cell(REMEDIES[other.rule].capitalize(), setting(other)) for other in others]
+    names = [Cell("As it is now")]
+    names += [Cell(REMEDIES[other.rule].capitalize()) for other in others]
     values = [Cell(unit(value)) for value in (system.value, *(other.value for other in others))]
     changes = [Cell(), *(Cell(change(-other.cost)) for other in others)]
     verdicts = (system.verdict or "undecided", *(other.verdict for other in others))
     return Table(
         "Fair alternatives and their cost",
-        "Rules that keep fair parts fair, tried on the same people. Small print is the setting.",
+        "Rules that keep fair parts fair, tried on the same people.",
         [
             Column("Rule", names),
             Column(title, values, numeric=True),
