@@ -111,9 +111,7 @@ def wrong_verdicts(name, seeds):
         on_race = [
             f.tone
             for f in with_gap
-            if f.topic == "gap"
-            and f.headline.startswith("By race,")
-            and "outcome" not in f.headline
+            if f.topic == "gap" and f.about[-1:] == ("race",) and "outcome" not in f.headline
         ]
         counts += (
             any(f.tone == "bad" and f.topic in ABOUT_A_GAP for f in at_parity),

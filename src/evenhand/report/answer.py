@@ -109,7 +109,7 @@ def _candidates(view: View, contests: Sequence[Sequence[str]]) -> Iterator[str]:
             if all(not Standing(view, best, a).open for a in view.protected)
             else " that can be judged"
         )
-        opening = f"None of the {len(rivals)} is clean. The nearest" if catch else "The candidate"
+        opening = "None is clean. The nearest" if catch else "The candidate"
         yield f"{opening} is {view.introduce(best)}."
         yield f"It gives every group{judged} at least four fifths of the best-off group's rate."
         yield prose(cost(view, best, rivals), catch)

@@ -17,7 +17,7 @@ from evenhand.results.notes import note_of
 
 Topic = tuple[str, ...]
 """What a block is evidence for. A finding that is about the same links to it."""
-LONG_TABLE, LEADING_ROWS, LONG_NAME = 12, 6, 36
+LONG_TABLE, LONG_NAME = 12, 36
 
 
 class Cell(NamedTuple):
@@ -73,7 +73,7 @@ class Table:
     def open_and_folded(self) -> tuple[list[tuple[Cell, ...]], list[tuple[Cell, ...]]]:
         if self.leading is None or len(self.rows) <= LONG_TABLE:
             return self.rows, []
-        first = self.leading[:LEADING_ROWS]
+        first = self.leading[:LONG_TABLE]
         rest = [row for index, row in enumerate(self.rows) if index not in first]
         return [self.rows[index] for index in first], rest
 

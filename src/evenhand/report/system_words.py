@@ -72,7 +72,7 @@ def summary(check: CheckDetails) -> str:
     some, much = ("" if bounds.is_exact else "at least " for bounds in (count, excess))
     return (
         f"{start} {some}{int(count.low):,} of {check.people:,} people are in a pair that differs "
-        f"by more than it allows, the worst by {much}{100 * excess.low:.3g} points too much."
+        f"by more than it allows, the worst by {much}{100 * excess.low:.3g} points more."
     )
 
 

@@ -79,7 +79,7 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         tone = "unsure" if proxies else "plain"
         headline += " The controls account for most of the gap"
         headline += ", but they also give the group away." if proxies else "."
-    others = [f"{view.name(o)} ({unit(o.estimate)}{unit.word})" for o in _shown(view, rows[1:])]
+    others = [f"{view.name(o)} at {unit(o.estimate)}{unit.word}" for o in _shown(view, rows[1:])]
     unjudged = [view.name(other) for other in rows if not known(other)]
     people = view.beside(row, "people_in_adjusted_gap").estimate
     raw = f" of {unit(whole.estimate)}{unit.word}" * known(whole)
@@ -163,7 +163,7 @@ def _regression(view: View, row: Measure) -> str:
     if not known(row) or not disagree(view, row):
         return stated
     if row.subject not in view.chances and row.low <= fit.estimate <= row.high:
-        return f"{stated} The two methods agree on the size, and disagree on whether chance could explain it."
+        return f"{stated} The two agree on the size, but not on whether chance could explain it."
     return (
         f"{stated} The two methods disagree. The regression takes each control's effect to be a "
         "straight line that is the same in every group: it is sharper if so, and biased if not."

@@ -59,15 +59,14 @@ def _intersections(view: View, subject: str) -> Iterator[Finding]:
 
 def _gap(standing: Standing) -> Finding:
     view, subject, attribute = standing.view, standing.subject, standing.attribute
-    name = rate_of(view, subject)
+    name, about = rate_of(view, subject), ("rates", subject, attribute)
     if not standing.disparities:
         gaps = view.by_group(subject, "parity_difference", attribute)
         reasons = [note_of(gap, without={"small_group"}) for gap in gaps if gap.reason]
         why = f"The reason: {reasons[0]}" if reasons else "No two groups are large enough"
         headline = f"By {attribute}, no gap in the {name} could be estimated."
-        return Finding(
-            "gap", "unsure", headline, sentence(why if gaps else "It has only one group")
-        )
+        detail = sentence(why if gaps else "It has only one group")
+        return Finding("gap", "unsure", headline, detail, about=about)
 
     lowest = [
         d
@@ -105,7 +104,6 @@ def _gap(standing: Standing) -> Finding:
         *_screened(standing),
         *_others(standing, main),
     )
-    about = ("rates", subject, attribute)
     return Finding("gap", standing.tone, headline, detail, _rates(view, main), about, brief)
 
 
@@ -154,7 +152,7 @@ def _screened(standing: Standing) -> Iterator[str]:
         top = view.name(worst, worst.versus)
         top = f"the best-off group ({top})" if standing.ratios[2:] else top
         yield (
-            f"The {'lowest ' * bool(others)}impact ratio, of {view.name(worst)} against {top}, is "
+            f"The impact ratio of {view.name(worst)} against {top} is "
             f"{RATIO.phrase(worst)}, which is below the four-fifths screen."
         )
         if others:
@@ -264,7 +262,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             "plain": "every group that can be judged is within four fifths",
             "good": "no gap is shown, and every group is within four fifths",
         }[tone]
-        headline = f"By {attribute}, {verdict} under {series((s.subject for s in own), 8)}."
+        headline = f"By {attribute}, {verdict} under {_subjects(own)}."
         reservations = {
             "A gap, though not one below four fifths, is shown under": [s for s in own if s.shown],
             "Only a closer comparison shows a gap under": [
@@ -273,7 +271,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             "Nearly everyone is selected under": [s for s in own if s.is_uniform],
         }
         caveats = (
-            f"{opening} {'each' if some == own and own[1:] else series((s.subject for s in some), 8)}."
+            f"{opening} {'each' if some[1:] and some == own else _subjects(some)}."
             for opening, some in reservations.items()
             if some and tone == "plain"
         )
@@ -298,6 +296,10 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             ("side by side", attribute),
             prose(*brief),
         )
+
+
+def _subjects(standings: Sequence[Standing]) -> str:
+    return series((standing.subject for standing in standings), SHOWN_SUBJECTS)
 
 
 def lowest_ratios(rows: Sequence[Measure]) -> Table:

@@ -215,7 +215,7 @@ def _mitigated(splits: Sequence[Split]) -> Iterator[Finding]:
                 f"Under {gap.subject}, this path alone makes the {view.rate_name(gap.subject)} "
                 f"{worse_off_first(view, rows[0])}.",
                 f"One is also shown for {series(others, 4)}." * bool(others),
-                harm_words(view, gap.subject, view.group(gap)),
+                f"The figures are for {view.group(gap)} against {view.reference(gap.attribute)}.",
             ),
             Table(title, "", [words("", (row.subject for row in drawn)), bars]),
             ("effects", gap.attribute, gap.group),

@@ -97,7 +97,7 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         )
     shown = filter(view.is_significant, view.by_group(row.subject, row.measure, row.attribute))
     others = [
-        f"{view.name(o)} ({unit(o.estimate)}{unit.word})" for o in shown if o.group != row.group
+        f"{view.name(o)} at {unit(o.estimate)}{unit.word}" for o in shown if o.group != row.group
     ]
     raw = unit.phrase(overall) if known(overall) else "withheld"
     detail = prose(

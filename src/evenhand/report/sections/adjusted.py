@@ -23,7 +23,7 @@ from evenhand.report.sections.layout import (
 from evenhand.report.units import AMOUNT, CHANGE, COUNT, ODDS, RATIO, series
 from evenhand.report.view import View
 
-MOST_SPLITS = 5
+MOST_SPLITS = 8
 READING = (
     "Like people are people with the same controls. Which columns are accepted reasons is the "
     "study's choice, not a finding: a control that discrimination has itself shaped hides part of "
@@ -52,8 +52,9 @@ def _tables(view: View, subject: str, attribute: str) -> Iterator[Block]:
     leading = clearest_first(view, rows)
     yield replace(_gaps(view, rows), leading=leading)
     yield replace(_regression(view, rows), leading=leading)
-    split = [rows[i] for i in leading if known(rows[i]) and attribute in view.protected]
-    for row in split[:MOST_SPLITS]:
+    others = rows if len(rows) <= MOST_SPLITS else []
+    split = [*filter(known, dict.fromkeys((*(rows[index] for index in leading), *others)))]
+    for row in split[:MOST_SPLITS] if attribute in view.protected else ():
         title = f"What each control explains: {view.name(row)} against {view.reference(attribute)}"
         yield (
             _split(view, row, title)
@@ -155,8 +156,8 @@ def _segments(view: View, subject: str, attribute: str) -> Table:
     rows, shown, notes = some_segments(view, view.by_segment(subject, "adjusted_gap", attribute))
     by = series(view.study.data.segment_nouns)
     labels = [
-        Cell(r.segment, labelled(r.group, attribute), flags=("gap shown",) * (index in shown))
-        for index, r in enumerate(rows)
+        Cell(r.segment, labelled(r.group, attribute), flags=("gap shown",) * view.is_significant(r))
+        for r in rows
     ]
     return Table(
         f"Adjusted gap{of_whom(view, subject)} in each {by}, by {attribute}",

@@ -78,10 +78,16 @@ def _tables(view: View, subject: str, attribute: str) -> Iterator[Block]:
 
 def _leading(view: View, levels: Sequence[Measure]) -> list[int]:
     """The groups that others are compared with, and then the clearest gaps."""
-    gaps = [view.beside(row, "parity_difference") for row in levels]
-    bases = {row.versus for gap in gaps for row in (gap, view.beside(gap, "impact_ratio"))}
+    gaps, ratios, missed = (
+        [view.beside(row, measure) for row in levels]
+        for measure in ("parity_difference", "impact_ratio", "equal_opportunity_difference")
+    )
+    bases = {row.versus for row in (*gaps, *ratios)}
     first = [index for index, row in enumerate(levels) if row.group in bases]
-    return list(dict.fromkeys((*first, *clearest_first(view, gaps))))
+    others = (
+        i for i in range(len(levels)) if any(map(view.is_significant, (ratios[i], missed[i])))
+    )
+    return list(dict.fromkeys((*first, *clearest_first(view, gaps), *others)))
 
 
 def _rates(view: View, subject: str, attribute: str) -> Table:

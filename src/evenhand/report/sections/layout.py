@@ -12,7 +12,7 @@ from evenhand.report.units import p_text
 from evenhand.report.view import View
 
 SMALL = f"under {SMALL_SHARE:.0%} of people"
-MOST_SEGMENTS = 24
+MOST_SEGMENTS, FEWEST_LEADING = 24, 3
 Tables = Callable[[View, str, str], Iterable[Block]]
 """The blocks on one subject by one attribute."""
 
@@ -59,13 +59,14 @@ def p_values(title: str, rows: Sequence[Measure]) -> Column:
 
 
 def clearest_first(view: View, gaps: Sequence[Measure]) -> list[int]:
-    """The places of the gaps: those shown, then those against a group, the clearest first."""
+    """The places of the gaps that are shown, or of the clearest few. Harms come first."""
 
     def rank(index: int) -> tuple[bool, bool, float]:
         gap = gaps[index]
         return not view.is_significant(gap), view.harm(gap) <= 0, _p_or_last(gap)
 
-    return sorted(range(len(gaps)), key=rank)
+    shown = sum(map(view.is_significant, gaps))
+    return sorted(range(len(gaps)), key=rank)[: max(shown, FEWEST_LEADING)]
 
 
 def some_segments(

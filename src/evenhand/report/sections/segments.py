@@ -149,5 +149,5 @@ def _each(view: View, subject: str, attribute: str) -> Table:
         ],
         notes,
         ("segments", subject, attribute),
-        shown,
+        shown + [i for i, gap in enumerate(gaps) if gap.has("wide_gap") and i not in shown],
     )
