@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 FIGURES = {
-    "graph": "The graph that",
+    "graph": "What affects what",
     "waterfall": "From the gap to its parts",
     "effects": "What each decision does",
     "pairs": "Difference in chance against distance",
@@ -22,7 +22,10 @@ def main(report: Path) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1040, "height": 800}, device_scale_factor=1.5)
         page.goto(report.resolve().as_uri())
-        spans = {"findings": (page.locator("#findings h2"), page.locator("article").nth(2))}
+        spans = {
+            "opening": (page.locator("h1"), page.locator(".terms").first),
+            "findings": (page.locator("#findings h2"), page.locator("article").nth(2)),
+        }
         for name, title in FIGURES.items():
             spans[name] = (page.locator("figure", has_text=title).first,) * 2
         for name, elements in spans.items():

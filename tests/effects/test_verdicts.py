@@ -134,7 +134,7 @@ def test_an_amount_is_worded_by_its_direction(better, words):
     frame = discrete(1500).assign(y=lambda t: t.y + (t.a == "g"))
     results = evenhand.audit(frame, study(TIERS, outcome={"column": "y", "better": better}))
     assert words in findings(results)[0].detail
-    assert ("worse off" in results.report()) == bool(better)
+    assert ("worse" in results.report()) == bool(better)
 
 
 def test_rounding_is_not_an_effect():

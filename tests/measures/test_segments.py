@@ -51,7 +51,8 @@ def test_a_gap_that_pooling_hides_is_the_first_finding(reference, group, odds):
     assert first.headline.startswith("Pooling hides a gap")
     assert "lower for Female than for Male" in first.headline
     assert "plant (−32.5 points) and department sales (−20.0 points)" in first.detail
-    assert "screen: Female in plant (0.24) and Female in sales (0.75)" in first.detail
+    below = "screen: Female in department plant (0.24) and Female in department sales (0.75)"
+    assert below in first.detail
     assert "good" not in [finding.tone for finding in rest]
 
 

@@ -21,7 +21,8 @@ CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img], th svg, .e
     && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
   // The two axes of a plot may share a number, and the nodes of a graph a role.
   const mayRecur = /^([−+\\d.,%kM]+|covariate|explaining|proxy)$/;
-  const same = (a, b) => a.textContent == b.textContent && !(framed && mayRecur.test(a.textContent));
+  const same = (a, b) => a.textContent == b.textContent
+    && !(framed && mayRecur.test(a.textContent));
   return texts.filter((text, i) => boxes[i].height < 9
     || framed && (boxes[i].left < frame.left - 1 || boxes[i].right > frame.right + 1)
     || boxes.slice(0, i).some(box => meet(box, boxes[i]))

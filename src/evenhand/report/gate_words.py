@@ -7,6 +7,7 @@ from evenhand.report.units import counted, series
 from evenhand.report.view import View
 from evenhand.results.gates import Assessment, assess
 from evenhand.results.notes import note_of
+from evenhand.results.withholding import as_measured
 
 LABELS = {"total_direct_effect": "direct effect", "direct_effect": "pure direct effect"}
 """Where the page's name for a measure is not the catalogue's."""
@@ -34,7 +35,8 @@ def found(view: View, name: str, most: int = 3) -> str:
 
     def stated(row: Measure) -> str:
         if not known(row):
-            return f"no estimate{_whose(view, row)} ({note_of(row)})"
+            what = "no estimate" if as_measured(row) is row else "a figure"
+            return f"{what}{_whose(view, row)} ({note_of(row)})"
         text = unit.phrase(row) + _whose(view, row)
         if row.has("mirrored"):
             text += f", which puts {view.name(row, row.versus)} at {unit(1 / row.estimate)}"

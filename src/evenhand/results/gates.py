@@ -1,6 +1,6 @@
 """Judge each gate on the intervals of the rows that it covers."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import inf, isnan
 from typing import Literal, NamedTuple
@@ -87,15 +87,15 @@ def judge(
     found = assess(gate, rows, better, log)
     bounds = [f"{word} {b:.12g}" for word, b in (("≥", gate.min), ("≤", gate.max)) if b is not None]
     rule = f"{gate.measure} of {gate.subject} {' and '.join(bounds)}"
-    reason, skipped = reason_of(found, _with_interval), tuple(map(_with_size, found.too_small))
+    reason, skipped = _reason(found), tuple(map(_with_size, found.too_small))
     if found.status == "pass" or found.status == "fail":
         return Verdict(name, found.status, found.status == "pass", rule, reason, skipped)
     allowed = gate.allow_inconclusive and found.status != "unestimated"
     return Verdict(name, "inconclusive", allowed, rule, reason, skipped)
 
 
-def reason_of(found: Assessment, written: Callable[[Measure], str]) -> str:
-    """What decided a gate, with each row's numbers written in the given way."""
+def _reason(found: Assessment) -> str:
+    """What decided a gate."""
 
     def describe(row: Measure) -> str:
         if isnan(row.estimate):
@@ -104,7 +104,7 @@ def reason_of(found: Assessment, written: Callable[[Measure], str]) -> str:
         behind = (
             f", which puts {row.versus} at {1 / row.estimate:.2f}" if row.has("mirrored") else ""
         )
-        return f"{_who(row)}: {written(row)}{behind}"
+        return f"{_who(row)}: {_with_interval(row)}{behind}"
 
     reason = found.mistake or _some([*map(describe, found.decisive)]) or "no group could be judged"
     skipped = _some([*map(_with_size, found.too_small)])

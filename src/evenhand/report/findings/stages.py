@@ -42,10 +42,10 @@ def _split(view: View, gap: Measure, stages: Sequence[str]) -> Iterator[Finding]
         much = "more than all" if share > 1.005 else "all" if share > 0.995 else f"{share:.0%}"
         headline = f"By {gap.attribute}, the stage {main} makes {much} of {between}."
         own, other = (view.beside(gap, "selection_rate", main, g) for g in (gap.group, gap.versus))
-        brief = (
-            f"The stage {main} makes {much} of it, as estimated. The pass rate there is "
-            f"{PERCENT(own.estimate)} for {view.name(own)}, "
-            f"against {PERCENT(other.estimate)} for {view.name(other)}."
+        rates = (f"{PERCENT(row.estimate)} for {view.name(row)}" for row in (own, other))
+        brief = prose(
+            f"By the estimates, the stage {main} makes {much} of it.",
+            f"The pass rate there is {', against '.join(rates)}." * (known(own) and known(other)),
         )
         step = f"Review the criteria of the stage {main}, and how they are applied."
     else:
