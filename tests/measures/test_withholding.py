@@ -1,5 +1,6 @@
 """No published figures give back a small group's amounts, by a brute-force linear solve."""
 
+import re
 from functools import cache
 from itertools import starmap
 
@@ -138,7 +139,7 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     table.loc[table.race == "b", "pay"] *= 0.6
     text = " ".join(str(results := audited(table)).split())
     assert "By sex, no gap in the mean pay could be estimated" in text
-    assert ("", "sex", "F") in withheld(results) and "By race, the mean pay is" in text
+    assert ("", "sex", "F") in withheld(results) and "than for people whose race is" in text
 
     table.loc[table.sex == "F", "pay"] *= 0.8  # now both gaps are clear, and the smaller group goes
     gate = {"subject": "outcome", "measure": "disparate_impact", "attribute": "race"}
@@ -149,7 +150,8 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     assert [v.status for v in results.gates] == [v.status for v in exact.gates] == ["fail", "pass"]
     assert "race = b: not shown (withheld" in results.gates[0].reason
     text = " ".join(str(results).split())
-    assert "By race, among like people, the mean pay is" in text and "?" not in text
+    assert re.search(r"Among like people, the mean pay is [^.]+ whose race is b ", text)
+    assert "?" not in text
 
     rows = exact.measures.query("attribute == 'race' and group == 'b' and segment == ''").set_index(
         "measure"
