@@ -119,6 +119,15 @@ def test_nothing_more_is_withheld_than_it_takes():
     assert not withheld(results, "median") and not withheld(audited(table, min_group=2))
 
 
+def test_a_small_cell_costs_one_other_segment_its_gap_and_the_pooled_gap_stays():
+    sizes = {"F a": 2, "M a": 20, "F b": 40, "M b": 60, "F c": 200, "M c": 210}
+    table = pd.DataFrame([key.split() for key, n in sizes.items() for _ in range(n)])
+    table = table.set_axis(["sex", "team"], axis=1).assign(pay=1.0 + table.index % 2)
+    gaps = audited(table, ["sex"], by=["team"]).measures.dropna(subset="estimate")
+    assert list(gaps.query("measure == 'parity_difference'").segment) == ["", "c"]
+    assert "pooled_gap" in set(gaps.measure)
+
+
 def test_two_small_groups_of_too_few_people_do_not_cover_each_other():
     for others, expected in (("XY", {("", "", "")}), ("XXXYY", set())):
         table = pd.DataFrame({"sex": [*"FM" * 20, *others]})

@@ -27,6 +27,15 @@ class Sum(NamedTuple):
     pooled: bool = False
 
 
+class Compared(NamedTuple):
+    """The sums that are the last of their kind to be withheld. Otherwise the smallest go first."""
+
+    bases: set[Sum]
+    """Those that others are compared with."""
+    clear: set[Sum]
+    """Those with a clear gap."""
+
+
 class Cells(NamedTuple):
     """One attribute's groups, in the whole table or in each segment."""
 
@@ -39,11 +48,8 @@ class Cells(NamedTuple):
     """Of each cell."""
 
 
-def revealing_sums(people: People, fewest: int, needed: Collection[Sum]) -> set[Sum]:
-    """The sums of `fewest` people or more that must go, lest the rest give that of fewer.
-
-    Of each kind of sum, the smallest go first, and those that are `needed` go last.
-    """
+def revealing_sums(people: People, fewest: int, compared: Compared) -> set[Sum]:
+    """The sums of `fewest` people or more that must go, or the rest would give that of fewer."""
     families = [list(people.groups)]
     if sum(len(own.labels) for own in people.groups.values()) > MOST_TOGETHER:
         joint = {name: own.columns for name, own in people.groups.items() if own.columns[1:]}
@@ -51,7 +57,7 @@ def revealing_sums(people: People, fewest: int, needed: Collection[Sum]) -> set[
         families += [[*columns, name] for name, columns in joint.items()]
     withheld: set[Sum] = set()
     for family in families:
-        withheld |= SumTable(people, family, fewest).revealing(needed, withheld)
+        withheld |= SumTable(people, family, fewest).revealing(compared, withheld)
     return withheld
 
 
@@ -70,7 +76,7 @@ class SumTable:
         splits = [False, True] if people.segments else [False]
         self.tables = [self._cells(*own) for own in product(self.groups, splits)]
 
-    def revealing(self, needed: Collection[Sum], earlier: Collection[Sum]) -> set[Sum]:
+    def revealing(self, compared: Compared, earlier: Collection[Sum]) -> set[Sum]:
         """`earlier` were withheld for other attributes' sake, and must stay unknown."""
         found = list(self._remainders())
         if not any(rows.shape[0] for rows, _ in found) and not earlier:
@@ -86,15 +92,22 @@ class SumTable:
         keys = secrets @ np.random.default_rng(0).integers(2**36, size=len(self.sizes))
         distinct = np.unique(np.where(firm, keys, -keys), return_index=True)[1]
 
-        def rank(at: int) -> tuple[int, bool, bool, int]:
+        segment = self.segments.codes + 1
+        people = np.bincount(segment, self.sizes, len(self.segments.labels) + 1)
+        # A gap needs two sums, so a segment's are published together.
+        clear = {name.segment for name in compared.clear}
+        labels = zip(self.segments.labels, people[1:].tolist(), strict=True)
+        turns = {label: (label not in clear, -size, label) for label, size in labels}
+
+        def rank(at: int) -> tuple[object, ...]:
             name, groups = names[at], self.groups[names[at].attribute]
             is_reference = name.group == groups.labels[groups.reference]
-            return self._tier(name), not is_reference, name not in needed, -sizes[at]
+            wanted = is_reference, name in compared.bases, name in compared.clear
+            return self._tier(name), turns.get(name.segment), *(not w for w in wanted), -sizes[at]
 
         order = sorted(np.flatnonzero(~gone).tolist(), key=rank)
         yields = np.array([not names[at].attribute for at in order], dtype=bool)
-        segment = self.segments.codes + 1
-        by_size = np.bincount(segment, self.sizes).argsort(kind="stable").argsort()[segment]
+        by_size = people.argsort(kind="stable").argsort()[segment]
         unknown = np.array([own.codes == UNKNOWN for own in self.groups.values()])
         withheld = complements_by_segment(
             sums[order], yields, secrets[distinct], firm[distinct], by_size, unknown

@@ -13,7 +13,7 @@ from evenhand.model.catalogue import definition_of
 from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import People
 from evenhand.model.subject import Subject
-from evenhand.results.sums import Sum, revealing_sums
+from evenhand.results.sums import Compared, Sum, revealing_sums
 from evenhand.study.data import Data
 
 KINDS = SMALL, COMPLEMENT = "withheld", "withheld_total"
@@ -115,15 +115,16 @@ def _revealing(
 ) -> Iterator[tuple[str, set[Sum]]]:
     """The subjects share one order, since a prediction's mean error gives the outcome's mean."""
     amounts = {own.name: (own, people) for own, people in measured if own.scale == "amount"}
-    needed: set[Sum] = set()
+    compared = Compared(set(), set())
     for row in rows if amounts else ():
         if row.measure in ("impact_ratio", "parity_difference") and row.subject in amounts:
-            groups = (row.versus, row.group) if row.p_value <= CLEAR else (row.versus,)
-            needed.update(Sum(row.segment, row.attribute, group) for group in groups)
+            compared.bases.add(Sum(row.segment, row.attribute, row.versus))
+            if row.p_value <= CLEAR:
+                compared.clear.add(Sum(row.segment, row.attribute, row.group))
     for name, (subject, people) in amounts.items():
         if fewest > 1 and (known := ~np.isnan(subject.values)).any():
             own = people if known.all() else people.take(known)
-            yield name, revealing_sums(own, fewest, needed)
+            yield name, revealing_sums(own, fewest, compared)
 
 
 def _blank(row: Measure, reason: Fact) -> Measure:
