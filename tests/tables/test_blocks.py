@@ -65,6 +65,20 @@ def test_a_column_that_is_not_asked_for_still_tells_what_a_row_is(
     assert len(table) == 60 + (not why)
 
 
+@pytest.mark.parametrize("people", range(40, 60))
+def test_a_last_total_is_found_wherever_the_last_cut_falls(tmp_path, people):
+    table = read_table(written(tmp_path, [*PEOPLE[:people], "Total,a,F,b,yes,900"]), DATA, NAMED)
+    assert len(table) == people
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_cut_inside_a_letter_loses_nothing(tmp_path, encoding):
+    lines = ["Título", ",".join(HEADER), *(line.replace("a", "é€é") for line in PEOPLE)]
+    (path := tmp_path / "table.csv").write_text("\n".join(lines), encoding)
+    table = read_table(path, DATA.model_copy(update={"encoding": encoding}))
+    assert table.to_numpy().tolist() == [line.split(",") for line in lines[2:]]
+
+
 @pytest.mark.parametrize("at", [3, 17, 55])
 @pytest.mark.parametrize(
     ("line", "message"),

@@ -1,7 +1,7 @@
 """A whole study in memory: the same steps as the stages, with no git, DVC or Prefect."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,19 +12,19 @@ from evenhand.api.results import Results
 from evenhand.decisions.decide import decide
 from evenhand.discovery.discover import discover
 from evenhand.model.people import People
-from evenhand.people.counting import read_people
+from evenhand.people.counting import read_study_table
 from evenhand.people.prepare import prepare
 from evenhand.plugins.registry import Registry
 from evenhand.results.measuring import measure
 from evenhand.runtime.files import sha256
 from evenhand.runtime.threads import in_background
-from evenhand.study.counting import only_counts, summable
+from evenhand.study.counting import only_counts
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.systems.compose import compose
 from evenhand.tables.columns import check_columns
 from evenhand.tables.frames import as_pandas
-from evenhand.tables.reading import read_header
+from evenhand.tables.tally import Tally
 
 
 def audit(
@@ -47,12 +47,16 @@ def audit(
     if not isinstance(study, Study):
         study = parse_study(study, Registry(Path(plugins)) if plugins else None)
     if isinstance(frame, Path):
-        check_columns(read_header(frame, study.data), study.named_columns())
-        digest = in_background(sha256, frame)
-        table = read_people(frame, study.data, study.columns, summable(study))
-    else:
-        digest, table = None, as_pandas(frame)
-        check_columns(table.columns, study.named_columns())
+        data_hash = in_background(sha256, frame)
+        return run_study(read_study_table(frame, study), study, data_hash)
+    frame = as_pandas(frame)
+    check_columns(frame.columns, study.named_columns())
+    return run_study(frame, study)
+
+
+def run_study(
+    table: pd.DataFrame | Tally, study: Study, file_hash: Callable[[], str] | None = None
+) -> Results:
     with threadpool_limits(1):
         prepared = prepare(table, study, study.columns, counted=only_counts(study))
         graphs = discover(prepared.people, study)
@@ -61,7 +65,7 @@ def audit(
         composed = compose(prepared, study, decisions, lambda name: fitted[name][1])
         measured = measure(prepared, study, graphs, decisions, composed)
     policies = {name: decision for name, (_, decision) in fitted.items()}
-    data_hash = digest() if digest else _hash_of(prepared.people)
+    data_hash = file_hash() if file_hash else _hash_of(prepared.people)
     return Results(study, measured, data_hash, (policies, composed.systems))
 
 

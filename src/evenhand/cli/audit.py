@@ -10,13 +10,17 @@ examples:
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from evenhand.cli.table_flags import add_table_flags, flag_of, table_params
 from evenhand.model.errors import StudyError, naming_flags
+from evenhand.runtime.files import sha256
 from evenhand.runtime.outputs import listed_files, places, write_results
 from evenhand.runtime.process import GATE_FAILED, printable
+from evenhand.runtime.threads import in_background
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -49,22 +53,23 @@ def run(arguments: Namespace) -> int:
     if arguments.out.exists() and not arguments.out.is_dir():
         raise StudyError(f"{arguments.out} is a file, not a folder", "--out")
 
-    from evenhand.api.audit import audit
-    from evenhand.study.loading import parse_study
-    from evenhand.tables.columns import check_columns
-    from evenhand.tables.reading import read_header
-
     path = arguments.file
     params["data"]["path"] = path.name
+    file_hash = in_background(sha256, path)  # while the libraries load
+
+    from evenhand.people.counting import read_study_table
+    from evenhand.study.loading import parse_study
+
     with naming_flags(flag_of):
         study = parse_study(params)
         if arguments.scan is not None:
-            header = read_header(path, study.data)
-            check_columns(
-                header, [*study.named_columns(), *(("--scan", c) for c in arguments.scan)]
-            )
             study = parse_study(_with_scan(params, path, arguments.scan))
-        results = audit(path, study)
+        with ThreadPoolExecutor(1) as pool:  # the rest of them load while the table is read
+            pool.map(import_module, ["evenhand.api.audit", "evenhand.report.page"])
+            table = read_study_table(path, study)
+        from evenhand.api.audit import run_study
+
+        results = run_study(table, study, file_hash)
     files = results.files()
     written = (arguments.out / name for name in {*files, *listed_files(arguments.out)})
     if any(file.exists() and file.samefile(path) for file in written):
@@ -91,9 +96,12 @@ def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[s
     """The scan searches the protected columns and the features, which take in the controls."""
     from evenhand.scaffold.survey import declared_blanks, survey
     from evenhand.study.loading import parse_study
-    from evenhand.tables.reading import read_table
+    from evenhand.tables.columns import check_columns
+    from evenhand.tables.reading import read_header, read_table
 
     study = parse_study(params)
+    named = [*study.named_columns(), *(("--scan", column) for column in columns)]
+    check_columns(read_header(path, study.data), named)
     codes, found = list(study.data.categorical), []
     if not columns:
         found = survey(read_table(path, study.data), study)

@@ -8,18 +8,24 @@ import pandas as pd
 
 from evenhand.model import limits
 from evenhand.people.conditions import meets
-from evenhand.study.counting import Summable
+from evenhand.study.counting import Summable, summable
 from evenhand.study.data import Data
-from evenhand.tables.parsing import ColumnParser
-from evenhand.tables.reading import is_too_long, read_parts, read_table
+from evenhand.study.study import Study
+from evenhand.tables.columns import check_columns
+from evenhand.tables.reading import is_too_long, read_header, read_parts, read_table
 from evenhand.tables.spelling import label_key
 from evenhand.tables.tally import Summing, Tally, tally_parts
 
 
+def read_study_table(path: Path, study: Study) -> pd.DataFrame | Tally:
+    check_columns(read_header(path, study.data), study.named_columns())
+    return read_people(path, study.data, study.columns, summable(study))
+
+
 def read_people(
-    path: Path, data: Data, columns: Collection[str], summable: Summable | None
+    path: Path, data: Data, columns: Collection[str], points: Summable | None
 ) -> pd.DataFrame | Tally:
-    """What `prepare` needs of a file. `summable` is None if the study needs each person.
+    """What `prepare` needs of a file. `points` is None if the study needs each person.
 
     Past the limit of rows, that is the rows which `data.where` keeps if these are within it, and
     otherwise a tally.
@@ -28,9 +34,9 @@ def read_people(
         return read_table(path, data, columns)
     if data.where and (chosen := _chosen_rows(path, data, columns)):
         return chosen
-    if summable is None:
+    if points is None:
         raise limits.ROWS.error(str(path))
-    summing = {column: _summing(column, points, data) for column, points in summable.items()}
+    summing = {column: _summing(column, own, data) for column, own in points.items()}
     return tally_parts(read_parts(path, data, columns, summing), summing, str(path))
 
 
@@ -38,7 +44,7 @@ def label_counts(path: Path, data: Data, column: str) -> "pd.Series[int]":
     """How many rows have each label of a column, the commonest first."""
     table = read_people(path, data.model_copy(update={"where": {}}), [column], {})
     tally = table if isinstance(table, Tally) else Tally.of(table).merged()
-    labels = ColumnParser(data, repeats=tally.by_row).typed(tally.cells[column], "labels")
+    labels = tally.parser(data).typed(tally.cells[column], "labels")
     return tally.by_row.groupby(labels).sum().sort_values(ascending=False, kind="stable")
 
 
@@ -46,7 +52,7 @@ def _chosen_rows(path: Path, data: Data, columns: Collection[str]) -> Tally | No
     """The rows that `data.where` keeps, and a tally of the others, which `prepare` leaves out."""
     kinds = tally_parts(read_parts(path, data, data.where), {}, "data.where")
     repeats = kinds.by_row
-    parser = ColumnParser(data, repeats=repeats).as_written()
+    parser = kinds.parser(data).as_written()
     met = {
         name: meets(kinds.cells[name], condition, parser, f"data.where.{name}")[0]
         for name, condition in data.where.items()

@@ -74,9 +74,8 @@ def prepare(
     tally, source = (table, Source()) if isinstance(table, Tally) else _cells(table, data, columns)
     tally = tally.merged() if counted and not tally.sums else tally
     table, rows = tally.cells, int(tally.repeats.sum()) + source.left_out
-    repeats = tally.by_row if tally.repeats.max() > 1 else None
     notes = list(source.notes)
-    whole, parser = table, ColumnParser(data, source.separator, repeats=repeats)
+    whole, parser = table, tally.parser(data, source.separator)
     for name in table.columns if data.where else ():
         parser.learn_date_order(table[name])
     for step in (_selected, _rows_of_people):

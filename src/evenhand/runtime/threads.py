@@ -5,8 +5,10 @@ Each job keeps to one thread, so results are the same to the last bit on any num
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -30,8 +32,20 @@ def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Re
     items = list(items)
     if min(thread_count(), len(items)) <= 1 or threading.current_thread().name.startswith(POOL):
         return [job(item) for item in items]
+    context = copy_context()
     with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
-        return list(pool.map(job, items))
+        return list(pool.map(lambda item: context.copy().run(job, item), items))
+
+
+def streamed(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`in_parallel` for more than fits in memory: it keeps only a few items ahead of its caller."""
+    with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
+        started: deque[Future[Result]] = deque()
+        for item in items:
+            started.append(pool.submit(job, item))
+            if len(started) > thread_count():
+                yield started.popleft().result()
+        yield from (future.result() for future in started)
 
 
 def in_background(job: Callable[[Item], Result], item: Item) -> Callable[[], Result]:

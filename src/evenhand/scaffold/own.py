@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from evenhand.decisions.decide import decide
+from evenhand.model import limits
 from evenhand.model.errors import listing
-from evenhand.people.counting import read_people
+from evenhand.people.counting import read_study_table
 from evenhand.people.prepare import Prepared, prepare
 from evenhand.scaffold.folder import Draft
 from evenhand.scaffold.repository import Repository
 from evenhand.scaffold.survey import SurveyedColumn, declared_blanks, survey
-from evenhand.study.counting import only_counts, summable
+from evenhand.study.counting import only_counts
 from evenhand.study.loading import parse_study
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
@@ -48,14 +49,9 @@ def own_study(
     study = parse_study(params)
     check_columns(read_header(path, study.data), study.named_columns())
     too_long = is_too_long(path, study.data)
-    named = study.columns
-    table = (
-        read_people(path, study.data, named, summable(study))
-        if too_long
-        else read_table(path, study.data)
-    )
-    counted = only_counts(study) and (too_long or bool(study.decisions))
-    prepared = prepare(table, study, named, counted=counted)
+    table = read_study_table(path, study) if too_long else read_table(path, study.data)
+    counted = only_counts(study) and bool(too_long or study.decisions or study.data.count)
+    prepared = prepare(table, study, study.columns, counted=counted)
     for name in study.decisions:
         decide(prepared, study, name)
     columns = [] if isinstance(table, Tally) else survey(table, study)
@@ -70,7 +66,8 @@ def own_study(
             "model": model | {"path": repository.path_to(model["path"])}
         }
 
-    can_learn = bool(features) and _has_both_outcomes(prepared, study)
+    fits = prepared.intake.people <= limits.PEOPLE.most
+    can_learn = fits and bool(features) and _has_both_outcomes(prepared, study)
     trains = can_learn and not study.decisions
     given = [f"  {name}: {flow(d)}" for name, d in decisions.items()]
     models = [

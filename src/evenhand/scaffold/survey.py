@@ -10,12 +10,14 @@ import pandas as pd
 
 from evenhand.model import limits
 from evenhand.model.errors import StudyError
+from evenhand.runtime.threads import in_parallel
 from evenhand.study.data import CELL_KEYS
 from evenhand.study.study import Study
 from evenhand.tables.columns import check_columns
 from evenhand.tables.parsing import FEW, ColumnParser
 from evenhand.tables.reading import with_source
 from evenhand.tables.spelling import as_text, first_line, label_key
+from evenhand.tables.tally import Tally
 
 PERSONAL = re.compile(
     r"((first|last|full|given|family|middle|sur|user|employee|applicant|candidate|customer)?name"
@@ -50,15 +52,17 @@ def survey(table: pd.DataFrame, study: Study) -> list[SurveyedColumn]:
     for name, position in check_columns(table.columns, study.named_columns()).items():
         names[position] = name
     times = Counter(map(label_key, names))
-    parser = ColumnParser(data, source.separator)
+
+    def look_at(cells: "pd.Series[Any]") -> SurveyedColumn:
+        if times[label_key(name := str(cells.name))] > 1:
+            return SurveyedColumn(name, "its name is duplicated")
+        tally = Tally.of(cells.to_frame())
+        tally = tally.merged() if cells.dtype == "category" else tally
+        return _look_at(tally.cells[name], tally.parser(data, source.separator))
+
+    free = [table.iloc[:, at].rename(n) for at, n in enumerate(names) if n and n not in taken]
     columns = [SurveyedColumn(name, "a control", usable=True) for name in data.controls]
-    columns += [
-        _look_at(table.iloc[:, position].rename(name), parser)
-        if times[label_key(name)] == 1
-        else SurveyedColumn(name, "its name is duplicated")
-        for position, name in enumerate(names)
-        if name and name not in taken
-    ]
+    columns += in_parallel(look_at, free)
     limits.COLUMNS.check(sum(column.usable for column in columns), "data")
     return columns
 
@@ -75,7 +79,7 @@ def _look_at(cells: "pd.Series[Any]", parser: ColumnParser) -> SurveyedColumn:
         return SurveyedColumn(name, "it has only one value" if len(values) else "it is blank")
     if name in parser.date_orders:
         return SurveyedColumn(name, "it holds dates")
-    if not declared and _identifies(name, values, typed.count()):
+    if not declared and _identifies(name, values, parser.rows_in(typed.dropna().index)):
         return SurveyedColumn(name, "it identifies people")
     is_whole = values.dtype == float and (values % 1 == 0).all()
     if values.dtype != float or (is_whole and _is_named_as_code(name)):
@@ -95,11 +99,14 @@ def _unread(cells: "pd.Series[Any]", parser: ColumnParser, error: StudyError) ->
     if parser.holds_dates(cells):
         return SurveyedColumn(name, "it holds dates")
     # A word that few people have is a remark about them, which params.yaml must not repeat.
-    times = cells.astype("str").str.strip().value_counts()
-    common = all(times.get(word, 0) >= data.min_group for word in words)
+    texts = cells.astype("str").str.strip()
+    common = all(
+        parser.rows_in(cells.index[texts == word]) >= data.min_group
+        for word in words[:MOST_STRAY_WORDS]
+    )
     if 0 < len(words) <= MOST_STRAY_WORDS and common and not re.search(r"\d", "".join(words)):
         missing = data.missing | {name: (*data.missing.get(name, ()), *words)}
-        mended = ColumnParser(data.model_copy(update={"missing": missing}), parser.separator)
+        mended = replace(parser, data=data.model_copy(update={"missing": missing}))
         return replace(_look_at(cells, mended), missing=tuple(words))
     many = cells.nunique() > limits.LEVELS.most and "limit" in str(error)
     if many:

@@ -30,6 +30,8 @@ def split_rows(
     text: bytes, separator: str, width: int, positions: Iterable[int]
 ) -> tuple[pd.DataFrame, list[Any]]:
     """These columns of the rows that have `width` cells; and the other rows, counted from 1."""
+    if not text.isascii():
+        text.decode()  # which refuses bad bytes in any column
     names, positions = [str(position) for position in range(width)], list(positions)
     ragged: list[Any] = []
 

@@ -19,6 +19,9 @@ import pandas as pd
 import pyarrow as pa
 
 from evenhand.model.errors import StudyError, listing, setting, unknown
+from evenhand.runtime.process import printable
+from evenhand.runtime.progress import progress_bar
+from evenhand.runtime.threads import streamed
 from evenhand.study.data import Data
 from evenhand.tables.blocks import Block, split_rows
 from evenhand.tables.header import TOP, Header, check_width, find_header
@@ -26,7 +29,8 @@ from evenhand.tables.spelling import as_text, found_in
 from evenhand.tables.totals import TOTAL
 
 SEPARATORS = "\t;|,"
-BLOCK = 1 << 23
+BLOCK = 1 << 24
+"""About how many bytes are split into cells at a time."""
 
 
 @dataclass
@@ -46,7 +50,7 @@ def open_text(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
         raise StudyError(f"{path} is empty")
     if lines[0].count("\0") > len(lines[0]) / 4:
         raise UnicodeError
-    lines[0] = lines[0].removeprefix("\ufeff")
+    written, lines[0] = list(lines), lines[0].removeprefix("\ufeff")
     headers = {
         s: find_header(list(csv.reader(lines, delimiter=s)), data, wanted) for s in SEPARATORS
     }
@@ -56,7 +60,8 @@ def open_text(path: Path, data: Data, wanted: Collection[str]) -> RawTable:
     list(islice(above, header.start))
     grid = RawTable(header, lambda _: iter(()), separator)
     if above.line_num < len(lines):
-        grid.blocks = partial(_text_blocks, path, data.encoding, grid, above.line_num)
+        start = len("".join(written[: above.line_num]).encode())
+        grid.blocks = partial(_text_blocks, path, data.encoding, grid, start)
     return grid
 
 
@@ -82,10 +87,30 @@ def _open(path: Path) -> Any:
     return opener(path) if opener else path.open("rb")
 
 
+def _pieces(path: Path, encoding: str, start: int, end: bytes) -> Iterator[tuple[bytes, bool]]:
+    """The file as UTF-8 from byte `start`, cut after lines; and whether each piece is the last.
+
+    The others are followed by `end`. The last is never short, so a total has rows to add up.
+    """
+    size = None if path.suffix.lower() in OPENERS else path.stat().st_size
+    with _open(path) as raw, progress_bar(f"Reading {printable(path.name)}", "B", size) as bar:
+        file = pa.transcoding_input_stream(pa.input_stream(raw, None), encoding, "utf-8")
+        file.read(start)
+        read = partial(file.read, BLOCK)
+        rest, bulk = b"", read()
+        while len(following := read()) == BLOCK:
+            # A \r at the very end may have its \n in what follows.
+            if cut := bulk.rfind(b"\n") + 1 or bulk.rfind(b"\r", 0, -1) + 1:
+                yield b"".join([rest, memoryview(bulk)[:cut], end]), False
+            rest, bulk = bulk[cut:] if cut else rest + bulk, following
+            bar.update(BLOCK)
+        yield b"".join([rest, bulk, following, *iter(read, b"")]), True
+
+
 def _text_blocks(
-    path: Path, encoding: str, grid: RawTable, lines_above: int, needed: Collection[int]
+    path: Path, encoding: str, grid: RawTable, start: int, needed: Collection[int]
 ) -> Iterator[Block]:
-    """Every row is decoded and its cells are counted, whichever columns are needed."""
+    """Every row's bytes are checked and its cells are counted, whichever columns are needed."""
     width, separator = len(grid.header.names), grid.separator
     positions = few = sorted({*needed, width - 1})
     # Text may be cut inside a quoted cell. This closes any quote and makes a row too long, so the
@@ -93,36 +118,34 @@ def _text_blocks(
     end = f'x"{separator * width}'
     ragged: list[Any] = []
     last = last_filled = grid.header.start
-    unfinished, is_last = "", False
+    unfinished = ""
 
     def whole(text: bytes) -> pd.DataFrame:
         return split_rows(text, separator, width, range(width))[0]
 
-    with io.TextIOWrapper(_open(path), encoding, newline="") as file:
-        list(islice(file, lines_above))
-        while not is_last:
-            bulk, line = file.read(BLOCK), file.readline()
-            is_last = not line.endswith(("\n", "\r"))
-            if not (text := "".join([unfinished, bulk, line, end * (not is_last)]).encode()):
-                break
-            cells, own = split_rows(text, separator, width, positions)
-            unfinished = "" if is_last else own.pop().text.removesuffix(end)
-            rows = np.arange(1, len(cells) + len(own) + 1)
-            cells.index = pd.Index(last + np.delete(rows, [row.number - 1 for row in own]))
-            ragged += [row._replace(number=last + row.number) for row in own]
-            last += len(rows)
-            if len(unfinished) > BLOCK:
-                raise StudyError(f"{path}: row {last + 1} opens a quote that it does not close")
-            if not len(cells):
-                continue
-            block = Block(cells, partial(whole, text) if len(positions) < width else None)
-            if ragged:
-                filled = cells.index[(block.whole != "").any(axis=1)]
-                last_filled = max(filled[-1:], default=last_filled)
-                _check_ragged(path, ragged, last_filled, separator)
-            _check_quotes(path, cells[width - 1], separator, width)
-            yield block
-            positions = list(range(width)) if block.was_widened else few  # the next is likely alike
+    def split(piece: tuple[bytes, bool]) -> tuple[bytes, bool, pd.DataFrame, list[Any]]:
+        return *piece, *split_rows(piece[0], separator, width, positions)
+
+    for text, is_last, cells, own in streamed(split, _pieces(path, encoding, start, end.encode())):
+        if unfinished:  # it was split as if it started a row
+            text, is_last, cells, own = split((unfinished.encode() + text, is_last))
+        unfinished = "" if is_last else own.pop().text.removesuffix(end)
+        rows = np.arange(1, len(cells) + len(own) + 1)
+        cells.index = pd.Index(last + np.delete(rows, [row.number - 1 for row in own]))
+        ragged += [row._replace(number=last + row.number) for row in own]
+        last += len(rows)
+        if len(unfinished) > BLOCK:
+            raise StudyError(f"{path}: row {last + 1} opens a quote that it does not close")
+        if not len(cells):
+            continue
+        block = Block(cells, partial(whole, text) if cells.shape[1] < width else None)
+        if ragged:
+            filled = cells.index[(block.whole != "").any(axis=1)]
+            last_filled = max(filled[-1:], default=last_filled)
+            _check_ragged(path, ragged, last_filled, separator)
+        _check_quotes(path, cells[width - 1], separator, width)
+        yield block
+        positions = list(range(width)) if block.was_widened else few  # the next is likely alike
     grid.footer = _check_ragged(path, ragged, last_filled, separator)
 
 

@@ -18,6 +18,7 @@ from evenhand.model import limits
 from evenhand.model.errors import StudyError, setting
 from evenhand.runtime.process import printable
 from evenhand.runtime.progress import progress_bar
+from evenhand.runtime.threads import in_parallel
 from evenhand.study.data import Data
 from evenhand.tables.blocks import Block
 from evenhand.tables.columns import check_columns
@@ -192,11 +193,11 @@ def _read_grid(
         rows.append(block.cells.index.to_numpy())
         limits.ROWS.check(sum(map(len, rows)), str(path))
         kinds.append(classify(block, header.names, data))
-        for own, (_, position) in zip(parts, chosen, strict=True):
-            own.append(_compact(pa.array(block.cells[position].array), own))
+        texts = [pa.array(block.cells[position].array) for _, position in chosen]
+        in_parallel(_add_compactly, zip(parts, texts, strict=True))
     if not rows:
         return pd.DataFrame(), Source()
-    cells = {index: pa.chunked_array(parts.pop(0)).to_pandas() for index in range(len(chosen))}
+    cells = dict(enumerate(in_parallel(_as_column, parts)))
     table = pd.DataFrame(cells, copy=False).set_axis([name for name, _ in chosen], axis=1)
     table.index = pd.Index(np.concatenate(rows))
     is_person, notes = people_among(np.concatenate(kinds), table.index)
@@ -209,9 +210,16 @@ def _read_grid(
     return (table if is_person.all() else table[is_person]), source
 
 
-def _compact(texts: pa.Array, earlier: list[pa.Array]) -> pa.Array:
+def _add_compactly(addition: tuple[list[pa.Array], pa.Array]) -> None:
     """Store each distinct text once, unless the first block shows that few are repeated."""
-    if earlier:
-        return texts.dictionary_encode() if pa.types.is_dictionary(earlier[0].type) else texts
-    encoded = texts.dictionary_encode()
-    return encoded if 2 * len(encoded.dictionary) <= len(texts) else texts
+    earlier, texts = addition
+    if not earlier or pa.types.is_dictionary(earlier[0].type):
+        encoded = texts.dictionary_encode()
+        texts = encoded if earlier or 2 * len(encoded.dictionary) <= len(texts) else texts
+    earlier.append(texts)
+
+
+def _as_column(parts: list[pa.Array]) -> Any:
+    column = pa.chunked_array(parts).to_pandas(use_threads=False)
+    parts.clear()  # so that the table is never held twice
+    return column

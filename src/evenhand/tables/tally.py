@@ -16,8 +16,10 @@ from pandas.api.types import is_any_real_numeric_dtype
 from evenhand.model import limits
 from evenhand.model.arrays import Floats, Ints
 from evenhand.model.people import Moments
+from evenhand.study.data import Data
 from evenhand.tables.distinct import factorized
 from evenhand.tables.numerals import as_floats
+from evenhand.tables.parsing import ColumnParser
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class Tally:
     def by_row(self) -> "pd.Series[int]":
         """The repeats, by row number."""
         return pd.Series(self.repeats, self.cells.index)
+
+    def parser(self, data: Data, separator: str = "") -> ColumnParser:
+        """A parser of the cells, whose notes count the rows that they stand for."""
+        repeats = self.by_row if self.repeats.max() > 1 else None
+        return ColumnParser(data, separator, repeats=repeats)
 
     def merged(self, summing: Mapping[str, Summing] | None = None) -> "Tally":
         """Merge the rows that are alike. Of the columns in `summing`, numbers are summed."""
