@@ -1,7 +1,9 @@
-"""`evenhand audit` and `evenhand init` on a wide CSV file, against pandas reading three columns."""
+"""`evenhand audit` and `evenhand init` on a wide CSV file, against reading three columns."""
 
 import json
+import shutil
 import sys
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -10,36 +12,69 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from benchmarks.harness import Bench, cpu_timed, timed_command
+from benchmarks.harness import Bench, Timing, cached, timed_command
 
 ROWS, COLUMNS = 1_000_000, 99
 FLAGS = ["--decision", "action=1", "--protected", "sex", "--protected", "race"]
-PANDAS = """
-import sys, pandas
-table = pandas.read_csv(sys.argv[1], usecols=["action", "sex", "race"])
-print((table.action == 1).groupby(table.sex).mean().to_json())
-"""
+RIVALS = {
+    "pandas": """
+import pandas
+table = pandas.read_csv(path, usecols=["action", "sex", "race"])
+rates = (table.action == 1).groupby(table.sex).mean().to_dict()
+""",
+    "polars": """
+import polars
+table = polars.read_csv(path, columns=["action", "sex", "race"])
+rates = dict(table.group_by("sex").agg((polars.col("action") == 1).mean()).rows())
+""",
+    "DuckDB": """
+import duckdb
+query = "select sex, avg((action = 1)::int), count(race) from read_csv(?) group by sex"
+rates = {sex: rate for sex, rate, _ in duckdb.execute(query, [path]).fetchall()}
+""",
+}
 
 
 def run(bench: Bench) -> None:
+    register = cached(f"register-{ROWS}.csv", partial(write_register, rows=ROWS))
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_register(folder / "register.csv", ROWS)
+        audit = _audit(bench, folder, register, ROWS, ["pandas"], repeat=5)
+        command = [sys.executable, "-m", "evenhand", "init", "study", "--data", register, *FLAGS]
+        init = timed_command(command, folder)
+        bench.compare("evenhand init", init, "the audit", audit, target=1 / 3, agree=None)
+        longer = cached(f"register-{ROWS * 10}.csv", partial(_write_tenfold, register))
+        _audit(bench, folder, longer, ROWS * 10, list(RIVALS), repeat=2)
 
-        def python(*words: str):
-            return cpu_timed(lambda: timed_command([sys.executable, *words], folder).value)
 
-        theirs = python("-c", PANDAS, "register.csv")
-        audit = python("-m", "evenhand", "audit", "register.csv", *FLAGS)
-        rows = pd.read_csv(folder / "audit" / "measures.csv").query(
-            "attribute == 'sex' and measure == 'selection_rate'"
-        )
-        expected = pd.Series(json.loads(theirs.value))[rows.group]
-        agree = len(rows) == 3 and np.allclose(rows.estimate, expected, atol=1e-6)
-        work = f"evenhand audit, {ROWS:,} rows by {COLUMNS} columns, CPU"
-        bench.compare(work, audit, "pandas, three columns", theirs, target=0.8, agree=agree)
-        init = python("-m", "evenhand", "init", "study", "--data", "register.csv", *FLAGS)
-        bench.compare("evenhand init, CPU", init, "the audit", audit, target=1 / 3, agree=None)
+def _audit(
+    bench: Bench, folder: Path, path: Path, rows: int, rivals: list[str], repeat: int
+) -> Timing:
+    """Against the fastest of the rivals. Their answers must all agree with it."""
+    ours = timed_command([sys.executable, "-m", "evenhand", "audit", path, *FLAGS], folder, repeat)
+    rates = pd.read_csv(folder / "audit" / "measures.csv").query(
+        "attribute == 'sex' and measure == 'selection_rate'"
+    )
+    timings, agree = {}, len(rates) == 3
+    for name in rivals:
+        code = f"import json, sys\npath = sys.argv[1]{RIVALS[name]}print(json.dumps(rates))"
+        timings[name] = timed_command([sys.executable, "-c", code, path], folder, repeat)
+        expected = pd.Series(json.loads(timings[name].value.splitlines()[-1]))[rates.group]
+        agree &= np.allclose(rates.estimate, expected, rtol=1e-10)
+    fastest, *others = sorted(timings, key=lambda name: timings[name].seconds)
+    work = f"evenhand audit, {rows:,} rows by {COLUMNS} columns"
+    bench.compare(work, ours, fastest, timings[fastest], target=0.8, agree=bool(agree))
+    for name in others:
+        bench.show(f"  {name}", timings[name])
+    return ours
+
+
+def _write_tenfold(register: Path, path: Path) -> None:
+    with register.open("rb") as source, path.open("wb") as copy:
+        copy.write(header := source.readline())
+        for _ in range(10):
+            source.seek(len(header))
+            shutil.copyfileobj(source, copy)
 
 
 def write_register(path: Path, rows: int) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,17 @@ class Bench:
         print(f"{work}: {_cost(ours)}; {rival}: {_cost(theirs)}; {verdict}{answers}")
         if agree is False:
             self.disagreements.append(work)
+
+
+def cached(name: str, write: Callable[[Path], None]) -> Path:
+    """A made-up file or folder. It is kept in the system's temporary folder for the next run."""
+    path = Path(gettempdir(), "evenhand-benchmarks", name)
+    if not path.exists():
+        path.parent.mkdir(exist_ok=True)
+        with TemporaryDirectory(dir=path.parent) as draft:
+            write(Path(draft, name))
+            Path(draft, name).rename(path)
+    return path
 
 
 def full_acs(path: Path, rows: int = ACS_ROWS) -> pd.DataFrame:

@@ -45,7 +45,8 @@ def fisher(selected: Floats, people: Floats, others_selected: Floats, others: Fl
     mean = people * drawn / everyone
     deviation = np.sqrt(mean * others / everyone * (everyone - drawn) / (everyone - 1))
     p: Floats = 2 * ndtr(-abs(selected - mean) / deviation)
-    reach = 40 * deviation + 200  # whatever lies farther from the mean adds nothing in float64
+    # Whatever lies farther from the mean adds nothing in float64.
+    reach = np.minimum(2 * abs(selected - mean) + 10 * deviation + 50, 40 * deviation + 200)
     first = np.maximum((drawn - others).clip(0), np.ceil(mean - reach))
     length = np.minimum(np.minimum(people, drawn), mean + reach) // 1 - first + 1
     exact = np.flatnonzero(deviation <= WIDEST_EXACT)
