@@ -125,7 +125,7 @@ def _rows(
         fields |= place
         alike = Measure(entry.name, attribute=attribute, subject=table.subject.name)
         columns = (fields.get(name, repeat(value)) for name, value in alike._asdict().items())
-        return map(Measure._make, zip(*columns, strict=False))
+        return map(tuple.__new__, repeat(Measure), zip(*columns, strict=False))
 
     has_row = {e: (code != table.groups.reference) | (e.versus != "reference") for e in measures}
     by_cell = chain.from_iterable(zip(*starmap(of, measures.items()), strict=True))

@@ -5,6 +5,7 @@ from scipy.special import gammaln, ndtr, stdtr
 
 from evenhand.groups.intervals import Means
 from evenhand.model.arrays import Floats
+from evenhand.model.encoding import distinct_rows
 
 WIDEST_EXACT = 2_000
 """Past this standard deviation of a count, its law is normal to more digits than are shown."""
@@ -20,7 +21,10 @@ def p_values(a: Means, b: Means) -> Floats:
     """
     if a.scale == "chance":
         counts = (np.rint(n) for own in (a, b) for n in (own.value * own.trials, own.trials))
-        return fisher(*np.broadcast_arrays(*counts))
+        tables = np.array(np.broadcast_arrays(*counts))
+        cells = tables.reshape(len(tables), -1)
+        each, same = distinct_rows(cells, cells.shape[1])  # small segments repeat their counts
+        return fisher(*cells[:, each])[same].reshape(tables.shape[1:])
     first, second = (own.variance / (own.size - 1) for own in (a, b))
     welch_freedom = (first + second) ** 2 / (first**2 / (a.size - 1) + second**2 / (b.size - 1))
     welch = stdtr(welch_freedom, -abs(a.value - b.value) / np.sqrt(first + second))

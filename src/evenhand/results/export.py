@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable
+from itertools import chain
 from math import exp, isfinite, nan
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from evenhand.adjusted.regression import INTERCEPT, Coefficient
@@ -12,6 +14,7 @@ from evenhand.model.catalogue import CATALOGUE
 from evenhand.model.measure import Measure
 from evenhand.results.measuring import Measured
 from evenhand.results.notes import in_words, note_of
+from evenhand.runtime.process import collector_paused
 
 COLUMNS: tuple[str, ...] = (
     "subject",
@@ -29,11 +32,24 @@ FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 
+@collector_paused()
 def as_frame(rows: Iterable[Measure]) -> pd.DataFrame:
     """Twelve digits are kept, so that a file and a frame hold the very same numbers."""
-    rows = list(rows)
-    frame = pd.DataFrame(rows, columns=list(Measure._fields))[list(COLUMNS)]
-    frame["note"] = list(map(_note, rows))
+    rows, fields = list(rows), Measure._fields
+    cells = np.fromiter(chain.from_iterable(rows), object).reshape(-1, len(fields))
+    columns = dict(zip(fields, cells.T, strict=True))
+    worded = (columns[name] for name in ("measure", "versus", "note", "flags", "reason"))
+    notes: dict[object, str] = {}  # most rows share theirs with many others
+    columns["note"] = np.array(
+        [
+            notes[key] if key in notes else notes.setdefault(key, _note(row))
+            for key, row in zip(zip(*worded, strict=True), rows, strict=True)
+        ],
+        object,
+    )
+    frame = pd.DataFrame(
+        {n: columns[n].astype(float) if n in NUMBERS else columns[n] for n in COLUMNS}
+    )
     frame[NUMBERS] = frame[NUMBERS].apply(_each_distinct, args=(_rounded,))
     return frame
 

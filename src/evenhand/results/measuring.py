@@ -1,10 +1,12 @@
 """Measure every subject of a study, on all the people whom it was not fitted to."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from inspect import signature
 from math import isnan
 from numbers import Real
+from operator import attrgetter
 
 import numpy as np
 
@@ -26,6 +28,7 @@ from evenhand.people.prepare import Prepared, TableSummary
 from evenhand.plugins.boundary import calling, label
 from evenhand.plugins.kinds import Check
 from evenhand.results.withholding import withhold, withhold_details
+from evenhand.runtime.process import collector_paused
 from evenhand.runtime.randomness import stream
 from evenhand.study.data import Outcome
 from evenhand.study.study import OUTCOME, Study
@@ -126,7 +129,9 @@ def _own_measures(people: People, subject: Subject, study: Study) -> Iterator[Me
     outcome = study.data.outcome
     judged = outcome and outcome.scale == "chance" and subject.kind != "outcome"
     truth = people.outcome if judged else None
-    yield from group_measures(people, subject, study.data)
+    with collector_paused():
+        rows = list(group_measures(people, subject, study.data))
+    yield from rows
     yield from improvements(people, subject, truth)
     yield from search_rows(people, subject, study.data)
     if subject.reads is not None:
@@ -163,13 +168,13 @@ def checked_row(check: Check, row: object) -> Measure:
     raise PluginError(f"{label(check)} gave {row!r}, which {fault}")
 
 
+@collector_paused()
 def _refuse_repeats(rows: Sequence[Measure]) -> None:
-    seen = set()
-    for row in rows:
-        if (key := (row.subject, row.segment, row.attribute, row.group, row.measure)) in seen:
-            raise StudyError(
-                f"{row.measure!r} is given twice for {row.subject!r}. "
-                "Each check must name its measures differently",
-                "checks",
-            )
-        seen.add(key)
+    keys = list(map(attrgetter("subject", "measure", "segment", "attribute", "group"), rows))
+    if len(set(keys)) < len(keys):
+        (subject, measure, *_), _ = Counter(keys).most_common(1)[0]
+        raise StudyError(
+            f"{measure!r} is given twice for {subject!r}. "
+            "Each check must name its measures differently",
+            "checks",
+        )

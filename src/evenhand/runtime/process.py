@@ -1,5 +1,8 @@
 """What every Evenhand process shares: exit codes, environment and safe terminal output."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from unicodedata import category
 
 BAD_INPUT = 2
@@ -14,6 +17,18 @@ QUIET = {
 }
 ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 """Sums must not depend on the number of cores; `in_parallel` uses the others."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """For making many lasting objects, which the garbage collector would keep going over."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def printable(text: str) -> str:

@@ -37,7 +37,7 @@ def tidy(text: str) -> str:
     return whole[1] if (whole := WHOLE.fullmatch(text)) else text
 
 
-@lru_cache(1 << 12)
+@lru_cache(1 << 16)
 def label_key(text: str) -> str:
     """A key that is equal for all spellings of one label.
 
