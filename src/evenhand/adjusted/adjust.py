@@ -18,6 +18,7 @@ from evenhand.model.measure import Fact, Measure
 from evenhand.model.people import UNKNOWN, People
 from evenhand.model.subject import Subject
 from evenhand.nuisance.sample import Cache
+from evenhand.runtime.progress import with_progress
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.study import Study
 
@@ -40,7 +41,7 @@ def adjust(people: People, subjects: Sequence[Subject], study: Study) -> Adjuste
     tables: dict[tuple[str, str], Sequence[Coefficient]] = {}
     for attribute, groups in people.groups.items():
         comparison = ControlledComparison(people, study, attribute, subjects, inputs)
-        for code in groups.compared:
+        for code in with_progress(groups.compared, "Adjusted gaps", "group"):
             pair = GroupPair(people, groups, code, study.seed)
             rows += comparison.rows(pair)
             rows += comparison.by_segment(pair, code)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -17,6 +16,7 @@ from evenhand.model.people import People
 from evenhand.plugins.boundary import calling
 from evenhand.plugins.graphs import checked_graph
 from evenhand.plugins.kinds import Discovery
+from evenhand.runtime.progress import progress_bar
 from evenhand.runtime.randomness import stream
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.knowledge import knowledge_of
@@ -24,8 +24,6 @@ from evenhand.study.study import Study
 
 if TYPE_CHECKING:
     from evenhand.discovery.cells import Cells
-
-WIDE = 15
 
 
 @runtime_checkable
@@ -60,8 +58,6 @@ def discover(people: People, study: Study, diagnose: bool = True) -> list[Discov
             from evenhand.discovery.strength import strengths
 
             halves = 0 if method.trusted else study.causal.stability
-            if halves and len(knowledge.nodes) > WIDE:
-                logging.getLogger("evenhand").info("%s: repeating on %d half-samples", name, halves)
             result = replace(
                 result,
                 strength=strengths(graph, people, knowledge, stream(study.seed, "strength")),
@@ -107,11 +103,14 @@ def _stability(
     def skeleton(half: int) -> set[frozenset[str]]:
         rng = stream(seed, "stability", str(half))
         chosen = rng.integers(2, size=people, dtype=bool)
-        return run(chosen, rng).skeleton if chosen.any() else set()
+        found = run(chosen, rng).skeleton if chosen.any() else set()
+        bar.update()
+        return found
 
     if not halves or not graph.edges:
         return {}
-    seen = Counter(pair for pairs in in_parallel(skeleton, range(halves)) for pair in pairs)
+    with progress_bar("Stability of the graph", "half-sample", halves) as bar:
+        seen = Counter(pair for pairs in in_parallel(skeleton, range(halves)) for pair in pairs)
     return {edge: seen[frozenset(edge[:2])] / halves for edge in graph.edges}
 
 

@@ -1,6 +1,5 @@
 """Split each subject's gaps into the paths that carry them."""
 
-import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -17,14 +16,12 @@ from evenhand.model.people import People
 from evenhand.model.subject import Subject
 from evenhand.plugins.boundary import calling
 from evenhand.plugins.kinds import Estimator
+from evenhand.runtime.progress import with_progress
 from evenhand.runtime.threads import in_parallel
 from evenhand.study.causal import Causal
 from evenhand.study.study import Study
 
 __all__ = ["Explained", "explain"]
-
-SLOW = 200_000
-"""People times subjects, from which the work is worth announcing."""
 
 
 def explain(
@@ -41,7 +38,7 @@ def explain(
     inputs = inputs_by_subject(subjects, people, study)
     for name in (column for column in study.data.protected if column in causal.columns):
         attribute, comparisons = _attribute(name, graphs, causal, study), []
-        for code in people.groups[name].compared:
+        for code in with_progress(people.groups[name].compared, "Path effects", "group"):
             pair = GroupPair(people, people.groups[name], code, study.seed)
             comparison, own = _compare(pair, attribute, subjects, inputs, causal.estimator)
             comparisons.append(comparison)
@@ -68,8 +65,6 @@ def _compare(
     estimator: Estimator,
 ) -> tuple[Comparison, list[Measure]]:
     reference, group = pair.labels
-    if len(pair.rows) * len(subjects) >= SLOW:
-        logging.getLogger("evenhand").info("Path effects: %s against %s", group, reference)
 
     def effects(subject: Subject) -> Effects:
         return Effects(
