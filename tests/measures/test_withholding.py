@@ -186,3 +186,10 @@ def test_a_small_group_in_a_segment_fails_no_gate_and_counts_in_the_pooled_gap()
     assert [own.gates[0].status for own in (results, exact)] == ["pass", "fail"]
     pooled = [own.measures.query("measure == 'pooled_gap'").estimate for own in (results, exact)]
     assert pooled[0].item() == pooled[1].item() < -1
+
+
+def test_a_table_of_counts_withholds_what_its_people_would():
+    table = staff(1).assign(pay=lambda own: own.pay.round(-4))[["sex", "race", "team", "pay"]]
+    counts = table.value_counts(dropna=False).reset_index()
+    expected = withheld(audited(table, by=["team"]))
+    assert expected and withheld(audited(counts, by=["team"], count="count")) == expected

@@ -42,7 +42,7 @@ SEGMENTS = ["Chief financial officer", "Assistant to the director", "Toronto, ON
 def shown(label, people=1, **data):
     frame = pd.DataFrame({"c": pd.Categorical([*["White", "Black"] * 5, *[label] * people])})
     data = Data(**{"protected": {"c": {}}} | data)
-    return without_remarks(frame, None, data)[0].c.iloc[-1]
+    return without_remarks(frame, None, data, None)[0].c.iloc[-1]
 
 
 @pytest.mark.parametrize("label", REMARKS)
