@@ -20,7 +20,7 @@ from evenhand.model.subject import Subject
 from evenhand.people.prepare import prepare
 from evenhand.results.measuring import outcome_subject
 
-FIRST_SEED = 1_000_000
+FIRST_SEED = 2_000_000
 """The estimator was tuned on seeds below this one."""
 
 

@@ -11,6 +11,9 @@ from evenhand.model.intervals import LEVEL, Interval, Z
 
 ROUNDING = 1e-7
 """An effect and an error that are both under this share of the subject's size are an exact 0."""
+SKEW = Z**2 / 3 + 1 / 6
+"""How many people's worth the centre of a rare rate's interval moves (Cai 2005). Wilson's Z² / 2
+moves it too far, so that the misses all fall on one side."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class EffectEstimate:
     allowance: float = 0.0
     """More variance for a 0/1 subject, as in Wilson's interval."""
     shift: float = 0.0
-    """How far the interval's centre lies from the estimate, as in Wilson's interval."""
+    """How far the interval's centre lies from the estimate, for a 0/1 subject."""
 
     def __add__(self, other: "EffectEstimate") -> "EffectEstimate":
         """Paired: the same people are behind both."""
@@ -42,7 +45,7 @@ class EffectEstimate:
         return self + other * -1
 
     def for_rate(self, rate: float, weights: Floats) -> "EffectEstimate":
-        """Wilson's terms for Σ weights · values, where the values are 0 or 1 at about this rate.
+        """Allowance and shift for Σ weights · values, whose values are 0 or 1 at about this rate.
 
         A few people who all had one result must not look certain. And the variance of a rare
         result grows with its rate, so the interval reaches farther that way.
@@ -51,8 +54,8 @@ class EffectEstimate:
             return self
         inverse_sizes = np.array([squares @ (weights > 0), squares @ (weights < 0)])
         allowance = float((Z / 2) ** 2 * inverse_sizes @ inverse_sizes)
-        shift = Z**2 / 2 * (1 - 2 * rate) * (squares @ weights) / squares.sum()
-        most = Z * sqrt(allowance)
+        shift = SKEW * (1 - 2 * rate) * (squares @ weights) / squares.sum()
+        most = SKEW * hypot(*inverse_sizes)
         return replace(self, allowance=allowance, shift=float(np.clip(shift, -most, most)))
 
     @cached_property
