@@ -11,7 +11,7 @@ import evenhand
 from tests.report import made_up
 from tests.report.made_up import MARKUP
 
-LAPTOP, PHONE = 1280, 360
+LAPTOP, TABLET, PHONE = 1280, 920, 360
 CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img], th svg, .evidence')]
 .flatMap(chart => {
   const frame = chart.getBoundingClientRect(), framed = chart.matches('[role=img]');
@@ -149,7 +149,7 @@ def crowded():
 )
 def test_it_reads_on_a_laptop_and_a_phone(show, results):
     page = show(results().report())
-    for width in (LAPTOP, PHONE):
+    for width in (LAPTOP, TABLET, PHONE):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate(CROWDED_TEXT) == []

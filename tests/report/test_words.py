@@ -28,6 +28,7 @@ from tests.report import made_up
             "people coded 3 in race and whose sex is Male",
             "Male & race: 3",
         ),
+        ("Region 5", "region", "Region 5", "Region 5"),
         ("Trinidad & Tobago", "origin", "Trinidad & Tobago", "Trinidad & Tobago"),
     ],
 )

@@ -8,6 +8,7 @@ import evenhand
 from evenhand.report.answer import answer
 from evenhand.report.view import View
 from tests.report import made_up
+from tests.support import ROOT
 from tests.verdicts.tables import HIRED, about, case, counted
 
 
@@ -41,6 +42,14 @@ def test_a_gap_that_pooling_hides_is_the_answer():
     data = {"protected": {"sex": {}}, "by": "department"}
     found = opening(case("hidden-by-pooling", data, decisions=HIRED))
     assert found["Is there a gap?"].startswith("Yes. Pooling hides a gap")
+
+
+def test_a_gap_that_pooling_makes_is_not_blamed_on_the_segment_that_runs_the_other_way():
+    data = {"protected": {"gender": {"reference": "Male"}}, "count": "count", "by": "department"}
+    data["outcome"] = {"column": "admit", "favorable": "Admitted"}
+    found = opening(evenhand.audit(pd.read_csv(ROOT / "data/berkeley.csv"), {"data": data}))
+    assert found["What lies behind it?"].startswith("The gap comes mostly from how the groups")
+    assert "There it is 20.3 points lower for Male than for Female." in found["Is there a gap?"]
 
 
 def test_what_lies_behind_a_gap_is_about_that_gap_and_a_step_follows_each():

@@ -10,7 +10,8 @@ from evenhand.report.view import View
 
 CLOSER = ("stages", "adjusted", "paths", "segments")
 """The topics that say what lies behind a gap."""
-MOST_STEPS = 3
+IN_SINGLE_SEGMENTS = (("segments",), ("adjusted segments",))
+MOST_COLUMNS, MOST_STEPS = 3, 3
 
 
 def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
@@ -48,11 +49,15 @@ def _briefs(findings: Sequence[Finding]) -> str:
 
 
 def _main_gaps(view: View, concerns: Sequence[Finding]) -> list[Finding]:
-    """The first subject's first Concern by each column. Those in single segments come last."""
-    own = [finding for finding in concerns if finding.about[1:2] == concerns[0].about[1:2]]
-    by_column = ([f for f in own if f.about[2:3] == (column,)] for column in view.protected)
-    firsts = [found[0] for found in by_column if found] or concerns[:1]
-    return sorted(firsts, key=lambda finding: finding.is_about("segments"))[:3]
+    """One subject's first Concern by each column, and then one that only single segments show."""
+    own = [finding for finding in concerns if finding.about[1:2] == (view.lead,)]
+    own = own or [finding for finding in concerns if finding.about[1:2] == concerns[0].about[1:2]]
+    local = [finding for finding in own if finding.about[:1] in IN_SINGLE_SEGMENTS]
+    overall = [finding for finding in own if finding not in local]
+    by_column = ([f for f in overall if f.about[2:3] == (column,)] for column in view.protected)
+    firsts = [found[0] for found in by_column if found] or overall[:1]
+    missed = [finding for finding in local if finding.is_about("segments") or not firsts]
+    return [*firsts[:MOST_COLUMNS], *missed[:1]]
 
 
 def _no_gap(view: View, findings: Sequence[Finding]) -> str:
@@ -61,7 +66,8 @@ def _no_gap(view: View, findings: Sequence[Finding]) -> str:
         return f"It cannot be told from these people. {unsure[0].headline}"
     within = "every group that can be judged has at least four fifths of the best-off group's rate"
     if any(standing.shown for standing in standings):
-        return f"A gap is shown, but {within}."
+        shown = [finding for finding in findings if finding.is_about("rates") and finding.brief]
+        return prose(f"A gap is shown, but {within}.", _briefs(shown[:1]))
     return f"None is shown, and {within}."
 
 
@@ -72,6 +78,7 @@ def _sources(findings: Sequence[Finding], told: Sequence[Finding]) -> list[Findi
         for finding in findings
         for gap in told[:1]
         if finding not in told and finding.about[2:3] == gap.about[2:3]
+        if finding.about[:1] not in IN_SINGLE_SEGMENTS
         if finding.topic == "stages" or finding.about[1:2] == gap.about[1:2]
     ]
     first = {finding.topic: finding for finding in reversed([*_concerns(own), *own])}

@@ -11,13 +11,15 @@ from evenhand.results.withholding import as_measured
 
 LABELS = {"total_direct_effect": "direct effect", "direct_effect": "pure direct effect"}
 """Where the page's name for a measure is not the catalogue's."""
+FOUND = {"max_excess": "a largest excess of {}", "people_in_violation": "{} people in violation"}
+"""The measures of individual fairness, whose rule is worded without them."""
 
 
 def rule(view: View, name: str) -> str:
     gate = view.study.gates[name]
     entry, unit = definition_of(gate.measure), view.unit(gate.subject, gate.measure)
     subject = view.title(gate.subject)
-    if gate.measure in ("max_excess", "people_in_violation") and gate.max == 0:
+    if gate.measure in FOUND and gate.max == 0:
         return f"{subject} treats similar people alike"
     label = entry.label if entry and not entry.name.endswith(":") else gate.measure
     label += " effect" * (gate.measure.endswith("_effect") and not label.endswith("effect"))
@@ -37,7 +39,7 @@ def found(view: View, name: str, most: int = 3) -> str:
         if not known(row):
             what = "no estimate" if as_measured(row) is row else "a figure"
             return f"{what}{_whose(view, row)} ({note_of(row)})"
-        text = unit.phrase(row) + _whose(view, row)
+        text = FOUND.get(row.measure, "{}").format(unit.phrase(row)) + _whose(view, row)
         if row.has("mirrored"):
             text += f", which puts {view.name(row, row.versus)} at {unit(1 / row.estimate)}"
         return text

@@ -11,14 +11,18 @@ def named(group: str, attribute: str, qualified: bool = False) -> str:
     """`Female`, `people marked veteran`, or `people coded 3 in race`. `qualified` names the column
     even for a label that could stand alone: `people whose race is Other`."""
     parts = _parts(group, attribute)
-    if not (qualified or is_coded(group)):
+    if not (qualified or is_coded(group, attribute)):
         return group
     clauses = sorted((_clause(*part) for part in parts), key=lambda c: c.startswith("whose"))
     return f"people {' and '.join(clauses)}"
 
 
-def is_coded(group: str) -> bool:
-    return any(_is_bare(part) or not re.fullmatch(r"\D{3,}", part) for part in group.split(AND))
+def is_coded(group: str, attribute: str) -> bool:
+    """Whether the label needs its column beside it."""
+    return not all(
+        _holds(label, column) or (re.fullmatch(r"\D{3,}", label) and not _is_bare(label))
+        for label, column in _parts(group, attribute)
+    )
 
 
 def labelled(group: str, attribute: str) -> str:
@@ -30,10 +34,7 @@ def labelled(group: str, attribute: str) -> str:
 def segment_named(segment: str, nouns: Sequence[str]) -> str:
     """`department A`, but `Store 8`."""
     parts = _parts(segment, AND.join(nouns))
-    return AND.join(
-        label if noun.lower() in label.lower().split() else f"{noun} {label}"
-        for label, noun in parts
-    )
+    return AND.join(label if _holds(label, noun) else f"{noun} {label}" for label, noun in parts)
 
 
 def _parts(group: str, attribute: str) -> list[tuple[str, str]]:
@@ -41,6 +42,12 @@ def _parts(group: str, attribute: str) -> list[tuple[str, str]]:
     labels, columns = group.split(AND), attribute.split(AND)
     whole = [(group, attribute)]
     return list(zip(labels, columns, strict=True)) if len(labels) == len(columns) else whole
+
+
+def _holds(label: str, column: str) -> bool:
+    """Whether the label names its own column, as `Store 8` does."""
+    words = label.lower().split()
+    return len(words) > 1 and column.lower() in words
 
 
 def _is_bare(label: str) -> bool:

@@ -48,7 +48,8 @@ class Finding(NamedTuple):
 
 def by(row: Measure, clause: str) -> str:
     """A clause on the row's group as a sentence, with its column unless its name has that."""
-    return upper_first(f"{clause}." if is_coded(row.group) else f"by {row.attribute}, {clause}.")
+    column = "" if is_coded(row.group, row.attribute) else f"by {row.attribute}, "
+    return upper_first(f"{column}{clause}.")
 
 
 def prose(*sentences: str) -> str:

@@ -85,7 +85,8 @@ def _gap(standing: Standing) -> Finding:
     if standing.shown:
         size = view.size(main.worse, main.better)
         claim = f"the {name} is {size} {way} for {worse} than for {better}"
-        headline, brief = by(main.worse, claim), _brief(standing, main, f"{claim}: {levels}")
+        levels = f": {levels}" * (attribute not in view.study.data.probable)  # or it is a range
+        headline, brief = by(main.worse, claim), _brief(standing, main, claim + levels)
     elif view.is_unsettled(main.test) and not lowest:
         claim = f"the {name} is {way} for {worse} than for {better}, but this is not settled"
         headline = by(main.worse, claim)
@@ -113,7 +114,7 @@ def _brief(standing: Standing, main: Disparity, claim: str) -> str:
     is_below = any(row.group == main.worse.group for row in standing.below)
     return prose(
         by(main.worse, claim) if view.protected[1:] else upper_first(f"{claim}."),
-        "The first is under four fifths of the best-off group's, the usual warning sign."
+        "The lower rate is under four fifths of the best-off group's, the usual warning sign."
         * is_below,
         f"A gap is also shown for {series(others, 2)}." * bool(others),
     )
@@ -150,7 +151,7 @@ def _screened(standing: Standing) -> Iterator[str]:
     if standing.below:
         worst, *others = standing.below
         top = view.name(worst, worst.versus)
-        top = f"the best-off group ({top})" if standing.ratios[2:] else top
+        top = f"the best-off group, {top}," if standing.ratios[2:] else top
         yield (
             f"The impact ratio of {view.name(worst)} against {top} is "
             f"{RATIO.phrase(worst)}, which is below the four-fifths screen."
@@ -158,6 +159,8 @@ def _screened(standing: Standing) -> Iterator[str]:
         if others:
             names = series(map(view.name, others), 4)
             yield f"So {'are those' if others[1:] else 'is that'} of {names}."
+            if unsure := sum(not view.is_significant(row) for row in standing.below):
+                yield f"Chance could explain {unsure:,} of these {len(standing.below):,} ratios."
     elif split := [row for row in measured if screen(row) == "unclear"]:
         names = series(map(view.name, split), 4)
         yield f"The impact ratio of {names} is below four fifths by one of the two estimates."

@@ -151,7 +151,9 @@ def _in_brief(split: Split) -> tuple[str, str]:
             much = "about all runs" if 0.95 < share < 1.05 else f"{view.size(parts[measure])} run"
             much += " the other way" if share < 0 else " (more than the whole)" * (share >= 1.05)
             carried.append(f"{much} {routes[measure]}")
-    direct = "No gap is shown among like people."
+    left = view.difference(gap.subject).phrase(parts[DIRECT])
+    verdict = "the gap is not settled" if direction(parts[DIRECT]) else "no gap is shown"
+    direct = f"Among like people {verdict}: the estimate is {left}."
     if DIRECT in split.shown:
         direct = f"Among like people, the {'rate' if gap.subject in view.chances else 'amount'} is "
         direct += f"{worse_off_first(view, parts[DIRECT])}, which nothing here explains."

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
+from evenhand.report.effects import worse_off_first
 from evenhand.report.findings.finding import UNSETTLED, Finding, prose
 from evenhand.report.findings.gaps import rate_of
 from evenhand.report.significance import ALPHA, p_value
@@ -84,7 +85,9 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         headline = f"Pooling hides {much}a gap: within each {by}, on average, {gap}."
     elif is_made:
         headline = f"Pooling makes a gap: that between {worse} and {better} in the {name} comes "
-        headline += f"from how they are spread over {by}. On average none is shown within it."
+        headline += (
+            f"mostly from how they are spread over {by}. On average none is shown within it."
+        )
     elif tone == "bad":
         headline = f"Within each {by}, on average, {gap}."
     elif view.is_unsettled(row):
@@ -125,6 +128,8 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         detail,
         Table(title, "", columns),
         ("pooled", row.subject, row.attribute),
+        brief=f"The gap comes mostly from how the groups are spread over {by}. Within each, "
+        f"on average, none is shown: the estimate for {worse} is {unit.phrase(within)}." * is_made,
         step=f"Ask why the groups are spread so differently over {by}."
         if is_made
         else f"Review how decisions are made within each {by}." * (tone == "bad"),
@@ -163,11 +168,13 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
         return f"In {view.segment_name(gap)} it is {unit.phrase(seen)} for {sides}."
 
     places = series(segments, SHOWN + 1)
+    headline = f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in {places}, "
+    headline += f"of {counted(len(view.segments), 'segment')}."
+    there = f"In {segments[0]}" if segments[1:] else "There"
     return Finding(
         "segments",
         "bad",
-        f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in {places}, "
-        f"of {counted(len(view.segments), 'segment')}.",
+        headline,
         prose(
             *map(stated, gaps[: SHOWN + 1]),
             "The pooled figures miss this. It allows for the number of segments tested"
@@ -175,5 +182,6 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
             + ".",
         ),
         about=("segments", subject, attribute),
+        brief=f"{headline} {there} it is {worse_off_first(view, gaps[0])}.",
         step=f"Review the decisions in {places}.",
     )

@@ -44,7 +44,7 @@ def _split(view: View, gap: Measure, stages: Sequence[str]) -> Iterator[Finding]
         own, other = (view.beside(gap, "selection_rate", main, g) for g in (gap.group, gap.versus))
         rates = (f"{PERCENT(row.estimate)} for {view.name(row)}" for row in (own, other))
         brief = prose(
-            f"By the estimates, the stage {main} makes {much} of it.",
+            f"By the estimates, the stage {main} makes {much} of the overall gap.",
             f"The pass rate there is {', against '.join(rates)}." * (known(own) and known(other)),
         )
         step = f"Review the criteria of the stage {main}, and how they are applied."

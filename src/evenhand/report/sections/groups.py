@@ -192,7 +192,7 @@ def left_out(view: View, subject: str, attribute: str) -> list[str]:
     absent = [f"{people} whose {attribute} is unknown"]
     absent += [f"{counted(blank.estimate, 'person', 'people')} {why}"] * bool(blank.estimate)
     if not (unknown.estimate or blank.estimate):
-        return ["Nobody is left out, and nobody's group is unknown."]
+        return ["People whose group is unknown: 0."]
     return [f"Not in this table: {', and '.join(absent)}."]
 
 

@@ -23,7 +23,17 @@ from evenhand.report.findings.finding import prose
 from evenhand.report.findings.verdicts import GATE_TONES
 from evenhand.report.subgroups import SubgroupRows, subgroups
 from evenhand.report.subject_words import method
-from evenhand.report.units import AMOUNT, COUNT, PERCENT, POINTS, Unit, counted, p_text, sentence
+from evenhand.report.units import (
+    AMOUNT,
+    COUNT,
+    PERCENT,
+    POINTS,
+    Unit,
+    counted,
+    p_text,
+    sentence,
+    upper_first,
+)
 from evenhand.report.view import View
 from evenhand.results.notes import note_of
 
@@ -52,7 +62,9 @@ def gates(view: View) -> Part:
 
 
 def _found(view: View, gate: str) -> str:
-    return prose(sentence(gate_words.found(view, gate)), gate_words.unjudged(view, gate))
+    return prose(
+        upper_first(sentence(gate_words.found(view, gate))), gate_words.unjudged(view, gate)
+    )
 
 
 def subjects(view: View) -> Part:
