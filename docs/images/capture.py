@@ -23,7 +23,7 @@ def main(report: Path) -> None:
         page = browser.new_page(viewport={"width": 1040, "height": 800}, device_scale_factor=1.5)
         page.goto(report.resolve().as_uri())
         spans = {
-            "opening": (page.locator("h1"), page.locator(".terms").first),
+            "opening": (page.locator(".brand"), page.locator(".terms").first),
             "findings": (page.locator("#findings h2"), page.locator("article").nth(2)),
         }
         for name, title in FIGURES.items():

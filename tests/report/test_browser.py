@@ -15,7 +15,8 @@ LAPTOP, TABLET, PHONE = 1280, 920, 360
 CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img], th svg, .evidence')]
 .flatMap(chart => {
   const frame = chart.getBoundingClientRect(), framed = chart.matches('[role=img]');
-  const texts = frame.width ? [...chart.querySelectorAll('text, span')] : [];
+  const texts = frame.width ? [...chart.querySelectorAll('text, span')]
+    .filter(text => getComputedStyle(text).display != 'none') : [];
   const boxes = texts.map(text => text.getBoundingClientRect());
   const meet = (a, b) => a.left < b.right && b.left < a.right
     && a.top + 2 < b.bottom && b.top + 2 < a.bottom;
@@ -23,7 +24,7 @@ CROWDED_TEXT = """() => [...document.querySelectorAll('svg[role=img], th svg, .e
   const mayRecur = /^([−+\\d.,%kM]+|covariate|explaining|proxy)$/;
   const same = (a, b) => a.textContent == b.textContent
     && !(framed && mayRecur.test(a.textContent));
-  return texts.filter((text, i) => boxes[i].height < 9
+  return texts.filter((text, i) => boxes[i].height < 10 * document.body.currentCSSZoom
     || framed && (boxes[i].left < frame.left - 1 || boxes[i].right > frame.right + 1)
     || boxes.slice(0, i).some(box => meet(box, boxes[i]))
     || texts.slice(0, i).some(other => same(other, text))

@@ -151,7 +151,8 @@ def words(title: str, texts: Iterable[str]) -> Column:
 def figure(row: Measure, unit: Unit) -> Cell:
     note = note_of(row, without={"small_group"})  # that is said once, beside the group's name
     if not known(row):
-        return Cell(detail="no estimate" if note else "", note=note)
+        is_withheld = row.reason and row.reason.kind.startswith("withheld")
+        return Cell(detail=("withheld" if is_withheld else "no estimate") * bool(note), note=note)
     return Cell(unit(row.estimate), unit.span(row), note, figure=row.interval, unit=unit)
 
 

@@ -207,8 +207,8 @@ def _label(
     gap = min(14, room / 2 + 2)
     others = [(x - gap, y - gap, x + gap, y + gap) for x, y in spots if (x, y) != spot]
     box = min(places, key=lambda place: sum(_overlap(place, o) for o in (*taken * 2, *others)))
-    taken.append(box)
     left, top, right, bottom = box
+    taken.append((left - 6, top, right + 6, bottom))  # or two numbers would read as one
     x, anchor = (left, "start") if left > a else (right, "end")
     if left < a < right:
         x, anchor = (left + right) / 2, "middle"

@@ -44,6 +44,13 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
     pooled = view.by_group(subject, "pooled_gap", attribute)
     unit, hint = view.difference(subject), view.difference_name(subject)
 
+    every = view.by_segment(subject, "parity_difference", attribute)
+    missing = sum(not known(gap) for gap in every)
+    note = (
+        f"This also counts the {missing:,} of {len(every):,} comparisons within a segment that "
+        "have no figures of their own: they are too small, or withheld to protect a small group."
+    )
+
     def of(measure: str) -> list[Measure]:
         return [view.beside(row, measure) for row in pooled]
 
@@ -60,6 +67,7 @@ def _pooled(view: View, subject: str, attribute: str) -> Table:
             p_values("Chance", pooled),
             p_values("Segments alike", of("heterogeneity")),
         ],
+        [note] * bool(missing),
         about=("pooled", subject, attribute),
         leading=clearest_first(view, pooled),
     )
@@ -104,8 +112,7 @@ def _trend(view: View, subject: str, attribute: str) -> Iterator[Picture]:
 def _each(view: View, subject: str, attribute: str) -> Table:
     """In the segments' order; of very many, those that chance is least likely to explain."""
     every = view.by_segment(subject, "parity_difference", attribute)
-    estimated = [*filter(known, every)]
-    gaps, shown, notes = some_segments(view, estimated)
+    gaps, shown, notes = some_segments(view, [*filter(known, every)])
     rate, level = view.rate(subject), view.level(subject)
 
     def label(gap: Measure) -> Cell:
@@ -117,11 +124,6 @@ def _each(view: View, subject: str, attribute: str) -> Table:
     def of(measure: str) -> list[Measure]:
         return [view.beside(gap, measure) for gap in gaps]
 
-    if small := len(every) - len(estimated):
-        notes.append(
-            "Too small for figures of their own, but counted in the pooled ones: "
-            f"{small:,} of {len(every):,} comparisons."
-        )
     return Table(
         f"The gap{of_whom(view, subject)} in each segment, by {attribute}",
         f"Each group against {view.reference(attribute)}, the reference. "
