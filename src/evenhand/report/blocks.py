@@ -14,6 +14,7 @@ from evenhand.report.charts.tracks import Mark, Track
 from evenhand.report.claims import Tone, known
 from evenhand.report.units import Unit
 from evenhand.results.notes import note_of
+from evenhand.results.withholding import KINDS as WITHHELD
 
 Topic = tuple[str, ...]
 """What a block is evidence for. A finding that is about the same links to it."""
@@ -151,7 +152,7 @@ def words(title: str, texts: Iterable[str]) -> Column:
 def figure(row: Measure, unit: Unit) -> Cell:
     note = note_of(row, without={"small_group"})  # that is said once, beside the group's name
     if not known(row):
-        is_withheld = row.reason and row.reason.kind.startswith("withheld")
+        is_withheld = row.reason and row.reason.kind in WITHHELD
         return Cell(detail=("withheld" if is_withheld else "no estimate") * bool(note), note=note)
     return Cell(unit(row.estimate), unit.span(row), note, figure=row.interval, unit=unit)
 
