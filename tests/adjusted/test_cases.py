@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import evenhand
+from evenhand.adjusted.cases import _nearest
 from evenhand.cli import main
 
 FLAGS = ["--outcome", "pay", "--log", "--protected", "sex=M", "--id", "id"]
@@ -56,6 +57,26 @@ def test_an_audits_cases_are_the_underpaid_with_their_nearest_files(staff, tmp_p
             abs(staff.years[case.nearest_1] - staff.years[name])
         )
         assert case.nearest_1_result == pytest.approx(alike.pay[case.nearest_1])
+
+
+@pytest.mark.parametrize("rows_each", [1, 6])
+@pytest.mark.parametrize("columns", ["ab", "xy", "abxy", "az"])
+def test_the_nearest_files_are_those_of_comparing_every_pair(columns, rows_each):
+    rng, n = np.random.default_rng(0), 600
+    numbers = {"x": rng.normal(size=n), "y": rng.lognormal(size=n), "z": rng.poisson(1, n) / 1}
+    labels = {name: pd.Categorical(rng.geometric(0.3, n).astype(str)) for name in "ab"}
+    controls, members = pd.DataFrame(numbers | labels)[list(columns)], rng.random(n) < 0.4
+    squares = sum(
+        (np.subtract.outer(own, own) / own.std()) ** 2
+        if name in numbers
+        else 9 * np.not_equal.outer(own, own)
+        for name, own in ((name, np.asarray(controls[name])) for name in columns)
+    )[members][:, ~members]
+    person = np.arange(n) // rows_each
+    found, owner = _nearest(controls, person, members, ~members), person[~members]
+    by_person = pd.DataFrame(squares.T).groupby(owner).min().to_numpy().T
+    assert np.take_along_axis(squares, found, 1) == pytest.approx(np.sort(by_person)[:, :3])
+    assert (np.diff(np.sort(owner[found])) > 0).all()
 
 
 def test_where_lower_is_better_the_highest_come_first(staff):

@@ -7,8 +7,8 @@ import pandas as pd
 from scipy import sparse
 
 from evenhand.adjusted.gap import LikePeople
-from evenhand.model.arrays import Ints
-from evenhand.model.encoding import Encoder, is_nominal
+from evenhand.model.arrays import Bools, Floats, Ints
+from evenhand.model.encoding import Encoder, distinct_rows, is_nominal
 from evenhand.model.glm import dense_if_full
 
 NEAREST = 3
@@ -44,18 +44,40 @@ def matched_files(like: LikePeople, ids: "pd.Series[Any]") -> pd.DataFrame:
     return table.join(controls.add_prefix("control:"))
 
 
-def _nearest(controls: pd.DataFrame, person: Ints, members: Any, reference: Any) -> Ints:
-    """For each member, the nearest row of each of the nearest people, among the reference's."""
+def _nearest(controls: pd.DataFrame, person: Ints, members: Bools, reference: Bools) -> Ints:
+    """For each member, the nearest row of each of the nearest people, among the reference's.
+
+    A tree finds them among the people with the same labels. If it finds too few within the cost
+    of one different label, then the member is compared with everyone.
+    """
     from sklearn.neighbors import NearestNeighbors
 
-    def points(name: str) -> Any:
-        encoded = Encoder.fit(controls[[name]]).sparse(controls)
-        return encoded * (MISMATCH / np.sqrt(2) if is_nominal(controls[name]) else 1)
+    def points(names: list[str]) -> list[Any]:
+        return [Encoder.fit(controls[[name]]).sparse(controls) for name in names]
 
-    every = dense_if_full(sparse.hstack([points(name) for name in controls.columns], format="csr"))
-    owner = person[reference]
+    labels = [name for name in controls.columns if is_nominal(controls[name])]
+    numbers = points([name for name in controls.columns if name not in labels])
+    stratum = distinct_rows((controls[name] for name in labels), len(controls))[1]
+    cell = distinct_rows((controls[name] for name in controls.columns), len(controls))[1]
+    # Of people with equal controls, one member asks for all, and only the first few can be found.
+    _, first, alike = np.unique(cell[members], return_index=True, return_inverse=True)
+    files = pd.DataFrame({"cell": cell[reference], "person": person[reference]}).drop_duplicates()
+    kept = files.groupby("cell").head(NEAREST).index.to_numpy()
+    asking, candidates = np.flatnonzero(members)[first], np.flatnonzero(reference)[kept]
+    owner = person[candidates]
     enough = 1 + np.sort(np.bincount(owner))[1 - NEAREST :].sum()
-    search = NearestNeighbors(n_neighbors=enough).fit(every[reference])
-    found = search.kneighbors(every[members], return_distance=False)
-    firsts = (np.sort(np.unique(owner[rows], return_index=True)[1])[:NEAREST] for rows in found)
-    return np.take_along_axis(found, np.array([*firsts]), axis=1)
+
+    def search(every: Any, rows: Ints) -> tuple[Floats, Ints]:
+        index = NearestNeighbors(n_neighbors=enough).fit(every[candidates])
+        distances, positions = index.kneighbors(every[rows])
+        pairs = pd.DataFrame({"row": np.repeat(rows, enough), "owner": owner[positions].ravel()})
+        is_repeat = pairs.duplicated().to_numpy().reshape(-1, enough)
+        firsts = np.arange(len(rows))[:, None], np.argsort(is_repeat, kind="stable")[:, :NEAREST]
+        return distances[firsts], kept[positions[firsts]]
+
+    apart = np.column_stack([*(own.toarray() for own in numbers), 2 * MISMATCH * stratum])
+    distances, found = search(apart, asking)
+    if labels and (far := distances[:, -1] >= MISMATCH).any():
+        blocks = [*numbers, *(own * (MISMATCH / np.sqrt(2)) for own in points(labels))]
+        found[far] = search(dense_if_full(sparse.hstack(blocks, format="csr")), asking[far])[1]
+    return found[alike]
