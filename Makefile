@@ -28,6 +28,7 @@ lint: setup  ## Check style, types and the import contract
 	$(VENV)/bin/lint-imports
 
 benchmark: setup  ## Time Evenhand against its rivals
+	$(VENV)/bin/uv pip install --quiet --python $(VENV) -c constraints.txt -e ".[benchmark]"
 	$(VENV)/bin/python -m benchmarks $(ARGS)
 
 setup: $(VENV)/.installed

@@ -11,13 +11,15 @@ import re
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from graphlib import TopologicalSorter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ACS, ADULT, Bench, Timing, full_acs, timed
+from benchmarks.bench_shapes import world
+from benchmarks.harness import ACS, ACS_ROWS, Bench, Timing, full_acs, timed
 from evenhand import Cells, Graph, Knowledge, People
 from evenhand.discovery.discover import discover
 from evenhand.people.prepare import prepare
@@ -46,26 +48,28 @@ print(json.dumps([min(seconds), np.argwhere(found.structure.to_numpy()).tolist()
 
 
 def run(bench: Bench) -> None:
+    rng = np.random.default_rng(0)
     if path := bench.file(ACS):
         acs = pd.read_parquet(path, columns=[*np.ravel(ACS_TIERS), "PINCP"])
+        acs = acs.head(bench.size(len(acs)))
         nominal = {name: acs[name].astype(str).astype("category") for name in ACS_NOMINAL}
-        _race(bench, "PC, ACSIncome", acs.astype(float).assign(**nominal), targets=(25, 10))
-        _stage(
-            bench,
-            "ACSIncome resampled and jittered to 1,664,500 rows",
-            full_acs(path),
-            _acs_study(),
-        )
+        work = f"`pc`, ACSIncome, {len(acs):,} rows"
+        _race(bench, work, acs.astype(float).assign(**nominal), targets=(25, 10))
+        acs = full_acs(path, bench.size(ACS_ROWS))
+        bench.show(f"`pc` with stability, ACSIncome, {len(acs):,} rows", _stage(acs, _acs_study()))
     if path := bench.file("networks/alarm.bif"):
-        alarm, _ = sample_network(path, 100_000, np.random.default_rng(0))
-        _race(bench, "PC, ALARM, 100,000 rows", alarm, targets=(10, 4))
-        for method in COUNTING[1:]:
-            bench.show(f"{method.name}, ALARM", timed(lambda m=method: find(m, alarm), repeat=2))
-    _stage(bench, "Adult", pd.read_csv(ADULT), _adult_study())
-    wide = wide_table(60, 20_000, np.random.default_rng(0))
+        alarm, _ = sample_network(path, bench.size(100_000), rng)
+        _race(bench, f"`pc`, ALARM, {len(alarm):,} rows", alarm, targets=(10, 4))
+
+    _stage(*world(400, numbers=12))  # loads the loops for wide tables
+    table, study = world(bench.size(50_000), numbers=59)
+    work = f"`pc` with stability, 60 columns in tiers, {len(table):,} rows"
+    bench.within(work, _stage(table, study), seconds=18 / 4)
+    wide = wide_table(12 if bench.tiny else 60, bench.size(20_000), rng)
     for method in (*COUNTING, LiNGAM()):
-        timing = timed(lambda m=method: find(m, wide), repeat=2)
-        bench.show(f"{method.name}, 60 continuous columns, 20,000 rows, no tiers", timing)
+        find(method, wide.iloc[:200, :3])  # pays for its imports
+        work = f"`{method.name}`, {wide.shape[1]} linked columns, {len(wide):,} rows"
+        bench.show(work, timed(partial(find, method, wide)))
 
 
 def inputs(frame: pd.DataFrame) -> tuple[People, Knowledge]:
@@ -165,17 +169,11 @@ def _race(bench: Bench, work: str, frame: pd.DataFrame, targets: tuple[float, fl
     bench.compare(work, ours, "andrey-core", theirs, target=targets[1], agree=agree)
 
 
-def _stage(bench: Bench, name: str, frame: pd.DataFrame, params: dict) -> None:
+def _stage(frame: pd.DataFrame, params: dict) -> Timing:
+    """One graph, its edges' strengths, and 20 half-samples."""
     study = parse_study(params)
     people = prepare(frame, study, study.columns).people
-    timing = timed(lambda: discover(people, study), repeat=2)
-    bench.show(f"PC with strengths and 20 half-samples, {name}", timing)
-
-
-def _adult_study() -> dict:
-    tiers = [["age", "sex"], ["education", "marital-status"], ["workclass", "hours-per-week"]]
-    data = {"outcome": {"column": "income", "favorable": ">50K"}, "protected": {"sex": {}}}
-    return {"data": data, "causal": {"tiers": tiers}}
+    return timed(lambda: discover(people, study))
 
 
 def _acs_study() -> dict:

@@ -1,15 +1,12 @@
-"""Path effects: against the paper's estimator done plainly, at scale, and in awkward shapes."""
+"""Path effects: against the paper's estimator done plainly, and at scale."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
 
-from benchmarks.coverage import effects_of, explain_plainly, prepared_study
-from benchmarks.harness import ACS, ADULT, full_acs, timed
-from evenhand import Encoder
-from evenhand.model.subject import Subject
+from benchmarks.coverage import effects_of
+from benchmarks.harness import ACS, timed
 
 REPLICATES, RUN = 250, 25
 ADULT_BLOCKS = (["education"], ["marital-status"], ["workclass", "hours-per-week"])
@@ -47,17 +44,12 @@ ACS_REFERENCE = {
 
 
 def run(bench):
-    adult = pd.read_csv(ADULT)
+    adult = bench.adult()
     effects_of(adult.head(2000), ADULT_STUDY)  # compile
     against_the_bootstrap(bench, adult)
-    bench.show("Ten subjects on 14,653 people of Adult", subjects(adult, ADULT_STUDY, 14_653, 10))
-    for name, frame, study in shapes(np.random.default_rng(0)):
-        bench.show(name, timed(lambda frame=frame, study=study: effects_of(frame, study)))
     if path := bench.file(ACS):
-        reference_values(bench, pd.read_parquet(path))
-        acs = full_acs(path, 500_000)
-        work = "Six subjects on 500,000 people of ACSIncome, with age and hours jittered"
-        bench.show(work, subjects(acs, ACS_STUDY, len(acs), 6))
+        acs = pd.read_parquet(path)
+        reference_values(bench, acs.head(bench.size(len(acs))))
 
 
 def against_the_bootstrap(bench, adult):
@@ -77,7 +69,7 @@ def against_the_bootstrap(bench, adult):
 
     some = timed(lambda: pd.DataFrame([replicate() for _ in range(RUN)]))
     theirs = replace(some, seconds=some.seconds * REPLICATES / RUN)
-    rival = f"scikit-learn refitted for {REPLICATES} replicates (scaled up from {RUN})"
+    rival = "the bootstrap"
     for use in ("regression", "robust"):
         study = ADULT_STUDY | {"causal": ADULT_STUDY["causal"] | {"estimator": {"use": use}}}
         ours = timed(lambda study=study: effects_of(adult, study), repeat=3)
@@ -85,7 +77,7 @@ def against_the_bootstrap(bench, adult):
         widths = (rows.high - rows.low) / 3.92 / some.value.std()
         agree = (rows.estimate - point).abs().max() < 1e-4 and widths.between(0.6, 1.6).all()
         agree = bool(agree) if use == "regression" else None
-        bench.compare(f"Path effects on Adult, {use}", ours, rival, theirs, target=100, agree=agree)
+        bench.compare(f"`{use}`, Adult", ours, rival, theirs, target=100, agree=agree)
 
 
 def plain_regression(design, a, y):
@@ -116,47 +108,11 @@ def plain_regression(design, a, y):
     return pd.Series(effects | {"direct_effect": theta(model, x, 1, ~a) - base})
 
 
-def subjects(frame, params, people, count):
-    """The outcome, and thresholded scores that see the attribute: the dearest kind of subject."""
-    study, chosen = prepared_study(frame.head(people), params)
-    x, rng = Encoder.fit(chosen.frame).dense(chosen.frame), np.random.default_rng(0)
-    fitted = np.linalg.lstsq(x, chosen.labels - chosen.labels.mean())[0]
-    scores = (x @ (fitted + rng.normal(0, 0.02, len(fitted))) for _ in range(1, count))
-    every = [Subject("outcome", "outcome", chosen.labels)]
-    every += [Subject(f"s{i}", "decision", 1.0 * (s > 0.2)) for i, s in enumerate(scores)]
-    return timed(lambda: explain_plainly(chosen, every, study))
-
-
 def reference_values(bench, acs):
     ours = timed(lambda: effects_of(acs, ACS_STUDY))
-    bench.show("The outcome on all 765,670 rows of ACSIncome", ours)
+    bench.show(f"`robust`, ACSIncome, {len(acs):,} rows", ours)
     estimates = ours.value.set_index("measure").estimate
     for name, (reference, error) in ACS_REFERENCE.items():
         print(f"  {name}: {estimates[name]:+.4f}, reference {reference:+.4f} ({error:.4f})")
-        if not abs(estimates[name] - reference) <= 2 * error:
+        if not (bench.tiny or abs(estimates[name] - reference) <= 2 * error):
             bench.disagreements.append(f"ACSIncome {name}")
-
-
-def shapes(rng):
-    for name, people, columns, levels, groups in (
-        ("400 people", 400, 5, 0, 2),
-        ("100,000 people with no two alike", 100_000, 5, 0, 2),
-        ("60 columns, 20,000 people", 20_000, 60, 0, 2),
-        ("A column of 500 levels, 100,000 people", 100_000, 5, 500, 2),
-        ("20 groups, 100,000 people", 100_000, 5, 0, 20),
-    ):
-        group = rng.integers(groups, size=people)
-        x = rng.normal(size=(people, columns)) + (group[:, None] > 0) / columns**0.5
-        frame = pd.DataFrame(x).add_prefix("x").assign(group=group)
-        index = x.sum(axis=1) / columns**0.5
-        if levels:
-            frame["x1"] = rng.integers(levels, size=people)
-            index += rng.normal(size=levels)[frame.x1]
-        frame["y"] = 1 * (rng.random(people) < expit(index))
-        names, half = list(frame.columns[:columns]), columns // 2
-        data = {
-            "outcome": {"column": "y", "favorable": 1},
-            "protected": {"group": {"reference": 0}},
-        }
-        tiers = [["group", "x0"], names[1 : half + 1], names[half + 1 :]]
-        yield name, frame, {"data": data, "causal": {"tiers": tiers, "explaining": names[2:]}}

@@ -1,11 +1,13 @@
-"""Three mitigations against aif360's, then every model and mitigation on large and odd tables."""
+"""Three mitigations against aif360's, then every model and mitigation on a large table."""
+
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
 
 from benchmarks import mitigation_rivals as rivals
-from benchmarks.harness import ACS, Timing, full_acs, timed
-from benchmarks.mitigation_studies import DATA, Split, in_reference, read
+from benchmarks.harness import ACS, ACS_ROWS, Bench, Timing, full_acs, timed
+from benchmarks.mitigation_studies import DATA, Split, in_reference
 from evenhand import Encoder
 from evenhand.decisions.decide import decide
 from evenhand.host import parse_study
@@ -29,12 +31,21 @@ MITIGATIONS = (
 
 
 def run(bench):
-    adult = read("Adult", bench)
+    adult = bench.adult()
     reject_option(bench, adult)
     optimized_preprocessing(bench, adult)
     adversarial(bench, adult)
-    for name, (frame, data) in shapes(bench):
-        everything(bench, name, frame, data)
+    if path := bench.file(ACS):
+        everything(bench, full_acs(path, bench.size(ACS_ROWS)))
+
+
+@cache
+def aif360_search(tiny):
+    """It takes most of a minute, and is the yardstick of the whole studies too."""
+    split = Split.of(Bench(None, tiny).adult(), DATA["Adult"], {"use": "reject-option"})
+    people = split.training
+    scores, men = split.scores(people), in_reference(people)
+    return timed(lambda: rivals.aif360_reject_option(scores, people.labels, men))
 
 
 def reject_option(bench, adult):
@@ -44,9 +55,11 @@ def reject_option(bench, adult):
     ours = timed(
         lambda: search(options, people, scores, men.astype(np.intp), (True, True))[0], repeat=5
     )
-    theirs = timed(lambda: rivals.aif360_reject_option(scores, people.labels, men))
+    theirs = aif360_search(bench.tiny)
     agree = np.allclose(ours.value, theirs.value)
-    bench.compare("reject option, Adult", ours, "aif360", theirs, target=1000, agree=agree)
+    bench.compare(
+        "`reject-option`'s search, Adult", ours, "aif360", theirs, target=1000, agree=agree
+    )
 
 
 def optimized_preprocessing(bench, adult):
@@ -78,7 +91,14 @@ def optimized_preprocessing(bench, adult):
 
     theirs = timed(rival, repeat=2)
     agree = abs(rivals.total_variation(moves) - theirs.value) < 1e-5
-    bench.compare("optimized preprocessing, Adult", ours, "aif360", theirs, target=10, agree=agree)
+    bench.compare(
+        "`optimized-preprocessing`, Adult, two features",
+        ours,
+        "aif360",
+        theirs,
+        target=10,
+        agree=agree,
+    )
 
 
 def adversarial(bench, adult):
@@ -86,11 +106,11 @@ def adversarial(bench, adult):
     split = Split.of(adult, DATA["Adult"], {"use": "adversarial"})
     ours = timed(split.mitigated, repeat=2)
     if not (answer := aif360_adversarial(split, seed=0)):
-        bench.show("adversarial, Adult", ours)
+        bench.show("`adversarial`, Adult", ours)
         print(rivals.absent(rivals.aif360_adversarial))
         return
     theirs = Timing(answer[1], float("nan"), answer[0])
-    bench.compare("adversarial, Adult", ours, "aif360", theirs, target=3, agree=None)
+    bench.compare("`adversarial`, Adult", ours, "aif360", theirs, target=3, agree=None)
     for name, timing in {"ours": ours, "aif360": theirs}.items():
         print(
             "  {}: accuracy {:.3f}, disparate impact {:.2f}".format(
@@ -113,36 +133,12 @@ def aif360_adversarial(split, seed):
     )
 
 
-def shapes(bench):
-    yield "400 rows", made_up(400)
-    yield "60 features", made_up(50_000, numbers=60)
-    yield "500 levels", made_up(50_000, levels=500)
-    yield "20 groups", made_up(50_000, groups=20)
-    if path := bench.file(ACS):
-        yield "ACSIncome, resampled and jittered", (full_acs(path), DATA["ACSIncome"])
-
-
-def made_up(rows, numbers=4, levels=6, groups=2):
-    rng = np.random.default_rng(0)
-    group, level = rng.integers(groups, size=rows), rng.integers(levels, size=rows)
-    values = rng.normal(size=(rows, numbers)) - (group / groups)[:, None] / numbers**0.5
-    logit = 2 * values.sum(axis=1) / numbers**0.5 + rng.normal(size=levels)[level]
-    frame = pd.DataFrame(values).add_prefix("x").assign(level=[f"l{k}" for k in level])
-    frame["group"] = [f"g{k}" for k in group]
-    data = {
-        "outcome": {"column": "outcome", "favorable": 1},
-        "protected": {"group": {"reference": "g0"}},
-        "features": list(frame),
-    }
-    return frame.assign(outcome=(rng.logistic(size=rows) < logit) * 1), data
-
-
-def everything(bench, name, frame, data):
+def everything(bench, acs):
     """A whole decision each: the plain model, the mitigation, and the held-out chances."""
     decisions = {model: {"model": {"use": model}} for model in MODELS} | {
         use: {"model": {"use": "logistic"}, "mitigation": {"use": use}} for use in MITIGATIONS
     }
-    study = parse_study({"data": data, "decisions": decisions})
-    prepared = prepare(frame, study, study.columns)
+    study = parse_study({"data": DATA["ACSIncome"], "decisions": decisions})
+    prepared = prepare(acs, study, study.columns)
     for use in decisions:
-        bench.show(f"{use}, {name}", timed(lambda use=use: decide(prepared, study, use)))
+        bench.show(f"`{use}`, {len(acs):,} rows", timed(partial(decide, prepared, study, use)))

@@ -1,39 +1,37 @@
-"""One study of every part, on awkward shapes of table, through each interface."""
+"""One study of every part, on awkward shapes of table."""
 
-import tempfile
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import timed, timed_command
+from benchmarks.harness import duration, timed
 from evenhand import audit
-from tests.support import make_study
 
+ROWS = 50_000
 SHAPES = {
     "400 rows": {"rows": 400},
-    "50,000 rows with no duplicates": {},
+    "No duplicate rows": {},
     "60 features": {"numbers": 59},
     "500 levels": {"levels": 500},
     "20 groups": {"groups": 20},
 }
-APPLY = ["evenhand", "apply", "fair", "data.csv", "--out", "out.csv"]
-AUDIT = ["evenhand", "audit", "data.csv", "--decision", "y=1", "--protected", "g", "--out", "audit"]
 
 
 def run(bench):
+    audit(*world(400, numbers=12)).files()  # pays for the imports
     for shape, sizes in SHAPES.items():
-        table, study = world(**sizes)
-        in_python = timed(lambda: audit(table, study))  # noqa: B023
-        bench.show(f"{shape}, evenhand.audit", in_python)
-        bench.show(f"{shape}, the report", timed(in_python.value.report))
-        with tempfile.TemporaryDirectory() as name:
-            folder = make_study(Path(name, "study"), table, study)
-            for command in (["dvc", "repro"], APPLY, AUDIT):
-                bench.show(f"{shape}, {' '.join(command[:2])}", timed_command(command, folder))
+        table, study = world(**{"rows": bench.size(ROWS)} | sizes)
+        audited = timed(partial(audit, table, study))
+        steps = {
+            "`evenhand.audit`": audited,
+            "Its files": timed(audited.value.files),
+            "A policy on every row": timed(partial(audited.value.policy("fair").apply, table)),
+        }
+        bench.add({"Shape": shape} | {step: duration(t.seconds) for step, t in steps.items()})
 
 
-def world(rows=50_000, numbers=4, levels=8, groups=2):
+def world(rows=ROWS, numbers=4, levels=8, groups=2):
     rng = np.random.default_rng(0)
     group = rng.integers(groups, size=rows)
     x = rng.normal(size=(rows, numbers)) + np.outer(group % 2, rng.normal(size=numbers) / numbers)

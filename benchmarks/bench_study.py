@@ -1,22 +1,22 @@
 """Whole studies, as whole processes, against aif360's reject-option search alone."""
 
+import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-import pandas as pd
-
-from benchmarks.harness import ACS, ACS_ROWS, ADULT, Timing, full_acs, timed, timed_command
-from benchmarks.mitigation_rivals import aif360_reject_option
+from benchmarks.bench_mitigations import aif360_search
+from benchmarks.harness import ACS, ACS_ROWS, Timing, full_acs, timed_command
 from evenhand import read_params
-from evenhand.decisions.decide import learner_for
-from evenhand.host import parse_study
-from evenhand.people.prepare import prepare
 from tests.support import ROOT, write_params
 
-SEARCH = "aif360's search on Adult"
 PAPER = ("baseline", "reweighing", "reject-option", "optimized-preprocessing", "adversarial")
+COMPILE = """
+from evenhand import audit, testing
+audit(testing.sample_table(), testing.sample_study())
+"""
 AUDIT = """
 import evenhand, pandas
 table, study = pandas.read_csv("data/adult.csv.gz"), evenhand.read_params("params.yaml")
@@ -25,41 +25,44 @@ evenhand.audit(table, study).save("python")
 
 
 def run(bench):
-    python = timed_command([sys.executable, "-c", "import pandas"], ROOT, repeat=10)
+    def against_the_search(work, ours, target, agree=None):
+        search = aif360_search(bench.tiny)
+        bench.compare(work, ours, "the search", search, target=target, agree=agree)
+
+    python = timed_command([sys.executable, "-c", "import pandas"], ROOT, repeat=3)
     for command in ("--help", "plugins"):
-        ours = timed_command(["evenhand", command], ROOT, repeat=10)
-        bench.compare(f"evenhand {command}", ours, "import pandas", python, target=1, agree=None)
+        ours = timed_command(["evenhand", command], ROOT, repeat=3)
+        bench.compare(
+            f"`evenhand {command}`", ours, "`import pandas`", python, target=1, agree=None
+        )
 
+    against_the_search("The shipped Adult study, cold `dvc repro`", shipped_study(), 4)
     with tempfile.TemporaryDirectory() as name:
-        shipped = example(Path(name, "shipped"), "adult")
-        bench.show("make study, with its composition part, cold", repro(shipped))
-
         study = example(Path(name, "paper"), "adult")
         params = read_params(study / "params.yaml")
         decisions = {name: params["decisions"][name] for name in PAPER}
         kept = {key: params[key] for key in ("seed", "data", "causal")}
         write_params(study, kept | {"decisions": decisions})
-        bench.compare("Adult, cold dvc repro", repro(study), SEARCH, search(), target=1, agree=None)
-        idle = repro(study, repeat=5)
-        bench.compare("dvc repro, nothing to do", idle, SEARCH, search(), target=20, agree=None)
+        against_the_search("The paper's Adult study, cold `dvc repro`", repro(study), 1)
+        against_the_search("The same, with nothing to do", repro(study, repeat=2), 20)
         ours = timed_command([sys.executable, "-c", AUDIT], study)
         same = len({(study / f / "measures.csv").read_bytes() for f in ("results", "python")}) == 1
-        bench.compare("Adult, evenhand.audit", ours, SEARCH, search(), target=3, agree=same)
+        against_the_search("The same through `evenhand.audit`", ours, 3, same)
 
     if path := bench.file(ACS):
-        work = f"ACSIncome at {ACS_ROWS:,} rows, cold dvc repro"
-        bench.compare(work, acs_study(path, ACS_ROWS), SEARCH, search(), target=1 / 3, agree=None)
+        rows = bench.size(ACS_ROWS)
+        against_the_search(
+            f"The paper's study on ACSIncome, {rows:,} rows", acs_study(path, rows), 1 / 3
+        )
 
 
 @cache
-def search() -> Timing:
-    """On the training rows of the Adult study, from the scores of its baseline."""
-    study = parse_study(read_params(ROOT / "params.yaml"))
-    columns = study.columns
-    people = prepare(pd.read_csv(ADULT), study, columns).training(study)
-    scores = learner_for(people, study, study.decisions["baseline"]).fit(people)(people)
-    sex = people.groups["sex"]
-    return timed(lambda: aif360_reject_option(scores, people.labels, sex.codes == sex.reference))
+def shipped_study() -> Timing:
+    """A cold `dvc repro`, and its measures."""
+    with tempfile.TemporaryDirectory() as name:
+        subprocess.run([sys.executable, "-c", COMPILE], check=True)
+        study = example(Path(name, "study"), "adult")
+        return replace(repro(study), value=(study / "results" / "measures.csv").read_bytes())
 
 
 @cache

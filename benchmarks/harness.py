@@ -1,7 +1,8 @@
-"""Time Evenhand and a rival in one run, check that they agree, and print the ratio."""
+"""Time Evenhand and a rival in one run, check that they agree, and tabulate the ratio."""
 
 import os
 import subprocess
+import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -19,6 +20,7 @@ ROOT = Path(__file__).parent.parent
 ADULT = ROOT / "data" / "adult.csv.gz"
 ACS = "acs_income_2018.parquet"
 ACS_ROWS = 1_664_500
+TINY = 4000
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,16 @@ class Bench:
 
     data: Path | None
     """A folder with the tables that the project does not ship."""
+    tiny: bool = False
     disagreements: list[str] = field(default_factory=list)
+    rows: list[dict[str, str]] = field(default_factory=list)
+    """The table of the benchmark in hand."""
+
+    def size(self, rows: int) -> int:
+        return min(rows, TINY) if self.tiny else rows
+
+    def adult(self) -> pd.DataFrame:
+        return pd.read_csv(ADULT, nrows=TINY if self.tiny else None)
 
     def file(self, name: str) -> Path | None:
         """A file of the data folder, or None after saying that its benchmarks are skipped."""
@@ -66,8 +77,25 @@ class Bench:
         print(f"skipped: pass --data FOLDER, with {name} in it")
         return None
 
+    def add(self, row: dict[str, str]) -> None:
+        self.rows.append(row)
+        print(*filter(None, row.values()), sep="; ", file=sys.stderr)
+
+    def table(self) -> str:
+        """The rows in Markdown, without the columns that are empty."""
+        heads = [*{head: 0 for row in self.rows for head, cell in row.items() if cell}]
+        heads.sort(key=[head for row in self.rows for head in row].index)
+        rule = ["---" if head in ("Work", "Against", heads[0]) else "--:" for head in heads]
+        lines = [heads, rule, *([row.get(head, "") for head in heads] for row in self.rows)]
+        return "".join(f"| {' | '.join(cells)} |\n" for cells in lines if heads)
+
     def show(self, work: str, ours: Timing) -> None:
-        print(f"{work}: {_cost(ours)}")
+        self.add(_cells(work, ours))
+
+    def within(self, work: str, ours: Timing, *, seconds: float, agree: bool | None = None) -> None:
+        """For a target that is a time, and no ratio."""
+        target = duration(seconds) + ": missed" * (ours.seconds > seconds)
+        self._judged(_cells(work, ours) | {"Target": target}, agree)
 
     def compare(
         self,
@@ -81,13 +109,21 @@ class Bench:
     ) -> None:
         """`target` is how many times faster to be. `agree` is None with no answer to compare."""
         ratio = theirs.seconds / ours.seconds
-        verdict = (
-            f"{ratio:,.3g} times, target {target:,g}: {'met' if ratio >= target else 'MISSED'}"
-        )
-        answers = {True: "; answers agree", False: "; ANSWERS DIFFER", None: ""}[agree]
-        print(f"{work}: {_cost(ours)}; {rival}: {_cost(theirs)}; {verdict}{answers}")
-        if agree is False:
-            self.disagreements.append(work)
+        cells = {
+            "Against": f"{rival}, {duration(theirs.seconds)}",
+            "Ratio": _figure(ratio),
+            "Target": _figure(target) + ": missed" * (ratio < target),
+        }
+        self._judged(_cells(work, ours) | cells, agree)
+
+    def _judged(self, row: dict[str, str], agree: bool | None) -> None:
+        self.add(row | {"Answers": "" if agree is None else "agree" if agree else "DIFFER"})
+        if agree is not None and not agree:
+            self.disagreements.append(row["Work"])
+
+
+def duration(seconds: float) -> str:
+    return f"{_figure(1000 * seconds)} ms" if seconds < 0.1 else f"{_figure(seconds)} s"
 
 
 def cached(name: str, write: Callable[[Path], None]) -> Path:
@@ -109,8 +145,15 @@ def full_acs(path: Path, rows: int = ACS_ROWS) -> pd.DataFrame:
     return acs.assign(**{c: acs[c] + rng.uniform(-0.5, 0.5, rows) for c in ("AGEP", "WKHP")})
 
 
-def _cost(timing: Timing) -> str:
-    return f"{timing.seconds:.3g} s, {timing.peak_mb:,.0f} MB"
+def _cells(work: str, ours: Timing) -> dict[str, str]:
+    """Memory under 100 MB is mostly the noise of a process that has done other work."""
+    memory = f"{ours.peak_mb:,.0f} MB" if ours.peak_mb >= 100 else ""
+    blanks = dict.fromkeys(["Against", "Ratio", "Target", "Answers"], "")
+    return {"Work": work.strip(), "Evenhand": duration(ours.seconds), "Memory": memory} | blanks
+
+
+def _figure(number: float) -> str:
+    return f"{float(f'{number:.3g}'):,g}"
 
 
 def _once(work: Callable[[], Any]) -> Timing:
