@@ -5,6 +5,7 @@
 
 import argparse
 import time
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from evenhand_plugins.mitigations.hiding import without_features
 
 TREES = {"use": "boosted-trees"}
 MAX_LOSS = 0.01
-BOUNDS = (0.95, 0.8, 0.6)
+BOUNDS = (0.8, 0.55, 0.3, 0.05)
 """The bounds for fairlearn, as shares of the model's own largest distance from everyone."""
 FEATURES = {
     "Adult": "age education marital-status workclass occupation hours-per-week capital-gain "
@@ -32,11 +33,11 @@ FEATURES = {
 }
 
 
-def run(bench, splits=10, rows=None, nulls=200, aif360=True):
-    for name, features in FEATURES.items():
+def run(bench, table=None, splits=10, rows=50_000, nulls=100, aif360=True):
+    for name in table or FEATURES:
         if splits and (frame := read(name, bench)) is not None:
-            frame = frame.sample(min(rows or len(frame), len(frame)), random_state=0)
-            data = DATA[name] | {"features": features.split()}
+            frame = frame.sample(min(rows, len(frame)), random_state=0)
+            data = DATA[name] | {"features": FEATURES[name].split()}
             runs = pd.DataFrame(one_split(frame, data, seed) for seed in range(splits))
             print(f"{name}, {len(frame):,} rows, {splits} splits\n{runs.round(4).to_string()}")
             print(runs.mean().round(4).to_string(), flush=True)
@@ -86,23 +87,33 @@ def one_split(frame, data, seed):
         )
         return lowest_ratio(new, top_chances(fit(training)(new), new.weight, plain.mean())) - before
 
-    # fairlearn's gain at our accuracy, on the line through the model and its own three results.
-    rates = group_rates(training, 1.0 * (split.scores(training) >= 0.5))
-    reach = np.abs(rates - np.mean(split.scores(training) >= 0.5)).max()
-    theirs = [plain] + [
-        ExponentiatedGradient(bound=share * reach).fit(training, model, context, stream(seed))(new)
-        for share in BOUNDS
-    ]
-    curve = sorted((accuracy(new, own), lowest_ratio(new, own) - before) for own in theirs)
+    def fairlearn(wanted):
+        """Its best gain at this accuracy or more, by any lottery between two of its policies.
+
+        The bound is tightened until the accuracy is under ours. Its selection rate is free.
+        """
+        selected = 1.0 * (split.scores(training) >= 0.5)
+        reach, policies = np.abs(group_rates(training, selected) - selected.mean()).max(), [plain]
+        for share in BOUNDS:
+            rival = ExponentiatedGradient(bound=share * reach)
+            policies.append(rival.fit(training, model, context, stream(seed))(new))
+            if accuracy(new, policies[-1]) < wanted:
+                break
+        shares = np.linspace(0, 1, 101)
+        mixes = (a + share * (b - a) for a, b in combinations(policies, 2) for share in shares)
+        ratios = (lowest_ratio(new, mix) for mix in mixes if accuracy(new, mix) >= wanted)
+        return max(ratios, default=before) - before
+
     return {
         "ratio": before,
         "found": context.search.chosen is not None,
         "gain": lowest_ratio(new, ours) - before,
         "AUC lost": 1 - auc.after / auc.before,
+        "accuracy lost": accuracy(new, plain) - accuracy(new, ours),
         "rate moved": ours.mean() - plain.mean(),
         "one dropped": simpler("features"),
         "hyperparameters": simpler("hyperparameters"),
-        "fairlearn": np.interp(accuracy(new, ours), *np.transpose(curve)),
+        "fairlearn": fairlearn(accuracy(new, ours)),
         "CPU s": seconds,
     }
 
@@ -138,9 +149,10 @@ def accuracy(people, chances):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks.bench_alternatives")
     parser.add_argument("--data", type=Path, help="a folder with the larger tables")
+    parser.add_argument("--table", action="append", choices=list(FEATURES), help="by default, all")
     parser.add_argument("--splits", type=int, default=10, help="of each table")
-    parser.add_argument("--rows", type=int, help="the most rows of a table; by default, all")
-    parser.add_argument("--nulls", type=int, default=200, help="runs with nothing to find")
+    parser.add_argument("--rows", type=int, default=50_000, help="the most rows of a table")
+    parser.add_argument("--nulls", type=int, default=100, help="runs with nothing to find")
     parser.add_argument("--no-aif360", dest="aif360", action="store_false")
     options = vars(parser.parse_args())
     run(Bench(options.pop("data")), **options)

@@ -6,12 +6,13 @@ import numpy as np
 import optuna
 
 from evenhand_plugins.mitigations.alternatives.recipes import GapPenalty, Recipe
-from evenhand_plugins.mitigations.alternatives.validation import CrossValidation, Validated
+from evenhand_plugins.mitigations.alternatives.validation import CrossValidation
 
 ROUND = 4
-"""How many hyperparameters or penalties are tried side by side."""
+"""How many sets of hyperparameters are tried side by side."""
 STRENGTHS = (0.25, 0.5, 1.0, 2.0)
 STRONGEST = 4.0
+HALVINGS = 4
 PRICE = 100.0
 """To the sampler, AUC lost beyond the limit costs this many times as much impact ratio."""
 
@@ -56,7 +57,7 @@ def tune(
 
 
 def penalise(validation: CrossValidation, protected: tuple[str, ...]) -> None:
-    """A ladder of strengths, and then a finer one above the best that is allowed.
+    """A ladder of strengths, and then a bisection for the strongest that is allowed.
 
     It starts from the hyperparameters of the highest AUC, which leave the most room.
     """
@@ -71,12 +72,12 @@ def penalise(validation: CrossValidation, protected: tuple[str, ...]) -> None:
     tuned = (found for found in validation.tried.values() if found.recipe.options)
     options = max(untuned, *tuned, untuned, key=lambda found: float(found.auc.after)).recipe.options
 
-    def ladder(strengths: Sequence[float]) -> list[Validated]:
-        return validation.run(Recipe("penalty", protected, options, s) for s in strengths)
+    def allowed(*strengths: float) -> list[float]:
+        tried = validation.run(Recipe("penalty", protected, options, s) for s in strengths)
+        return [f.recipe.penalty for f in tried if validation.objection(f) in (None, "no_gain")]
 
-    allowed = [
-        f for f in ladder(STRENGTHS) if validation.excess_loss(f) <= 0 and not validation.harms(f)
-    ]
-    best = max(allowed, key=validation.gain).recipe.penalty if allowed else 0
-    above = next(strength for strength in (*STRENGTHS, STRONGEST) if strength > best)
-    ladder(np.linspace(best, above, ROUND + 2)[1:-1].round(4).tolist())
+    weak = max(allowed(*STRENGTHS), default=0.0)
+    strong = next(strength for strength in (*STRENGTHS, STRONGEST) if strength > weak)
+    for _ in range(HALVINGS):
+        middle = round((weak + strong) / 2, 4)
+        weak, strong = (middle, strong) if allowed(middle) else (weak, middle)
