@@ -15,7 +15,7 @@ from evenhand.people.prepare import prepare
 from evenhand_plugins.mitigations.groups import EligibleGroups
 from evenhand_plugins.mitigations.optimized_preprocessing import policy as optimized
 from evenhand_plugins.mitigations.optimized_preprocessing.cells import FeatureGrid
-from evenhand_plugins.mitigations.reject_option.search import search
+from evenhand_plugins.mitigations.reject_option.search import best_on_grid
 
 MODELS = ("logistic", "boosted-trees", "random-forest")
 MITIGATIONS = (
@@ -53,7 +53,8 @@ def reject_option(bench, adult):
     people, options = split.training, split.study.decisions["tried"].mitigation
     scores, men = split.scores(people), in_reference(people)
     ours = timed(
-        lambda: search(options, people, scores, men.astype(np.intp), (True, True))[0], repeat=5
+        lambda: best_on_grid(options, people, scores, men.astype(np.intp), (True, True))[0],
+        repeat=5,
     )
     theirs = aif360_search(bench.tiny)
     agree = np.allclose(ours.value, theirs.value)

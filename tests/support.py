@@ -9,7 +9,6 @@ from ruamel.yaml import YAML
 
 from evenhand.host import parse_study
 from evenhand.people.prepare import prepare
-from evenhand.runtime.randomness import stream
 
 ROOT = Path(__file__).parent.parent
 
@@ -18,14 +17,6 @@ def prepared(frame, params):
     """The parsed study and its prepared people."""
     study = parse_study(params)
     return study, prepare(frame, study, study.columns)
-
-
-def split_by_position(frame, params):
-    """The table and study with a split of their own, which no edit to a cell can move."""
-    places = stream(params.get("seed", 7), "holdout").permutation(len(frame))
-    held_out = places < round(params["data"].get("holdout", 0.3) * len(frame))
-    data = params["data"] | {"holdout": {"column": "held_out", "test": True}}
-    return frame.assign(held_out=held_out), params | {"data": data}
 
 
 def row(measures, subject, measure, group="", attribute=None):

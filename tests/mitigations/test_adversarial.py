@@ -68,7 +68,7 @@ def test_the_step_never_helps_the_adversary():
 
 @pytest.mark.parametrize("decision", [{}, {"threshold": 0.7}, {"randomized": True}])
 def test_parity_is_reached_however_the_score_is_used(decision):
-    trial = fit(table(), SMALL, {"model": {"use": "logistic"}} | decision)
+    trial = fit(table(4000, (0, -1.2)), SMALL, {"model": {"use": "logistic"}} | decision)
     assert np.ptp(trial.rates(trial.training, policy=trial.plain)) > 0.2
     assert np.ptp(trial.rates(trial.training)) < 0.04
     assert trial.accuracy(trial.new) > trial.accuracy(trial.new, trial.plain) - 0.06

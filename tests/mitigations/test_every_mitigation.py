@@ -9,7 +9,7 @@ import pytest
 from evenhand import StudyError, audit, read_params
 from evenhand_plugins.mitigations.tuning import TuningScores
 from tests.mitigations.trial import VENDOR, codes_of, fit, table
-from tests.support import ROOT, row, split_by_position
+from tests.support import ROOT, row
 
 pytestmark = pytest.mark.filterwarnings("error")
 TRAINING = [
@@ -35,7 +35,7 @@ def test_the_papers_four_raise_disparate_impact_on_adult(adult):
     four = ["reweighing", "reject-option", "optimized-preprocessing", "adversarial"]
     decisions = {name: params["decisions"][name] for name in ["baseline", *four]}
     study = {"seed": params["seed"], "data": params["data"], "decisions": decisions}
-    measures = audit(*split_by_position(adult, study)).measures
+    measures = audit(adult, study).measures
     baseline = row(measures, "baseline", "disparate_impact", "Female")
     skill = row(measures, "baseline", "balanced_accuracy").estimate
     for name in four:
@@ -48,8 +48,8 @@ def test_the_papers_four_raise_disparate_impact_on_adult(adult):
 @each(TRAINING + POST)
 def test_blank_small_and_new_groups_are_decided_on_their_merits(mitigation):
     frame = table(3000, (0, -1, -0.5))
-    held_out = fit(frame, {"use": "reject-option"}, VENDOR).new.frame.index - 1
-    trained = frame.index.difference(held_out)
+    frame["held_out"] = frame.index % 10 < 3
+    held_out, trained = frame.index[frame.held_out], frame.index[~frame.held_out]
     frame.loc[::15, "group"] = None
     frame.loc[trained[:3], "group"] = "handful"
     frame.loc[trained[frame.outcome[trained] == 0][3:43], "group"] = "all refused"

@@ -82,8 +82,8 @@ def test_people_scored_without_their_outcome_are_moved_as_in_training(moving):
         return np.bincount(codes_of(people), people.weight * chances)
 
     for cell in range(len(policy.cells)):
-        lands = replace(policy, decide=lambda new, cell=cell: policy.cells.of(new.frame) == cell)
-        expected = in_each_cell(moved, lands.decide(moved))
+        lands = replace(policy, scorer=lambda new, cell=cell: policy.cells.of(new.frame) == cell)
+        expected = in_each_cell(moved, lands.scorer(moved))
         assert in_each_cell(before, lands(before.without_outcome())) == pytest.approx(expected)
     chances = policy(trial.new.without_outcome())
     assert ((chances > 0.01) & (chances < 0.99)).any()

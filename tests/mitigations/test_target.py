@@ -127,7 +127,9 @@ def test_six_groups_are_each_held_near_the_best_off():
 
 def test_an_upper_bound_on_a_ratio_holds():
     trial = fit(table(10_000, (0, 1.5)), USE | {"max": 1.1}, VENDOR)
-    assert 1 < impact(trial, trial.new) <= 1.1
+    assert 1 < impact(trial, trial.training) <= 1.1
+    fresh = fit(table(60_000, (0, 1.5), seed=1), USE, VENDOR).training
+    assert 1 < impact(trial, fresh) <= 1.1
 
 
 def test_a_larger_batch_needs_less_room():
@@ -154,7 +156,7 @@ def test_a_score_with_few_values_is_split_by_lot():
 def test_bounds_that_only_a_constant_meets_are_reported():
     bounds = [{"min": 0.99}, {"measure": "equalized_odds_difference", "max": 0.005}]
     trial = fit(table(3000, (0, -2)), USE | {"bounds": bounds}, VENDOR)
-    assert impact(trial, trial.training) >= 0.99
+    assert impact(trial, trial.training) >= 0.99 - 1e-9  # the solver stops exactly at the bound
     assert "decides the same for nearly everyone" in trial.notes[-1]
     assert not promised(trial)
 

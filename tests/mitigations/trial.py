@@ -9,7 +9,7 @@ import pandas as pd
 from evenhand.decisions.decide import context_for, learner_for
 from evenhand.decisions.recorded import Recorded
 from evenhand.runtime.randomness import stream
-from tests.support import prepared, split_by_position
+from tests.support import prepared
 
 
 def table(rows=4000, shifts=(0, -1), seed=0, shares=None):
@@ -60,16 +60,17 @@ def codes_of(people):
     return people.groups["group"].codes
 
 
-def fit(frame, mitigation, decision=None, weighted=False, seed=0):
+def fit(frame, mitigation, decision=None, weighted=False, seed=0, **sections):
     data = {
         "outcome": {"column": "outcome", "favorable": 1},
         "protected": {"group": {"reference": "g0"}},
         "features": ["group", "skill", "town"],
         "weight": "survey" if weighted else None,
+        "holdout": {"column": "held_out", "test": True} if "held_out" in frame else 0.3,
     }
     decision = (decision or {"model": {"use": "logistic"}}) | {"mitigation": mitigation}
     study, ready = prepared(
-        *split_by_position(frame, {"seed": seed, "data": data, "decisions": {"d": decision}})
+        frame, {"seed": seed, "data": data, "decisions": {"d": decision}} | sections
     )
     decision, training = study.decisions["d"], ready.training(study)
     if decision.recorded:

@@ -16,11 +16,13 @@ from dataclasses import dataclass, replace
 from math import isnan
 
 import numpy as np
+import pandas as pd
 from lightgbm import Booster
+from numpy.random import Generator
 from scipy.special import expit, logit
 
 from evenhand import Context, EffectGauge, Encoder, Floats, Learner, People, Policy, Scorer
-from evenhand.kit import Ints, in_parallel, listing, note_of, top_chances
+from evenhand.kit import Ints, fit_glm, in_parallel, listing, note_of, top_chances
 from evenhand_plugins.estimators.robust import Robust
 from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.hiding import without_features
@@ -36,7 +38,7 @@ TREES = {"objective": "l2", "num_iterations": 60, "num_leaves": 15, "learning_ra
 
 
 def without_unfair_paths(
-    people: People, model: Learner, context: Context, tolerance: float, rng: np.random.Generator
+    people: People, model: Learner, context: Context, tolerance: float, rng: Generator
 ) -> Policy:
     model = without_features(model, [context.attribute])
     gauge = EffectGauge(people, context, EFFECT, model.features, Robust())
@@ -60,8 +62,8 @@ def without_unfair_paths(
     if not model.features or (np.abs(left) <= tolerance).all():
         return model.decide(tuning.scorer)
     fold = folds_of(people, FOLDS, rng)
-    fits = [_direction(people, model.features, gauge.weights(g), fold, rng) for g in compared]
-    directions, h = [trees for trees, _ in fits], np.array([unseen for _, unseen in fits])
+    fits = [Direction.fit(people, model.features, gauge.weights(g), fold, rng) for g in compared]
+    directions, h = [own for own, _ in fits], np.array([unseen for _, unseen in fits])
     policy = TiltedPolicy(tuning.scorer, model.threshold, model.top, directions, np.zeros(len(h)))
     share = people.weight / people.weight.sum()
     goal, wanted = left.clip(-tolerance, tolerance), h @ (share * plain)
@@ -83,26 +85,47 @@ def without_unfair_paths(
     return policy
 
 
-def _direction(
-    people: People, features: Sequence[str], pull: Floats, fold: Ints, rng: np.random.Generator
-) -> tuple[Trees, Floats]:
-    """h: how much selecting someone with these features adds to one group's proxy effect.
+@dataclass(frozen=True)
+class Direction:
+    """h: how much selecting someone with these features adds to one group's proxy effect."""
 
-    It is the mean of one fit without each fold. Each person's out-of-fold h comes with it.
-    """
-    frame, target = people.frame[list(features)], pull * people.weight.sum() / people.weight
-    encoder, settings = Encoder.fit(frame), TREES | {"min_data_in_leaf": round(len(people) ** 0.5)}
-    streams, unseen = rng.spawn(FOLDS), np.empty(len(people))
+    trees: Trees
+    coefficients: Floats
+    trust: float
+    """What the trees are multiplied by."""
 
-    def without(k: int) -> Booster:
-        seen = fold != k
-        booster = grow(
-            encoder, frame[seen], target[seen], people.weight[seen], settings, streams[k]
-        )
-        unseen[~seen] = Trees(encoder, [booster])(frame[~seen])
-        return booster
+    @classmethod
+    def fit(
+        cls, people: People, features: Sequence[str], pull: Floats, fold: Ints, rng: Generator
+    ) -> tuple[Direction, Floats]:
+        """The mean of one fit without each fold. Each person's out-of-fold h comes with it.
 
-    return Trees(encoder, in_parallel(without, range(FOLDS)), [1] * FOLDS), unseen
+        Noise in h makes λ overshoot. So h is a ridge regression, plus trees on what that leaves,
+        and the trees count only as far as they help out of fold.
+        """
+        frame, weight = people.frame[list(features)], people.weight / people.weight.mean()
+        target, encoder, streams = pull * len(people) / weight, Encoder.fit(frame), rng.spawn(FOLDS)
+        least = round(len(people) ** 0.5)
+        design, settings = encoder.sparse(frame), TREES | {"min_data_in_leaf": least}
+        linear, rest = np.empty((2, len(people)))
+
+        def without(k: int) -> tuple[Floats, Booster]:
+            seen = fold != k
+            line = fit_glm(design[seen], target[seen], weight[seen], least, "identity")
+            residual = target[seen] - line.mean
+            booster = grow(encoder, frame[seen], residual, weight[seen], settings, streams[k])
+            linear[~seen] = design[~seen] @ line.coefficients
+            rest[~seen] = Trees(encoder, [booster])(frame[~seen])
+            return line.coefficients, booster
+
+        lines, boosters = zip(*in_parallel(without, range(FOLDS)), strict=True)
+        trust = float(np.clip(weight @ (rest * (target - linear)) / (weight @ rest**2 or 1), 0, 1))
+        direction = cls(Trees(encoder, boosters, [1] * FOLDS), np.mean(lines, axis=0), trust)
+        return direction, linear + trust * rest
+
+    def __call__(self, frame: pd.DataFrame) -> Floats:
+        linear: Floats = self.trees.encoder.sparse(frame) @ self.coefficients
+        return linear + self.trust * self.trees(frame)
 
 
 @dataclass(frozen=True)
@@ -112,7 +135,7 @@ class TiltedPolicy:
     scorer: Scorer
     threshold: float | None
     top: float | None
-    directions: Sequence[Trees]
+    directions: Sequence[Direction]
     tilt: Floats
     """λ, for each group."""
 

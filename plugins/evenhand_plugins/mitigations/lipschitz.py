@@ -29,6 +29,7 @@ class Lipschitz(Mitigation):
         import numpy as np
 
         from evenhand import Repair
+        from evenhand_plugins.mitigations.seats import fill_by_lot
 
         known = list(context.similarities)
         name = self.similarity or context.similarity or (known[0] if len(known) == 1 else None)
@@ -37,17 +38,13 @@ class Lipschitz(Mitigation):
         if name not in known:
             raise StudyError(unknown("similarity", name, known))
         metric, scorer = context.similarities[name], model.fit(people)
-        scores, mean = scorer(people), None
-        if model.threshold is not None and model.features:
+        scores, mean, top = scorer(people), None, model.top
+        if model.threshold is not None:
+            mean = float(np.average(model.decide(scorer)(people), weights=people.weight))
             context.note(
-                "The repaired score is the chance: a threshold would make it unfair again."
-            )
-        elif model.threshold is not None:
-            mean = float(np.average(scores >= model.threshold, weights=people.weight))
-            context.note(
-                f"A recorded score is not a chance, so the repaired chances keep as their mean the "
-                f"share of training people who reach the threshold, {mean:.3g}."
+                "A threshold would make the repaired score unfair again, so it is the chance. "
+                f"Its mean is the share of training people that the decision selects, {mean:.3g}."
             )
         points, caps = metric.points(people), metric.caps
         repair = Repair.fit(scores, points, metric.norm, caps=caps, weight=people.weight, mean=mean)
-        return lambda people: repair(metric.points(people))
+        return lambda people: fill_by_lot(repair(metric.points(people)), people.weight, top)

@@ -1,6 +1,6 @@
 """How often to withhold each group's scores."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,6 +10,7 @@ from evenhand import Context, Floats, Learner, People, Policy
 from evenhand.kit import listing
 from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly
+from evenhand_plugins.mitigations.seats import fill_by_shift
 from evenhand_plugins.mitigations.tuning import TuningScores
 
 with quietly():
@@ -23,26 +24,35 @@ def fit_policy(
     if not (eligible := EligibleGroups.find(people, context, (0, 1))):
         return model.decide(model.fit(people))
     tuning = TuningScores.fit(people, model, rng)
-    scores, threshold = tuning.scores, model.threshold
+    scorer, scores, threshold, top = tuning.scorer, tuning.scores, model.threshold, model.top
+    calibrated: Callable[[Floats], Floats] = np.asarray
     if not model.features and threshold is not None:
         # A recorded score need not be a probability, as it must be to compare with a base rate.
         curve = IsotonicRegression(out_of_bounds="clip").fit(scores, people.labels, people.weight)
-        scores, threshold = curve.predict(scores), curve.predict([threshold])[0]
+        calibrated = curve.predict
     totals = eligible.totals(people)
-    wanted = mix_rates(cost, eligible.totals(people, scores) / totals, totals, eligible.comparators)
+    mean_scores = eligible.totals(people, calibrated(scores)) / totals
+    wanted = mix_rates(cost, mean_scores, totals, eligible.comparators)
     if short := [eligible.labels[code] for code in np.flatnonzero((wanted < 0) | (wanted > 1))]:
         context.note(f"No share of withheld scores equalises the cost for {listing(short)}.")
     base = np.append(totals[:, 1] / totals.sum(axis=1), 0)
-    if_withheld = base if threshold is None else base >= threshold
-    mix, decide = np.append(wanted.clip(0, 1), 0), model.decide(tuning.scorer)
+    mix = np.append(wanted.clip(0, 1), 0)
 
-    def withheld(people: People, decisions: Floats) -> Floats:
-        codes = eligible.codes(people)
-        chances: Floats = decisions + mix[codes] * (if_withheld[codes] - decisions)
-        return chances
+    def chances(scores: Floats, batch: People) -> Floats:
+        codes = eligible.codes(batch)
 
-    note_if_uniform(people, withheld(people, tuning.decisions(model)), context)
-    return lambda new: withheld(new, decide(new))
+        def shifted(shift: float) -> Floats:
+            own, withheld = scores, base
+            if threshold is not None:
+                own = 1.0 * (scores + shift >= threshold)
+                withheld = 1.0 * (base >= calibrated(np.array([threshold - shift])))
+            mixed: Floats = own + mix[codes] * (withheld[codes] - own)
+            return mixed
+
+        return fill_by_shift(shifted, batch.weight, top)
+
+    note_if_uniform(people, chances(scores, people), context)
+    return lambda new: chances(scorer(new), new)
 
 
 def mix_rates(

@@ -22,6 +22,7 @@ class EqualizedOdds(Mitigation):
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         from evenhand_plugins.mitigations.equalized_odds.mixing import chances_by_decision
         from evenhand_plugins.mitigations.groups import EligibleGroups, note_if_uniform
+        from evenhand_plugins.mitigations.seats import fill_by_lot
         from evenhand_plugins.mitigations.tuning import TuningScores
 
         if not (eligible := EligibleGroups.find(people, context, (0, 1))):
@@ -36,10 +37,12 @@ class EqualizedOdds(Mitigation):
                 f"rates: {listing(compress(eligible.labels, left))}."
             )
 
+        top = model.top
+
         def overturned(people: People, decisions: Floats) -> Floats:
             codes = eligible.codes(people)
             chances: Floats = decisions * if_selected[codes] + (1 - decisions) * if_refused[codes]
-            return chances
+            return fill_by_lot(chances, people.weight, top)
 
         note_if_uniform(people, overturned(people, decisions), context)
         return lambda new: overturned(new, decide(new))

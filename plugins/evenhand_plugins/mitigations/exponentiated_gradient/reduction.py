@@ -13,6 +13,7 @@ from evenhand.kit import Ints
 from evenhand_plugins.mitigations.exponentiated_gradient import ExponentiatedGradient
 from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES, EligibleGroups, note_if_uniform
 from evenhand_plugins.mitigations.quiet import quietly
+from evenhand_plugins.mitigations.seats import fill_by_shift
 
 MOMENTS = {
     "parity_difference": reductions.DemographicParity,
@@ -75,10 +76,18 @@ def fit_policy(
         (share, fit.scorer) for share, fit in drawn if isinstance(fit, ModelAdapter) and fit.scorer
     ]
     always = sum(share * fit.constant for share, fit in drawn if not isinstance(fit, ModelAdapter))
+    never = 1 - always - sum(share for share, _ in fits)
+    top = model.top
 
     def policy(new: People) -> Floats:
-        selecting = (share * (scorer(new) >= 0.5) for share, scorer in fits)
-        return sum(selecting, np.full(len(new), float(always))).clip(0, 1)
+        scored = [(share, scorer(new)) for share, scorer in fits]
+
+        def shifted(shift: float) -> Floats:
+            selecting = (share * (scores + shift >= 0.5) for share, scores in scored)
+            constant = always * (shift > -0.5) + never * (shift > 0.5)
+            return sum(selecting, np.full(len(new), float(constant))).clip(0, 1)
+
+        return fill_by_shift(shifted, new.weight, top)
 
     chances = policy(sample)
     selected, totals = eligible.totals(sample, chances), eligible.totals(sample)

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from evenhand import Context, Floats, Learner, People, Policy, StudyError
+from evenhand import Context, Floats, Learner, People, Policy, Scorer, StudyError
 from evenhand.kit import Ints, listing, unknown
 from evenhand_plugins.mitigations.groups import EligibleGroups, noted_if_uniform
 from evenhand_plugins.mitigations.optimized_preprocessing import OptimizedPreprocessing
 from evenhand_plugins.mitigations.optimized_preprocessing.cells import FeatureGrid
 from evenhand_plugins.mitigations.optimized_preprocessing.program import Moves, solve
+from evenhand_plugins.mitigations.seats import fill_by_shift
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,20 @@ class PreprocessedPolicy:
     cells: FeatureGrid
     shares: Any
     """From each group and cell, and from a last cell for the unseen, to each cell."""
-    decide: Policy
+    scorer: Scorer
+    threshold: float | None
+    top: float | None
 
     def __call__(self, people: People) -> Floats:
         origins = self.eligible.codes(people) * (len(self.cells) + 1) + self.cells.of(people.frame)
         person, cell, chance = _destinations(self.shares, origins)
-        decisions = self.decide(_moved(people.take(person), self.cells, cell))
-        return np.bincount(person, chance * decisions, len(people)).astype(np.float64)
+        scores = self.scorer(_moved(people.take(person), self.cells, cell))
+
+        def shifted(shift: float) -> Floats:
+            decisions = scores if self.threshold is None else scores + shift >= self.threshold
+            return np.bincount(person, chance * decisions, len(people)).astype(np.float64)
+
+        return fill_by_shift(shifted, people.weight, self.top)
 
 
 def fit_policy(
@@ -68,7 +76,9 @@ def fit_policy(
     training = replace(training, outcome=(state % 2).astype(float), weight=training.weight * chance)
     size = len(cells) + 1
     by_cell = shares(moves.group * size + moves.origin // 2, moves.target // 2, groups * size)
-    policy = PreprocessedPolicy(eligible, cells, by_cell, model.decide(model.fit(training)))
+    policy = PreprocessedPolicy(
+        eligible, cells, by_cell, model.fit(training), model.threshold, model.top
+    )
     return noted_if_uniform(policy, people, context)
 
 

@@ -22,30 +22,16 @@ class RejectOption(Mitigation):
         "parity_difference", "equal_opportunity_difference", "average_odds_difference"
     ] = Field("parity_difference", description="The gap between groups to bound.")
     bound: float = Field(0.05, ge=0, le=1, description="The widest gap allowed, either way.")
-    thresholds: int = Field(100, ge=2, le=500, description="How many thresholds to try.")
-    margins: int = Field(50, ge=2, le=200, description="How many margins to try at each.")
+    objective: Literal["balanced_accuracy"] | None = Field(
+        None,
+        description="Choose a new threshold for this, as aif360 does, in place of the decision's.",
+    )
+    thresholds: int = Field(100, ge=2, le=500, description="With `objective`: how many to try.")
+    margins: int = Field(
+        50, ge=2, le=200, description="With `objective`: how many at each threshold."
+    )
 
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
-        import numpy as np
+        from evenhand_plugins.mitigations.reject_option.policy import fit_policy
 
-        from evenhand_plugins.mitigations import groups
-        from evenhand_plugins.mitigations.reject_option.search import is_bunched, ranked, search
-        from evenhand_plugins.mitigations.tuning import TuningScores
-
-        outcomes = groups.GIVEN_OUTCOMES[self.measure]
-        if not (eligible := groups.EligibleGroups.find(people, context, outcomes)):
-            return model.decide(model.fit(people))
-        scorer, _, scores = TuningScores.fit(people, model, rng)
-        if not model.features and is_bunched(scores):
-            context.note("The scores are too bunched for the grid, so it is laid over their ranks.")
-            scorer = ranked(scorer, scores)
-            scores = scorer(people)
-        codes = eligible.codes(people)
-        cuts, gap = search(self, people, scores, codes, eligible.comparators)
-        if gap > self.bound:
-            context.note(
-                f"No threshold and margin bring {self.measure} within {self.bound:g}. "
-                f"The nearest, used here, leave {gap:.3f} on the training people."
-            )
-        groups.note_if_uniform(people, (scores > cuts[codes]).astype(np.float64), context)
-        return lambda new: (scorer(new) > cuts[eligible.codes(new)]).astype(np.float64)
+        return fit_policy(self, people, model, context, rng)

@@ -1,7 +1,8 @@
-"""aif360's grid of thresholds and margins, searched by sorting once and then counting."""
+"""Two searches for each group's cut. Both sort once and then count."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES
 from evenhand_plugins.mitigations.reject_option import RejectOption
 
 CANDIDATES = 1000
-"""How many cuts a group between the best-off and the worst-off chooses from."""
+"""How many cuts a group chooses from."""
 
 
 @dataclass(frozen=True)
@@ -33,16 +34,53 @@ class Ranking:
         """The weight above each cut, for each outcome."""
         return self.above.take(np.searchsorted(self.scores, cuts, side="right"), axis=1)
 
+    def candidates(self, most: int = CANDIDATES) -> Floats:
+        """Cuts from selecting nobody to selecting everyone."""
+        spaced = np.linspace(0, len(self.scores) - 1, most).astype(np.intp)
+        return np.append(np.unique(self.scores[spaced])[::-1], -1e-9)
+
     def rate(self, cuts: Floats, measure: str) -> Floats:
         selected, everyone = self.selected(cuts), self.above[:, 0].clip(1e-300)
         rates = [selected[outcome] / everyone[outcome] for outcome in GIVEN_OUTCOMES[measure]]
         return np.asarray(np.mean(rates or [selected.sum(axis=0) / everyone.sum()], axis=0))
 
 
-def search(
-    options: RejectOption, people: People, scores: Floats, codes: Ints, comparators: Sequence[bool]
+def narrowest_margins(
+    options: RejectOption,
+    people: People,
+    scores: Floats,
+    codes: Ints,
+    comparators: Sequence[bool],
+    threshold: float,
 ) -> tuple[Floats, float]:
     """The cut for each group and then for the rest, and the widest gap that the cuts leave.
+
+    The groups' rates must lie in a window as wide as the bound. A group inside it keeps the
+    threshold, and any other moves just to its edge. The window is put where the share selected
+    stays as it was. Where tied scores allow no exact fit, the gap beyond the bound is traded
+    against the square of the share's relative change. So selecting nobody or everyone never pays.
+    """
+    *rankings, _ = _rankings(people, scores, codes, len(comparators))
+    own, tops = np.nextafter(threshold, -1), np.linspace(0, 1, 2 * CANDIDATES + 1)
+    cuts = np.full((len(rankings), 1 + len(tops)), own)  # the first column changes nothing
+    for ranking, cut in zip(rankings, cuts, strict=True):
+        candidates = np.union1d(ranking.candidates(2 * CANDIDATES), own)[::-1]
+        rates = ranking.rate(candidates, options.measure)
+        lowest = np.searchsorted(rates, tops - options.bound).clip(max=len(rates) - 1)
+        highest = np.searchsorted(rates, tops, side="right") - 1
+        cut[1:] = candidates[np.maximum(lowest, highest.clip(max=(candidates > own).sum()))]
+    pairs = list(zip(rankings, cuts, strict=True))
+    gap = np.ptp([r.rate(cut, options.measure) for r, cut in compress(pairs, comparators)], axis=0)
+    share = np.sum([r.selected(cut).sum(axis=0) for r, cut in pairs], axis=0) / people.weight.sum()
+    moved = (share - share[0]) / max(min(share[0], 1 - share[0]), 1e-9)
+    best = ((gap - options.bound).clip(0) + moved**2).argmin()
+    return np.append(cuts[:, best], own), float(gap[best])
+
+
+def best_on_grid(
+    options: RejectOption, people: People, scores: Floats, codes: Ints, comparators: Sequence[bool]
+) -> tuple[Floats, float]:
+    """The same, from aif360's grid of thresholds and margins.
 
     The best-off group's cut is threshold + margin and the worst-off's is threshold − margin, as in
     aif360. Each group between takes its best cut that keeps every pair within the bound. Of the
@@ -50,8 +88,7 @@ def search(
     comparators can be the extremes or count in the gap: a tiny group follows them.
     """
     groups = len(comparators)
-    masks = (codes == code for code in range(groups + 1))
-    rankings = [Ranking.of(scores[m], people.labels[m], people.weight[m]) for m in masks]
+    rankings = _rankings(people, scores, codes, groups)
     worth = np.array([-1, 1]) / sum(ranking.above[:, 0] for ranking in rankings)
 
     def gain(code: int, cuts: Floats) -> Floats:
@@ -73,9 +110,7 @@ def search(
     cuts[worst_off] -= margin
     top = np.maximum(*(rankings[g].rate(cuts[g], options.measure) for g in (best_off, worst_off)))
     for code in sorted({*range(groups)} - {best_off, worst_off}):
-        ranked = rankings[code].scores
-        spaced = np.linspace(0, len(ranked) - 1, CANDIDATES).astype(np.intp)
-        candidates = np.append(np.unique(ranked[spaced])[::-1], -1.0)
+        candidates = rankings[code].candidates()
         rates = rankings[code].rate(candidates, options.measure)
         cuts[code] = candidates[_best_within(rates, gain(code, candidates), top, options.bound)]
 
@@ -94,6 +129,11 @@ def ranked(scorer: Scorer, scores: Floats) -> Scorer:
     """A scorer that gives each person's quantile among these scores."""
     knots = np.quantile(scores, np.linspace(0, 1, CANDIDATES))
     return lambda people: np.searchsorted(knots, scorer(people)) / CANDIDATES
+
+
+def _rankings(people: People, scores: Floats, codes: Ints, groups: int) -> list[Ranking]:
+    masks = (codes == code for code in range(groups + 1))
+    return [Ranking.of(scores[m], people.labels[m], people.weight[m]) for m in masks]
 
 
 def _best_within(rates: Floats, gains: Floats, top: Floats, width: float) -> Ints:

@@ -1,12 +1,11 @@
 """Fit a randomised threshold for each group, and apply it."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from evenhand import Context, Floats, Learner, People, Policy
 from evenhand.kit import Bools, Ints, listing
 from evenhand_plugins.mitigations.groups import GIVEN_OUTCOMES, EligibleGroups, note_if_uniform
+from evenhand_plugins.mitigations.seats import fill_by_shift
 from evenhand_plugins.mitigations.target import Target
 from evenhand_plugins.mitigations.target.program import Program, inequalities
 from evenhand_plugins.mitigations.target.thresholds import ThresholdGrid, calibration
@@ -61,24 +60,10 @@ def fit_policy(
 
     def chances(scores: Floats, batch: People) -> Floats:
         codes = eligible.codes(batch)
-        if top is None:
-            return by_cuts(scores, codes)
-        return _filling(lambda shift: by_cuts(scores + shift, codes), batch.weight, top)
+        return fill_by_shift(lambda shift: by_cuts(scores + shift, codes), batch.weight, top)
 
     note_if_uniform(people, chances(scores, people), context)
     return lambda new: chances(scorer(new), new)
-
-
-def _filling(shifted: Callable[[float], Floats], weight: Floats, share: float) -> Floats:
-    """The chances when all the cuts move together, until this share of the batch is selected."""
-    seats, low, high = round(share * len(weight)) * weight.mean(), -1.0, 1.0
-    for _ in range(40):
-        middle = (low + high) / 2
-        low, high = (middle, high) if weight @ shifted(middle) < seats else (low, middle)
-    fewer, more = shifted(low), shifted(high)
-    part = (seats - weight @ fewer) / max(weight @ (more - fewer), 1e-300)
-    chances: Floats = fewer + np.clip(part, 0, 1) * (more - fewer)
-    return chances.round(12)
 
 
 def _worth(options: Target, tuning: TuningScores, members: list[Bools], model: Learner) -> Floats:
