@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks import mitigation_rivals as rivals
 from benchmarks.bench_mitigations import aif360_adversarial
@@ -49,6 +50,32 @@ def target(name, frame):
         )
 
 
+def simulated(rows, minority, runs=60):
+    """A promise is broken if the bound fails on the held-out people, and no note warned of it."""
+    data = {
+        "outcome": {"column": "outcome", "favorable": 1},
+        "protected": {"group": {"reference": "a"}},
+        "features": ["skill"],
+    }
+    results = []
+    for seed in range(runs):
+        rng = np.random.default_rng(seed)
+        few = rng.random(rows) < minority
+        skill = rng.normal(size=rows) - 0.75 * few
+        outcome = 1 * (rng.logistic(size=rows) < 2 * skill)
+        frame = pd.DataFrame({"group": np.where(few, "b", "a"), "skill": skill, "outcome": outcome})
+        split = Split.of(frame, data, {"use": "target", "min": LEAST}, seed)
+        ratio = split.judge(split.mitigated(notes=(notes := [])))[1]
+        results.append((ratio, any("cannot promise" in note for note in notes)))
+    ratio, warned = map(np.array, zip(*results, strict=True))
+    held = (ratio >= LEAST) & (ratio <= 1 / LEAST)
+    print(
+        f"{rows:,} simulated rows, {minority:.0%} in the group, {runs} runs: held in {held.sum()}, "
+        f"warned in {warned.sum()}, broken in {(~held & ~warned).sum()}; mean {ratio.mean():.3f}",
+        flush=True,
+    )
+
+
 def adversarial(adult):
     split = Split.of(adult, DATA["Adult"], {"use": "adversarial"})
     runs = {"ours": [split.mitigated(seed) for seed in SEEDS]}
@@ -75,6 +102,8 @@ if __name__ == "__main__":
     if arguments.trial == "adversarial":
         adversarial(read("Adult", bench))
     else:
+        for shape in ((3000, 0.1), (3000, 0.5), (20_000, 0.1)):
+            simulated(*shape)
         for name in arguments.table or DATA:
             if (frame := read(name, bench)) is not None:
                 target(name, frame)

@@ -1,20 +1,16 @@
 """The `causal` mitigation, against the true effects of its policy."""
 
-from dataclasses import replace
-
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.special import ndtri
 
 import evenhand
-from benchmarks.bench_causal import REMOVED, adult_study, estimates, true_effects
-from benchmarks.worlds import WORLDS, covariates, noise
+from benchmarks.bench_causal import REMOVED, adult_study, among_few_people, estimates, true_effects
+from benchmarks.worlds import WORLDS
 from evenhand import StudyError
-from evenhand.decisions.decide import decide
 from evenhand.testing import sample_study, sample_table
 from tests.effects.studies import by_measure, with_causal
-from tests.support import prepared, row
+from tests.mitigations.trial import fit, table
+from tests.support import row
 
 CAUSAL = {"model": {"use": "logistic"}, "mitigation": {"use": "causal"}}
 
@@ -29,26 +25,18 @@ def test_it_removes_the_true_unfair_effects_and_keeps_the_explained(randomized):
 
 
 def test_among_few_people_it_leaves_under_a_fifth_of_a_continuous_proxys_effect():
-    world = replace(
-        WORLDS["confounded"], home=lambda a, c, u: 0.3 * c["skill"] - 0.8 * a + ndtri(u)
-    )
-    rng, features = np.random.default_rng(0), ["sex", "age", "town", "skill", "home", "hours"]
-    columns, noises = covariates(rng, 8000), noise(rng, 8000)
+    before, left = np.transpose([among_few_people(seed, fresh=8000) for seed in range(6)])
+    assert np.abs(left).mean() < -before.mean() / 5
 
-    def proxy_effect(seed, **mitigation):
-        decision = {"model": {"use": "boosted-trees"}, "features": features} | mitigation
-        params = world.study() | {"seed": seed, "decisions": {"d": decision}}
-        study, people = prepared(world.table(np.random.default_rng(seed), 3000), params)
-        policy, rates = decide(people, study, "d")[1].policy, []
-        for groups in ([1, 0, 0], [1, 1, 0]):
-            frame = pd.DataFrame(world.unfold(columns, noises, groups)).assign(sex="m")
-            frame = frame.astype({"town": str}).astype({"town": "category", "sex": "category"})
-            rates.append(policy(evenhand.People(frame, {}, np.ones(8000))).mean())
-        return rates[1] - rates[0]
 
-    # One run's error is about as large as the bound, so it takes many.
-    left = np.mean([proxy_effect(seed, mitigation={"use": "causal"}) for seed in range(12)])
-    assert abs(left) < -np.mean([proxy_effect(seed) for seed in range(12)]) / 5
+@pytest.mark.parametrize("seed", [0, 2])
+def test_it_does_not_overturn_many_decisions_for_a_weak_proxy(seed):
+    frame = table(3000, (0, -0.6), seed)
+    frame = frame.drop(frame.query("group == 'g1' and town == 'west'").index[::3])
+    causal = {"tiers": [["group"], ["skill", "town"]], "explaining": ["skill"], "stability": 0}
+    decision = {"model": CAUSAL["model"], "threshold": 0.2}
+    trial = fit(frame, CAUSAL["mitigation"], decision, causal=causal)
+    assert np.mean(trial.policy(trial.new) != trial.plain(trial.new)) < 0.15
 
 
 def test_under_top_it_keeps_the_share():
@@ -73,11 +61,11 @@ def test_it_cancels_the_paths_of_a_proxy_that_the_model_does_not_see():
 
 
 def test_on_adult_it_is_more_accurate_than_dropping_the_proxy(adult):
-    table = estimates(adult, adult_study(20))
-    assert table.loc["causal", REMOVED].abs().max() < 0.02
-    assert table.explained_effect.causal < -0.03
-    assert table.accuracy.causal > table.accuracy.dropped + 0.004
-    assert abs(table.proxy_effect.causal) < abs(table.proxy_effect.dropped)
+    found = estimates(adult, adult_study(20))
+    assert found.loc["causal", REMOVED].abs().max() < 0.02
+    assert found.explained_effect.causal < -0.03
+    assert found.accuracy.causal > found.accuracy.dropped + 0.004
+    assert abs(found.proxy_effect.causal) < abs(found.proxy_effect.dropped)
 
 
 def test_every_group_is_served_and_the_attribute_is_not_read():

@@ -3,8 +3,13 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import LogisticRegression
+from sklearn.feature_selection import SelectFdr
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
@@ -137,6 +142,35 @@ def test_it_searches_around_a_users_own_pipeline_and_leaves_that_as_it_was():
         audit(table(300), model=model)
 
 
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    ("estimator", "space", "names"),
+    [
+        (GridSearchCV(LogisticRegression(), {"C": [1, 10]}, cv=2), None, {"C"}),
+        (
+            make_pipeline(SelectFdr(alpha=0.5), RidgeClassifier(50)),
+            None,
+            {"ridgeclassifier__alpha"},
+        ),
+        (KNeighborsClassifier(), None, {"n_neighbors"}),
+        (MLPClassifier(max_iter=5), {"hidden_layer_sizes": [[2], [3, 3]]}, {"hidden_layer_sizes"}),
+        (GaussianNB(), None, set()),
+    ],
+    ids=["grid search", "pipeline", "neighbours", "a space of lists", "none"],
+)
+def test_a_users_estimator_is_refitted_with_other_hyperparameters(estimator, space, names):
+    past, features = table(300, seed=2), ["skill", "postcode"]
+    model = {"use": "fitted", "estimator": estimator.fit(past[features], past.outcome)}
+    options = {"kinds": ["features", "hyperparameters"], "space": space, "folds": 2}
+    results = audit(table(600), options, model=model | {"clone": True}, features=features)
+    tuned = [c for c in search_of(results).candidates if c.kind == "hyperparameters"]
+    assert {name for c in tuned for name, _ in c.options} == names
+    if names:
+        assert len({c.auc for c in tuned}) > 1
+    else:
+        assert "No hyperparameters were tried" in " ".join(results.measured.subjects["fair"].notes)
+
+
 def test_a_gain_for_one_attribute_is_not_bought_from_another():
     frame = table()
     minority = frame.race == "b"
@@ -163,6 +197,7 @@ def test_where_the_groups_are_alike_none_is_found_and_the_decision_stands():
         ({}, {"features": ["sex"]}, "every feature is protected"),
         ({}, {"threshold": 0}, "everyone or nobody"),
         ({"space": {"penalti": [1]}}, {}, "space.penalti.*Did you mean 'penalty'"),
+        ({"space": {"penalty": [1]}, "kinds": ["penalty"]}, {}, "space.*not used unless"),
         ({"space": {"penalty": [-1]}}, {}, "space.penalty.*greater than 0"),
     ],
 )

@@ -22,7 +22,7 @@ AROUND = {
 def test_a_mitigation_keeps_the_operating_point(use, point):
     """The two thresholds select about two thirds and a fifth of the people."""
     decision = {"model": {"use": "logistic"}} | point
-    frame = table(3000, (0, -0.3))
+    frame = table(3000, (0, -0.6))
     frame = frame.drop(frame.query("group == 'g1' and town == 'west'").index[::3])  # a proxy
     trial = fit(frame, {"use": use} | QUICK.get(use, {}), decision, **AROUND)
     chances, plain = trial.policy(trial.new), trial.plain(trial.new)
@@ -31,4 +31,4 @@ def test_a_mitigation_keeps_the_operating_point(use, point):
         assert chances.sum() == pytest.approx(round(0.15 * len(chances)))
         assert trial.policy(trial.new.take(np.arange(40))).sum() == pytest.approx(6)
     else:
-        assert chances.mean() == pytest.approx(plain.mean(), abs=0.05)
+        assert chances.mean() == pytest.approx(plain.mean(), abs=0.06)

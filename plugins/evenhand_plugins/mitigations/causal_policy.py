@@ -6,7 +6,8 @@ Lagrange the best one that cancels them selects where score − Σ λ·h reaches
 
 h is estimated, so it gives only the direction of the change. λ is adjusted until the doubly robust
 estimate of the remaining effect is within the tolerance. For that, h is cross-fitted: on the people
-it was learnt from it knows who is in which group, and too small a λ would seem to be enough.
+it was learnt from it knows who is in which group, and too small a λ would seem to be enough. Last,
+λ is shrunk where the proxies are so weak that cancelling the estimate's noise would cost much.
 """
 
 from __future__ import annotations
@@ -32,6 +33,8 @@ from evenhand_plugins.models.trees import Trees, grow
 EFFECT = "proxy_effect"
 ROUNDS = 6
 CLOSE = 0.001
+WORTH = 0.4
+"""To remove an effect as large as its interval is wide, this share of decisions halves λ."""
 SOFTNESS = 0.01
 """While λ is solved for, the threshold is a sigmoid this wide, so that Newton's method applies."""
 TREES = {"objective": "l2", "num_iterations": 60, "num_leaves": 15, "learning_rate": 0.1}
@@ -78,10 +81,26 @@ def without_unfair_paths(
         if tried[-1][0] <= CLOSE:
             break
     _, _, policy, left = min(tried)
-    for group, effect in zip(compared, left, strict=True):
-        if abs(effect) > tolerance + 10 * CLOSE:
+
+    def under(tilt: Floats) -> Floats:
+        return replace(policy, tilt=tilt).chances(tuning.scores, h, people.weight)
+
+    def worthwhile(k: int) -> float:
+        """The part of one group's λ to keep: little, if it changes many decisions for little."""
+        untilted = under(policy.tilt * (np.arange(len(h)) != k))
+        row, changed = (
+            gauge.measure(untilted, compared[k]),
+            share @ abs(under(policy.tilt) - untilted),
+        )
+        removed, noise = row.estimate - left[k], (row.high - row.low) * changed / WORTH
+        return float(removed**2 / (removed**2 + noise**2 or 1))
+
+    policy = replace(policy, tilt=policy.tilt * [worthwhile(k) for k in range(len(h))])
+    chances = under(policy.tilt)
+    for group in compared:
+        if abs(effect := gauge.measure(chances, group).estimate) > tolerance + 10 * CLOSE:
             context.note(f"A proxy effect of {effect:+.3f} is left in {group!r}, even in training.")
-    note_if_uniform(people, policy.chances(tuning.scores, h, people.weight), context)
+    note_if_uniform(people, chances, context)
     return policy
 
 

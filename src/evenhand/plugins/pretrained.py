@@ -20,16 +20,22 @@ if TYPE_CHECKING:
     from evenhand.model.arrays import Floats
     from evenhand.plugins.kinds import Predictor
 
-SPACE: dict[str, Sequence[object]] = {
-    "C": (0.001, 0.01, 0.1, 1.0, 10.0),
+VALUES: dict[str, Sequence[float]] = {
     "learning_rate": (0.03, 0.06, 0.1, 0.2),
     "max_depth": (2, 3, 5, 8),
     "max_leaf_nodes": (4, 8, 16, 32),
     "min_child_samples": (5, 20, 80, 320),
+    "min_child_weight": (1, 5, 20),
     "min_samples_leaf": (5, 20, 80, 320),
     "num_leaves": (4, 8, 16, 32),
 }
-"""Values to search, for the hyperparameters that scikit-learn, LightGBM and XGBoost share."""
+"""Values to search, for the hyperparameters of trees in scikit-learn, LightGBM and XGBoost."""
+MULTIPLES: dict[str, Sequence[float]] = {
+    "C": (0.001, 0.01, 0.1, 10),
+    "alpha": (0.1, 10, 100, 1000),
+    "n_neighbors": (2, 4),
+}
+"""For those that have no scale of their own, multiples of the model's value."""
 
 
 class Pretrained(Model):
@@ -77,7 +83,7 @@ class Pretrained(Model):
         place = [*map(str, classes)].index(self.favorable) if self.favorable else 1
         labels = classes[np.where(outcome == 1, place, 1 - place)]
         fitted = fit_weighted(
-            clone(original).set_params(**self._changes),
+            clone(self._refittable()).set_params(**self._changes),
             as_expected(original, features),
             labels,
             weight,
@@ -86,12 +92,30 @@ class Pretrained(Model):
         return lambda frame: class_scores(fitted, frame, place)
 
     def space(self) -> Mapping[str, Sequence[object]]:
-        """By their names in `get_params`, at any depth of a pipeline."""
-        own = (name for name, now in self.load().get_params().items() if not isinstance(now, str))
-        return {name: SPACE[last] for name in own if (last := name.rpartition("__")[2]) in SPACE}
+        """Of each classifier at any depth of a pipeline, by the names in `get_params`.
+
+        The model's own value is always among those to try.
+        """
+        from sklearn.base import ClassifierMixin
+
+        estimator, space = self._refittable(), dict[str, list[Any]]()
+        for name, now in (params := estimator.get_params()).items():
+            owner, _, last = name.rpartition("__")
+            if isinstance(params.get(owner, estimator), ClassifierMixin):
+                if last in MULTIPLES and isinstance(now, int | float):
+                    space[name] = sorted({now, *(now * k for k in MULTIPLES[last])})
+                elif last in VALUES and isinstance(now, int | float):
+                    space[name] = sorted({now, *VALUES[last]})
+                elif last in VALUES and now is None:
+                    space[name] = [*VALUES[last], None]
+        return space
+
+    def _refittable(self) -> Any:
+        """Of a search such as GridSearchCV, its choice. The search would overrule any change."""
+        return getattr(estimator := self.load(), "best_estimator_", estimator)
 
     def tuned(self, options: Mapping[str, object]) -> Model:
-        known = self.load().get_params()
+        known = self._refittable().get_params()
         for name in options.keys() - known.keys():
             raise StudyError(unknown("hyperparameter", name, known), f"space.{name}")
         tuned = self.model_copy()

@@ -43,6 +43,8 @@ def fit_policy(
             drop_features(validation, protected)
         if "hyperparameters" in options.kinds and space:
             tune(validation, protected, space, options.trials, rng)
+        elif "hyperparameters" in options.kinds:
+            context.note("No hyperparameters were tried, since the model offers none: see `space`.")
         if "penalty" in options.kinds:
             penalise(validation, protected)
 
@@ -108,6 +110,8 @@ def _check(
         )
     if options.kinds == ("hyperparameters",) and not (options.space or model.space):
         raise StudyError("the model offers no hyperparameters to try. List some in `space`")
+    if options.space and "hyperparameters" not in options.kinds:
+        raise StudyError("it is not used unless `kinds` has `hyperparameters`", "space")
     for name, values in (options.space or {}).items():
         for value in values:
             try:

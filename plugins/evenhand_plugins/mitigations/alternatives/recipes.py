@@ -59,6 +59,10 @@ class Recipe(NamedTuple):
     options: tuple[tuple[str, object], ...] = ()
     penalty: float = 0
 
+    def __hash__(self) -> int:
+        """Without the options, whose values may be lists."""
+        return hash((self.kind, self.dropped, self.penalty))
+
     def fit(self, model: Learner, people: People, penalty: GapPenalty | None) -> Scorer:
         if self.options and model.tuned:
             model = replace(model, fit=model.tuned(dict(self.options)))

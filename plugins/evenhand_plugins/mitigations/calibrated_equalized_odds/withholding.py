@@ -44,8 +44,8 @@ def fit_policy(
         def shifted(shift: float) -> Floats:
             own, withheld = scores, base
             if threshold is not None:
-                own = 1.0 * (scores + shift >= threshold)
-                withheld = 1.0 * (base >= calibrated(np.array([threshold - shift])))
+                own = (scores + shift >= threshold).astype(float)
+                withheld = (base >= calibrated(np.array([threshold - shift]))).astype(float)
             mixed: Floats = own + mix[codes] * (withheld[codes] - own)
             return mixed
 

@@ -50,7 +50,7 @@ def fit_policy(
 
     def chances(scores: Floats, batch: People) -> Floats:
         own = cuts[eligible.codes(batch)]
-        return fill_by_shift(lambda shift: 1.0 * (scores + shift > own), batch.weight, top)
+        return fill_by_shift(lambda shift: (scores + shift > own).astype(float), batch.weight, top)
 
     note_if_uniform(people, chances(scores, people), context)
     return lambda new: chances(scorer(new), new)
