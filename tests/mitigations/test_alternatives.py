@@ -162,7 +162,9 @@ def test_a_users_estimator_is_refitted_with_other_hyperparameters(estimator, spa
     past, features = table(300, seed=2), ["skill", "postcode"]
     model = {"use": "fitted", "estimator": estimator.fit(past[features], past.outcome)}
     options = {"kinds": ["features", "hyperparameters"], "space": space, "folds": 2}
-    results = audit(table(600), options, model=model | {"clone": True}, features=features)
+    results = audit(
+        table(600), options, model=model | {"clone": True, "unseen": True}, features=features
+    )
     tuned = [c for c in search_of(results).candidates if c.kind == "hyperparameters"]
     assert {name for c in tuned for name, _ in c.options} == names
     if names:

@@ -1,6 +1,8 @@
 """Which candidates to try. Each round's depend on the last's results, and never on the cores."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
+from math import prod
 
 import numpy as np
 import optuna
@@ -39,7 +41,12 @@ def tune(
     trials: int,
     rng: np.random.Generator,
 ) -> None:
-    """Optuna's tree-structured Parzen estimator, over the positions in each list of values."""
+    """Every combination, if the trials allow. Or else Optuna's tree-structured Parzen estimator,
+    over the positions in each list of values."""
+    if prod(map(len, space.values())) <= trials:
+        every = (tuple(zip(space, values, strict=True)) for values in product(*space.values()))
+        validation.run(Recipe("hyperparameters", protected, options) for options in every)
+        return
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     sampler = optuna.samplers.TPESampler(n_startup_trials=ROUND, seed=int(rng.integers(2**31)))
     study = optuna.create_study(direction="maximize", sampler=sampler)
