@@ -1,5 +1,7 @@
 """A sweep's plan and its tables, with each cell run in this process."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -86,6 +88,14 @@ def test_each_point_is_labelled_by_what_applies_to_it(tables):
     )
     assert set(points.seeds) == {2}
     assert ">b, top 0.7<" in tradeoff.chart()
+
+
+def test_points_at_different_rates_are_not_ranked_without_saying_so(tables):
+    tradeoff = Tradeoff.of(tables, SweepGrid())
+    rates = [float(row["selected"]) for row in table_rows(tradeoff) if row["subject"] == "b"]
+    assert rates == pytest.approx([0.3, 0.7], abs=0.005)
+    assert "The points select from" in tradeoff.chart()
+    assert "select from" not in replace(tradeoff, points=tradeoff.points.head(1)).chart()
 
 
 def test_no_tiny_group_sets_a_point(tables):

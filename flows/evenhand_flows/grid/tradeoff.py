@@ -21,6 +21,8 @@ from evenhand_flows.grid.tables import SweepTables
 from evenhand_flows.overrides import WHERE
 
 SPREAD = {"mean": "", "min": "_min", "max": "_max", "std": "_sd"}
+UNLIKE = 0.02
+"""Selecting more people raises a ratio, so the chart says when the shares are this far apart."""
 
 
 def check_axes(grid: SweepGrid, cells: Sequence[Study]) -> None:
@@ -79,12 +81,10 @@ class Tradeoff:
             if up.group.any()
             else up.drop(columns="group")
         )
-        found = cls(
-            up.merge(_coordinate(rows, grid.measure, keys), on=keys),
-            tables.settings,
-            grid.measure,
-            y,
-        )
+        rates = rows[(rows.measure == "selection_rate") & (rows.attribute == "")]
+        selected = rates.groupby(keys).estimate.mean().rename("selected").reset_index()
+        points = up.merge(_coordinate(rows, grid.measure, keys), on=keys)
+        found = cls(points.merge(selected, "left", keys), tables.settings, grid.measure, y)
         found.points["frontier"] = found.points.index.isin(
             [k for line in found._frontiers() for k in line]
         )
@@ -116,10 +116,12 @@ class Tradeoff:
         points = [point(row) for _, row in self.points.iterrows()]
         attributes = " or ".join(filter(None, self.points.attribute.unique()))
         worst = f" by {attributes}, for the group furthest from parity" * bool(attributes)
+        fewest, most = self.points.selected.min(), self.points.selected.max()
+        unlike = f". The points select from {fewest:.0%} to {most:.0%} of people"
         return scatter_svg(
             points,
             self.x + worst,
-            f"{self.y} (mean and range over seeds)",
+            f"{self.y} (mean and range over seeds)" + unlike * bool(most - fewest >= UNLIKE),
             x_bounds=(FOUR_FIFTHS,) if _is_ratio(self.x) else (),
             y_bounds=(FOUR_FIFTHS,) if _is_ratio(self.y) else (),
             outlines=[] if slices else [[points[k] for k in line] for line in self._frontiers()],

@@ -29,6 +29,7 @@ def table_rows(tradeoff: Tradeoff) -> list[dict[str, str]]:
             **{key.removeprefix("decisions."): row[key] for key in ("subject", *tradeoff.settings)},
             **{m: figure(row[m], row[f"{m}_sd"]) for m in (tradeoff.y, tradeoff.x)},
             "group": row["group"],
+            "selected": "" if isnan(row["selected"]) else f"{row['selected']:.3f}",
             "frontier": "yes" * row["frontier"],
         }
         for row in tradeoff.points.to_dict("records")
