@@ -25,8 +25,9 @@ class FeatureBins:
     typical: tuple[Any, ...]
     """The value that a person takes on being moved into each bin."""
     edges: Floats | None = None
-    levels: pd.Series[int] | None = None
-    """The bin of each level of a category, a blank being the last."""
+    levels: tuple[str, ...] = ()
+    by_level: Ints | None = None
+    """For a category: the bin of each level, then of a blank, and then of an unseen level."""
 
     @classmethod
     def fit(cls, name: str, people: People, size: int) -> FeatureBins:
@@ -38,7 +39,7 @@ class FeatureBins:
                 edges = np.unique(known[np.arange(size) * len(known) // size])
             starts = np.append(np.searchsorted(known, edges), len(known))
             return cls(name, tuple(known[(starts[:-1] + starts[1:] - 1) // 2]), edges=edges[1:])
-        levels = np.array([*sorted(column.cat.categories), None])
+        levels = np.array([*sorted(column.cat.categories.tolist()), None])
         codes = level_codes(column, levels[:-1])
         mass = np.bincount(codes, people.weight, len(levels))
         favourable = np.bincount(codes, people.weight * people.labels, len(levels))
@@ -49,31 +50,33 @@ class FeatureBins:
         bins = np.full(len(levels), -1)
         bins[order] = np.unique(pooled, return_inverse=True)[1]
         typical = tuple(levels[(mass * (bins == b)).argmax()] for b in range(bins.max() + 1))
-        return cls(name, typical, levels=pd.Series(bins, index=levels))
+        return cls(name, typical, levels=tuple(levels[:-1]), by_level=np.append(bins, -1))
 
     def of(self, frame: pd.DataFrame) -> Ints:
         column = frame[self.name]
-        if self.levels is not None:
-            return np.append(self.levels, -1)[level_codes(column, self.levels.index[:-1])]
+        if self.by_level is not None:
+            return self.by_level[level_codes(column, self.levels)]
         assert self.edges is not None
         return np.where(column.isna(), -1, np.searchsorted(self.edges, column, side="right"))
 
     def costs(self, bins: Ints, cost: float | None) -> Floats:
         """The cost of moving from each of these bins to each."""
         steps = np.abs(bins[:, None] - bins)
-        if self.levels is not None:
+        if self.by_level is not None:
             return np.where(steps, np.inf if cost is None else cost, 0)
         blank, step_cost = bins < 0, NUMBER_COST if cost is None else cost
         return np.where(blank[:, None] != blank, np.inf, steps * step_cost)
 
     def moved(self, frame: pd.DataFrame, to: Ints) -> pd.Series[Any]:
-        """The column, with each person who is not in the given bin moved into it."""
+        """The column, with each person who is not in the given bin moved into it. −1 stays."""
         column = frame[self.name].copy()
-        if not len(moving := np.flatnonzero(self.of(frame) != to)):
+        if not len(moving := np.flatnonzero((to >= 0) & (self.of(frame) != to))):
             return column
-        if self.levels is not None:
+        if self.by_level is not None:
             new = {level for level in self.typical if level is not None}
-            column = column.cat.add_categories(sorted(new - set(column.cat.categories)))
+            column = column.cat.add_categories(
+                sorted(n for n in new if n not in column.cat.categories)
+            )
         column.iloc[moving] = np.array(self.typical)[to[moving]]
         return column
 

@@ -124,6 +124,5 @@ def _moved(people: People, cells: FeatureGrid, cell: Ints) -> People:
     """The people with the features of these cells; for −1, with their own."""
     frame = people.frame.reset_index(drop=True)
     for feature, bins in zip(cells.features, cells.bins.T, strict=True):
-        to = np.where(cell < 0, feature.of(frame), bins[cell])
-        frame[feature.name] = feature.moved(frame, to)
+        frame[feature.name] = feature.moved(frame, np.where(cell < 0, -1, bins[cell]))
     return replace(people, frame=frame)
