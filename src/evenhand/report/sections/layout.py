@@ -77,8 +77,8 @@ def some_segments(
     rows = [gap for gap in gaps if gap in kept]
     shown = [index for index in clearest_first(view, rows) if view.is_significant(rows[index])]
     note = (
-        f"These are the {len(rows)} most extreme of {len(gaps):,} comparisons, so chance alone "
-        "makes some look large. The rest are in measures.csv."
+        f"Only the {len(rows)} most extreme of {len(gaps):,} comparisons get a row, so chance "
+        "alone makes some look large. The rest are in measures.csv."
     )
     return rows, shown, [note] * (len(gaps) > len(rows))
 
