@@ -60,3 +60,26 @@ def test_logs_mark_five_percent_and_give_ratios_in_any_unit(unit):
     for ratio in ("disparate_impact", "impact_ratio"):
         assert rows.estimate["over", "female", ratio] == pytest.approx(0.95)
         assert rows.low["over", "female", ratio] < 0.95 < rows.high["over", "female", ratio]
+
+
+def test_a_gap_that_leaves_with_the_blanks_is_not_credited_to_the_controls():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"gender": ["female", "male"] * 600, "years": rng.uniform(0, 20, 1200)})
+    underpaid = (frame.gender == "female") & (rng.random(1200) < 0.3)
+    frame["wage"] = 20 + frame.years / 10 + rng.normal(size=1200) - 10 * underpaid
+    data = {"outcome": {"column": "wage"}, "protected": {"gender": {"reference": "male"}}}
+    study = {"data": data | {"controls": ["years"]}}
+    blanked = evenhand.audit(frame.assign(years=frame.years.mask(underpaid)), study)
+    text = " ".join(str(blanked).split())
+    assert "leaving out the people with blanks removed part of the gap" in text
+    assert "controls account for" not in text and "Fill in the blanks" in blanked.report()
+    assert "for all 600 people of the group" in " ".join(str(evenhand.audit(frame, study)).split())
+
+
+def test_approving_everyone_is_no_evidence_of_a_gap():
+    frame = pd.DataFrame({"gender": ["female", "male", "male"] * 60, "years": range(180)})
+    data = {"protected": {"gender": {"reference": "male"}}, "controls": ["years"]}
+    decisions = {"all": {"score": "years", "threshold": 0}}
+    rows = evenhand.audit(frame, {"data": data, "decisions": decisions}).measures
+    gap = rows.query("measure == 'adjusted_gap'").iloc[0]
+    assert (gap.estimate, gap.p_value) == (0, 1)

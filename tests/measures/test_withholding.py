@@ -147,7 +147,7 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     table.loc[0, "sex"] = "X"
     table.loc[table.race == "b", "pay"] *= 0.6
     text = " ".join(str(results := audited(table)).split())
-    assert "By sex, no gap in the mean pay could be estimated" in text
+    assert "By sex, no gap in the mean pay is shown, and its figures are withheld" in text
     assert ("", "sex", "F") in withheld(results) and "than for people whose race is" in text
 
     table.loc[table.sex == "F", "pay"] *= 0.8  # now both gaps are clear, and the smaller group goes
@@ -159,6 +159,7 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     assert [v.status for v in results.gates] == [v.status for v in exact.gates] == ["fail", "pass"]
     assert "race = b: not shown (withheld" in results.gates[0].reason
     text = " ".join(str(results).split())
+    assert re.search(r"Concern: The mean pay is lower for people whose race is b than", text)
     assert re.search(r"Among like people, the mean pay is [^.]+ whose race is b ", text)
     assert "?" not in text
 

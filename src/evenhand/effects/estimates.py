@@ -75,7 +75,7 @@ class EffectEstimate:
         from scipy.special import stdtr
 
         value, low, high = self.interval()
-        if low == high:
+        if low == high or not value:
             return float(not value)
         return float(2 * stdtr(self.freedom, -abs(value + self.shift) / self.error))
 

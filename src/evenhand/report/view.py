@@ -16,6 +16,7 @@ from evenhand.report.significance import ALPHA, Significance, p_value
 from evenhand.report.subject_words import describe
 from evenhand.report.units import UNITS, Unit, counted
 from evenhand.results.spanning import estimates_of, spanning
+from evenhand.results.withholding import as_measured
 from evenhand.study.study import OUTCOME
 
 if TYPE_CHECKING:
@@ -59,12 +60,13 @@ class View:
         )
         """The other subjects, in the order of their findings."""
         self._rows: dict[tuple[str, ...], dict[str, Measure]] = defaultdict(dict)
-        for row in (rows := spanning(self.measured.rows)):
+        for row in spanning(self.measured.rows):
             self._rows[row.subject, row.measure, row.attribute, row.segment][row.group] = row
         self.segments = list(
             dict.fromkeys(row.segment for row in self.measured.rows if row.segment)
         )
-        self._significance = Significance(rows, self.protected, self.mitigated)
+        tested = spanning(map(as_measured, self.measured.rows))
+        self._significance = Significance(tested, self.protected, self.mitigated)
 
     def row(
         self, subject: str, measure: str, attribute: str = "", group: str = "", segment: str = ""

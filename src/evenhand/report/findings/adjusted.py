@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
+from evenhand.adjusted.adjust import BLANKS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, at_least, direction, known
 from evenhand.report.effects import worse_off_first
-from evenhand.report.findings.finding import UNSETTLED, Finding, by, prose
-from evenhand.report.findings.gaps import rate_of
+from evenhand.report.findings.finding import UNSETTLED, Finding, by, prose, rate_of
 from evenhand.report.significance import p_value
 from evenhand.report.units import AMOUNT, ODDS, RATIO, counted, p_clause, sentence, series
 from evenhand.report.view import View
@@ -66,7 +66,7 @@ def _shown(view: View, rows: Sequence[Measure]) -> list[Measure]:
 def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     row, unit = rows[0], view.difference(rows[0].subject)
     whole, name = view.beside(row, "parity_difference"), rate_of(view, row.subject)
-    proxies = _proxies(view, row)
+    proxies, blanks = _proxies(view, row), _lost_to_blanks(view, rows)
     tone: Tone = "unsure"
     headline = f"By {row.attribute}, no gap in the {name} is shown among like people."
     if view.is_significant(row):
@@ -75,6 +75,8 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     elif view.is_unsettled(row):
         claim = f"among like people, the {name} may be {worse_off_first(view, row)}"
         headline = by(row, f"{claim}, but this is not settled")
+    elif blanks:
+        headline += " But leaving out the people with blanks removed part of the gap."
     elif _is_mostly_explained(view, rows):
         tone = "unsure" if proxies else "plain"
         headline += " The controls account for most of the gap"
@@ -91,6 +93,7 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
         f"{change}, {p_clause(p_value(row))}, on {counted(people, 'person', 'people')}.",
         UNSETTLED * view.is_unsettled(row),
         *(f"It {'has ' * (flag.kind == 'thin_overlap')}{in_words(flag)}." for flag in row.flags),
+        blanks,
         f"It is also shown for {series(others, SHOWN)}." if others else "",
         f"There is no estimate for {series(unjudged)}." if unjudged else "",
         _regression(view, row),
@@ -108,6 +111,7 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     if tone == "bad":
         return Finding("adjusted", tone, headline, detail, evidence, about, *_in_brief(view, row))
     step = "Confirm that each control is a fair reason, and ask why the groups differ in it."
+    step = "Fill in the blanks in the controls, and audit again." if blanks else step
     brief = f"{headline} {change}."
     return Finding("adjusted", tone, headline, detail, evidence, about, brief, step)
 
@@ -134,10 +138,26 @@ def _in_brief(view: View, row: Measure) -> tuple[str, str]:
 
 
 def _is_mostly_explained(view: View, rows: Sequence[Measure]) -> bool:
-    """Whether some group has a gap, and under half of each such gap can be left."""
-    pairs = [(row, view.beside(row, "parity_difference")) for row in rows]
-    gaps = [(row, whole.estimate) for row, whole in pairs if view.is_significant(whole)]
-    return bool(gaps) and all(row.low / gap < 0.5 > row.high / gap for row, gap in gaps)
+    """Whether some group has a gap, and the controls account for over half of each such gap."""
+
+    def is_explained(row: Measure) -> bool:
+        gap, blanks = (view.beside(row, measure) for measure in ("parity_difference", BLANKS))
+        lost = max(blanks.estimate / gap.estimate, 0) if known(blanks) else 0
+        return all(end / gap.estimate + lost < 0.5 for end in (row.low, row.high))
+
+    gaps = [row for row in rows if view.is_significant(view.beside(row, "parity_difference"))]
+    return bool(gaps) and all(map(is_explained, gaps))
+
+
+def _lost_to_blanks(view: View, rows: Sequence[Measure]) -> str:
+    """Where the people with a blank control are shown to bear more of a gap than the rest."""
+    for part in (view.beside(row, BLANKS) for row in rows):
+        if direction(part) * view.beside(part, "parity_difference").estimate > 0:
+            return (
+                f"Of the gap for {view.name(part)}, {view.difference(part.subject).phrase(part)} "
+                "went with the people who were left out, and no control explains that part."
+            )
+    return ""
 
 
 def _refused(view: View, row: Measure) -> Finding:
@@ -210,7 +230,8 @@ def _cost(view: View, row: Measure) -> str:
     if not (cost := view.beside(row, "cost_to_close")).estimate > 0:
         return ""
     total = f"{AMOUNT.shared_by([cost.estimate]).phrase(cost)} {view.difference_name(row.subject)}"
-    return f"Closing the unexplained gap for {view.name(row)} would take {total}, in total."
+    whom = series(map(in_words, cost.flags))
+    return f"Closing the unexplained gap for {view.name(row)} would take {total} in total, {whom}."
 
 
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:

@@ -7,6 +7,8 @@ from evenhand.report.blocks import Table, Topic
 from evenhand.report.claims import Tone
 from evenhand.report.names import is_coded
 from evenhand.report.units import upper_first
+from evenhand.report.view import View
+from evenhand.study.study import OUTCOME
 
 TONE_WORDS = {"bad": "Concern", "unsure": "Unclear", "good": "Holds", "plain": "Note"}
 UNSETTLED = "Among all the comparisons in this report, chance could give one like it."
@@ -50,6 +52,18 @@ def by(row: Measure, clause: str) -> str:
     """A clause on the row's group as a sentence, with its column unless its name has that."""
     column = "" if is_coded(row.group, row.attribute) else f"by {row.attribute}, "
     return upper_first(f"{column}{clause}.")
+
+
+def rate_of(view: View, subject: str) -> str:
+    if subject == OUTCOME:
+        return (
+            "rate of the favourable outcome" if subject in view.chances else view.rate_name(subject)
+        )
+    if subject in view.study.funnels:
+        return "rate of passing every stage" + f" of {subject}" * (len(view.study.funnels) > 1)
+    if subject in view.stages:
+        return f"pass rate at the stage {subject}"
+    return view.rate_name(subject) + f" of {subject}" * (subject != "decision")
 
 
 def prose(*sentences: str) -> str:

@@ -6,7 +6,8 @@ from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
-from evenhand.report.findings.finding import Finding, by, prose
+from evenhand.report.findings.finding import Finding, by, prose, rate_of
+from evenhand.report.findings.withheld import withheld_gaps
 from evenhand.report.names import labelled
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.standing import Disparity, Standing
@@ -23,7 +24,6 @@ from evenhand.report.units import (
 from evenhand.report.view import View
 from evenhand.results.notes import note_of
 from evenhand.results.withholding import as_measured
-from evenhand.study.study import OUTCOME
 
 SHOWN_GROUPS, SHOWN_INTERSECTIONS, SHOWN_SUBJECTS = 4, 2, 8
 TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
@@ -31,7 +31,14 @@ TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
 
 def gap_findings(view: View) -> Iterator[Finding]:
     for subject in view.audited:
-        yield from (_gap(Standing(view, subject, attribute)) for attribute in view.protected)
+        for attribute in view.protected:
+            standing, withheld = (
+                Standing(view, subject, attribute),
+                [*withheld_gaps(view, subject, attribute)],
+            )
+            if standing.disparities or not withheld:
+                yield _gap(standing)
+            yield from withheld
         yield from _intersections(view, subject)
         for attribute in view.references:
             yield from _missed(view, subject, attribute)
@@ -65,6 +72,10 @@ def _gap(standing: Standing) -> Finding:
         reasons = [note_of(gap, without={"small_group"}) for gap in gaps if gap.reason]
         why = f"The reason: {reasons[0]}" if reasons else "No two groups are large enough"
         headline = f"By {attribute}, no gap in the {name} could be estimated."
+        if any(as_measured(gap) is not gap for gap in gaps):
+            headline = (
+                f"By {attribute}, no gap in the {name} is shown, and its figures are withheld."
+            )
         detail = sentence(why if gaps else "It has only one group")
         return Finding("gap", "unsure", headline, detail, about=about)
 
@@ -118,18 +129,6 @@ def _brief(standing: Standing, main: Disparity, claim: str) -> str:
         * is_below,
         f"A gap is also shown for {series(others, 2)}." * bool(others),
     )
-
-
-def rate_of(view: View, subject: str) -> str:
-    if subject == OUTCOME:
-        return (
-            "rate of the favourable outcome" if subject in view.chances else view.rate_name(subject)
-        )
-    if subject in view.study.funnels:
-        return "rate of passing every stage" + f" of {subject}" * (len(view.study.funnels) > 1)
-    if subject in view.stages:
-        return f"pass rate at the stage {subject}"
-    return view.rate_name(subject) + f" of {subject}" * (subject != "decision")
 
 
 def _chance(view: View, disparity: Disparity, is_open: bool = False) -> str:

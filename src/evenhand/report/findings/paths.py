@@ -10,14 +10,15 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import NOISE, Tone, at_least, at_most, direction, known
 from evenhand.report.effects import DIRECT, MAIN, PARTS, harm_words, marks, worse_off_first
-from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.findings.gaps import SHOWN_SUBJECTS, rate_of
+from evenhand.report.findings.finding import Finding, prose, rate_of
+from evenhand.report.findings.gaps import SHOWN_SUBJECTS
 from evenhand.report.units import sentence, series
 from evenhand.report.view import View
 from evenhand.results.notes import in_words
 from evenhand.study.study import OUTCOME
 
 ASSUMED = "This assumes the study's order of causes, and no hidden common cause."
+ALIKE = "Among people alike in the study's other columns"
 UNACCEPTED = (DIRECT, "proxy_effect")
 
 
@@ -142,7 +143,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
     routes = {
         "proxy_effect": f"through {proxies}, which the study does not accept as a reason",
         "explained_effect": f"through {reasons}, which the study accepts",
-        "spurious_effect": f"through {_covariates(split.attribute)}",
+        "spurious_effect": f"through {_covariates(split)}",
     }
     carried = []
     for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
@@ -153,15 +154,15 @@ def _in_brief(split: Split) -> tuple[str, str]:
             carried.append(f"{much} {routes[measure]}")
     left = view.difference(gap.subject).phrase(parts[DIRECT])
     verdict = "the gap is not settled" if direction(parts[DIRECT]) else "no gap is shown"
-    direct = f"Among like people {verdict}: the estimate is {left}."
+    direct = f"{ALIKE}, {verdict}: the estimate is {left}."
     if DIRECT in split.shown:
-        direct = f"Among like people, the {'rate' if gap.subject in view.chances else 'amount'} is "
+        direct = f"{ALIKE}, the {'rate' if gap.subject in view.chances else 'amount'} is "
         direct += f"{worse_off_first(view, parts[DIRECT])}, which nothing here explains."
     whose = f" for {view.who(gap)}" * bool(split.attribute.comparisons[1:] or view.protected[1:])
     through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried)}." * bool(carried)
     unaccepted = max(split.unaccepted, key=lambda m: abs(parts[m].estimate), default="")
     step = {
-        DIRECT: "Look into the gap among like people: is it unequal treatment, or a fair reason "
+        DIRECT: "Look into the unexplained gap: is it unequal treatment, or a fair reason "
         "that the study lacks?",
         "proxy_effect": f"Decide whether {proxies} can be justified as a reason for the gap.",
         "": f"Confirm that it is fair to accept {reasons} as a reason, and ask why the groups "
@@ -177,11 +178,11 @@ def _headline(split: Split) -> str:
     main = None if split.missing else _main_part(view.firm(gap), split.firm)
     direct = ""
     if DIRECT in shown:
-        direct = f"Among like people, the {name} is {worse_off_first(view, split.parts[DIRECT])}."
+        direct = f"{ALIKE}, the {name} is {worse_off_first(view, split.parts[DIRECT])}."
     if main and main[1] == DIRECT and view.harm(gap) >= 0:
-        return f"{main[0]} of the gap{within} for {whose} {_route(DIRECT, split.attribute)}."
+        return f"{main[0]} of the gap{within} for {whose} {_route(DIRECT, split)}."
     if main:
-        source = f"{main[0]} of the gap{within} for {whose} {_route(main[1], split.attribute)}."
+        source = f"{main[0]} of the gap{within} for {whose} {_route(main[1], split)}."
         accepted = main[1] != "proxy_effect" or view.harm(gap) < 0
         if accepted and split.harms and not direct:
             return f"For {whose}, a proxy effect is shown. {source}"
@@ -262,14 +263,16 @@ def _columns(attribute: Attribute, role: str) -> str:
     )
 
 
-def _covariates(attribute: Attribute) -> str:
-    return series(attribute.paths.covariates) or "leaving out the people with blanks"
+def _covariates(split: Split) -> str:
+    blanks = ["leaving out the people with blanks"] * split.parts[DIRECT].has("complete_rows")
+    return series([*split.attribute.paths.covariates, *blanks])
 
 
-def _route(measure: str, attribute: Attribute) -> str:
+def _route(measure: str, split: Split) -> str:
+    attribute = split.attribute
     return {
         DIRECT: "is direct: none of the study's other columns carries it",
         "explained_effect": f"runs through accepted reasons: {_columns(attribute, 'explaining')}",
         "proxy_effect": f"runs by proxy, through {_columns(attribute, 'proxy')}",
-        "spurious_effect": f"is spurious: it comes from {_covariates(attribute)}",
+        "spurious_effect": f"is spurious: it comes from {_covariates(split)}",
     }[measure]

@@ -6,8 +6,7 @@ from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
 from evenhand.report.effects import worse_off_first
-from evenhand.report.findings.finding import UNSETTLED, Finding, prose
-from evenhand.report.findings.gaps import rate_of
+from evenhand.report.findings.finding import UNSETTLED, Finding, prose, rate_of
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.units import RATIO, counted, p_clause, series
 from evenhand.report.view import View
