@@ -1,7 +1,7 @@
 """Two-sided tests of whether chance explains the gap between two groups."""
 
 import numpy as np
-from scipy.special import gammaln, ndtr, stdtr
+from scipy.special import ndtr, stdtr
 
 from evenhand.groups.intervals import Means
 from evenhand.model.arrays import Floats
@@ -9,7 +9,7 @@ from evenhand.model.encoding import distinct_rows
 
 WIDEST_EXACT = 2_000
 """Past this standard deviation of a count, its law is normal to more digits than are shown."""
-TERMS = 2_000_000
+TERMS = 50_000
 """About how many terms of exact tests are summed at a time."""
 
 
@@ -55,22 +55,18 @@ def fisher(selected: Floats, people: Floats, others_selected: Floats, others: Fl
     length = np.minimum(np.minimum(people, drawn), mean + reach) // 1 - first + 1
     exact = np.flatnonzero(deviation <= WIDEST_EXACT)
     for chunk in np.split(exact, np.flatnonzero(np.diff(length.flat[exact].cumsum() // TERMS)) + 1):
-        margins = np.array([own.flat[chunk] for own in (people, others, drawn)])
         lengths = length.flat[chunk].astype(np.intp)
-        table = np.arange(len(chunk)).repeat(lengths)
-        counts = np.arange(len(table)) + (first.flat[chunk] - lengths.cumsum() + lengths)[table]
-        terms, observed = (
-            _log_chance(counts, *margins[:, table]),
-            _log_chance(selected.flat[chunk], *margins),
-        )
-        chances = np.exp(terms - _log_chance(np.rint(mean.flat[chunk]), *margins)[table])
-        extreme = terms <= observed[table] + 1e-7
+        table, starts = np.arange(len(chunk)).repeat(lengths), lengths.cumsum() - lengths
+        count = np.arange(len(table)) + (first.flat[chunk] - starts)[table]
+        n, m, k = (own.flat[chunk][table] for own in (people, others, drawn))
+        # Each hypergeometric probability is this many times the one before it.
+        steps = (n - count + 1) * (k - count + 1) / (count * (m - k + count)).clip(1)
+        steps[starts] = 1
+        logs = np.log(steps).cumsum()
+        logs -= np.maximum.reduceat(logs, starts)[table]
+        at = (selected.flat[chunk] - first.flat[chunk]).astype(np.intp)
+        is_reached = (at >= 0) & (at < lengths)
+        observed = np.where(is_reached, logs[starts + at * is_reached], -np.inf)
+        chances, extreme = np.exp(logs), logs <= observed[table] + 1e-7
         p.flat[chunk] = np.bincount(table, chances * extreme) / np.bincount(table, chances)
     return p
-
-
-def _log_chance(count: Floats, people: Floats, others: Floats, drawn: Floats) -> Floats:
-    """The hypergeometric log-probability of a count, up to a constant."""
-    cells = np.array([count, people - count, drawn - count, others - drawn + count])
-    terms: Floats = -gammaln(cells + 1).sum(axis=0)
-    return terms
