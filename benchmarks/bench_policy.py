@@ -26,17 +26,18 @@ def run(bench: Bench) -> None:
     pipeline = make_pipeline(encoder, LogisticRegression())
     pipeline.fit(training[LABELS + NUMBERS], training.income)
     data = {"outcome": {"column": "income", "favorable": ">50K"}, "protected": {"sex": {}}}
-    decisions = {
-        "own": {"model": {"use": "fitted", "estimator": pipeline, "unseen": True}},
+    data["features"] = LABELS + NUMBERS
+    own = {"own": {"model": {"use": "fitted", "estimator": pipeline, "unseen": True}}}
+    built_in = {
         "logistic": {"model": {"use": "logistic"}},
         "mitigated": {"model": {"use": "logistic"}, "mitigation": {"use": "reject-option"}},
     }
-    results = evenhand.audit(
-        audited, {"data": data | {"features": LABELS + NUMBERS}, "decisions": decisions}
+    wrapped, results = (
+        evenhand.audit(audited, {"data": data, "decisions": d}) for d in (own, built_in)
     )
     new = new[LABELS + NUMBERS].head(20 if bench.tiny else CALLS)
 
-    theirs, ours = (row_by_row(model.predict, new) for model in (pipeline, results.policy("own")))
+    theirs, ours = (row_by_row(model.predict, new) for model in (pipeline, wrapped.policy("own")))
     agree = np.array_equal(ours.value, theirs.value == ">50K")
     work = "`predict`, a fitted pipeline"
     bench.compare(work, ours, "its own `predict`", theirs, target=0.5, agree=agree)

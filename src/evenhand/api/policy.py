@@ -12,7 +12,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 
 from evenhand.decisions.fitted import FittedDecision
 from evenhand.decisions.thresholds import threshold_table
-from evenhand.model.arrays import Floats, Ints
+from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.errors import StudyError, listing, unknown
 from evenhand.model.people import UNKNOWN, People
 from evenhand.people.profile import Profile, new_people
@@ -69,10 +69,10 @@ class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, table: Any, seed: int | None = None) -> Ints:
         """A draw, as in `apply`: 1 for each row that is selected."""
-        selected = self.apply(table, seed)["selected"]
-        if selected.hasnans:
-            raise StudyError(f"{selected.isna().sum()} rows have no decision; `apply` shows which")
-        return selected.to_numpy(np.intp)
+        probability, selected = self._drawn(as_pandas(table), seed)
+        if blank := np.isnan(probability).sum():
+            raise StudyError(f"{blank} rows have no decision; `apply` shows which")
+        return selected.astype(np.intp)
 
     def apply(self, table: Any, seed: int | None = None) -> pd.DataFrame:
         """`probability` and `selected`, on the table's index; blank where a needed record is.
@@ -80,19 +80,7 @@ class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         With `data.id`, a person's draw depends on the seed and their id alone. With none, it
         depends on the seed and the batch, and a batch of under 30 rows gets a fresh seed.
         """
-        table, key = as_pandas(table), self._profile.data.id
-        people = self._people(table, with_ids=_has_column(table, key))
-        fresh = seed is None and people.ids is None and len(people) < SMALL_BATCH
-        seed = secrets.randbits(64) if fresh else self.seed if seed is None else seed
-        probability, selected = self.systems.apply(self.subject, people, self.decisions, seed)
-        if ((probability > 0) & (probability < 1)).any():
-            if key and people.ids is None:
-                raise StudyError(f"each person's draw follows their id, so give the column {key!r}")
-            if fresh and self.systems.competes(self.subject):
-                raise StudyError(
-                    f"{self.subject!r} shares its slots, so its tasks need one joint draw. "
-                    "Set `data.id`, or give each visit a seed of its own, the same for each task"
-                )
+        probability, selected = self._drawn(table := as_pandas(table), seed)
         drawn = pd.arrays.IntegerArray(selected.astype(np.int64), np.isnan(probability))
         return pd.DataFrame({"probability": probability, "selected": drawn}, table.index)
 
@@ -121,6 +109,22 @@ class FittedPolicy(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         for name in self.systems.ranked_by(self.subject):
             own.update(self.decisions[name].ranks_by)
         return sorted(own.union(self.systems.columns_of(self.subject)))
+
+    def _drawn(self, table: pd.DataFrame, seed: int | None) -> tuple[Floats, Bools]:
+        key = self._profile.data.id
+        people = self._people(table, with_ids=_has_column(table, key))
+        fresh = seed is None and people.ids is None and len(people) < SMALL_BATCH
+        seed = secrets.randbits(64) if fresh else self.seed if seed is None else seed
+        probability, selected = self.systems.apply(self.subject, people, self.decisions, seed)
+        if ((probability > 0) & (probability < 1)).any():
+            if key and people.ids is None:
+                raise StudyError(f"each person's draw follows their id, so give the column {key!r}")
+            if fresh and self.systems.competes(self.subject):
+                raise StudyError(
+                    f"{self.subject!r} shares its slots, so its tasks need one joint draw. "
+                    "Set `data.id`, or give each visit a seed of its own, the same for each task"
+                )
+        return probability, selected
 
     def _people(self, table: pd.DataFrame, with_ids: bool) -> People:
         if table.empty:

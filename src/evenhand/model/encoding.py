@@ -18,6 +18,11 @@ def is_nominal(column: pd.Series[Any]) -> bool:
     return column.dtype == "category"
 
 
+def select(frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+    """`frame[names]`, in a quarter of the time for one row."""
+    return frame.take(np.array([*map(frame.columns.get_loc, names)], np.intp), axis=1)
+
+
 def level_codes(column: pd.Series[Any], levels: Iterable[str]) -> Ints:
     """Each row's position in `levels`; one past the end if blank; -1 if it is not among them."""
     position = {level: index for index, level in enumerate(levels)}

@@ -104,8 +104,10 @@ def new_people(table: pd.DataFrame, profile: Profile, columns: Collection[str]) 
         if source and source.parquet:
             stored = stored_cells(source.parquet, kept).loc[rows]
             given |= {name: stored[name] for name in kept}
-        cells = pd.DataFrame({name: converted(_as_audited, name) for name in kept})
-        people = replace(people, originals=Originals(cells, frame[kept]))
+        cells = pd.DataFrame(
+            {name: converted(_as_audited, name) for name in kept}, rows, copy=False
+        )
+        people = replace(people, originals=Originals(cells, frame.copy(deep=False)))
     return NewPeople(people, unseen)
 
 

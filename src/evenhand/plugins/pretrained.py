@@ -141,13 +141,15 @@ def as_expected(estimator: Any, frame: pd.DataFrame) -> pd.DataFrame:
 
     A text file has no categories. LightGBM and XGBoost record which of their columns were.
     """
+    from evenhand.model.encoding import select
+
     # LightGBM writes a space in a name as an underscore.
-    given = {name.replace(" ", "_"): name for name in frame.columns}
-    given |= {name: name for name in frame.columns}
-    wanted = list(map(str, getattr(estimator, "feature_names_in_", frame.columns)))
+    names = frame.columns.tolist()
+    given = {name.replace(" ", "_"): name for name in names} | {name: name for name in names}
+    wanted = list(map(str, getattr(estimator, "feature_names_in_", names)))
     if lacking := [name for name in wanted if name not in given]:
         raise StudyError(f"it also reads {lacking}. List them in the decision's `features`")
-    frame = frame[[given[name] for name in wanted]]
+    frame = select(frame, (given[name] for name in wanted))
     places = []
     if hasattr(estimator, "get_booster"):
         kinds = estimator.get_booster().feature_types or ()
