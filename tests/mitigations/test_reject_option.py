@@ -91,3 +91,16 @@ def test_the_best_cut_in_a_window_is_what_a_plain_search_finds():
     rates, gains, tops = np.linspace(0, 1, 101), rng.normal(size=101), rng.random(200)
     inside = (rates >= tops[:, None] - 0.05) & (rates <= tops[:, None])
     assert (_best_within(rates, gains, tops, 0.05) == np.where(inside, gains, -9).argmax(1)).all()
+
+
+def test_a_model_that_states_no_threshold_gets_aif360s_choice():
+    frame, model = table(3000, (0, -1.5)), {"model": {"use": "logistic"}}
+    default, chosen, kept = (
+        (trial := fit(frame, options, decision)).policy(trial.new)
+        for options, decision in (
+            (USE, model),
+            (AS_AIF360, model),
+            (USE, model | {"threshold": 0.5}),
+        )
+    )
+    assert (default == chosen).all() and (default != kept).any()

@@ -39,7 +39,11 @@ class Lipschitz(Mitigation):
             raise StudyError(unknown("similarity", name, known))
         metric, scorer = context.similarities[name], model.fit(people)
         scores, mean, top = scorer(people), None, model.top
-        if model.threshold is not None:
+        if model.has_default_threshold:
+            context.note(
+                "The repaired score is the chance: a threshold would make it unfair again."
+            )
+        elif model.threshold is not None:
             mean = float(np.average(model.decide(scorer)(people), weights=people.weight))
             context.note(
                 "A threshold would make the repaired score unfair again, so it is the chance. "

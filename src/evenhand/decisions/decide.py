@@ -157,6 +157,7 @@ def learner_for(training: People, study: Study, decision: Decision) -> Learner:
         share,
         space=model.space(),
         tuned=lambda options: partial(FittedModel.fit, model.tuned(options), features, study.seed),
+        has_default_threshold=decision.threshold is None and not (share or decision.randomized),
     )
 
 

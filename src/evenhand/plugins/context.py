@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 
 from evenhand.model.arrays import Floats
+from evenhand.model.encoding import select
 from evenhand.model.errors import StudyError
 from evenhand.model.graph import DiscoveredGraph
 from evenhand.model.metric import Metric
@@ -40,6 +41,8 @@ class Learner:
     space : The values worth trying for each of the model's hyperparameters.
     tuned : Given new values for some hyperparameters, the `fit` of that model.
     unseen : Whether the decision's own scorer was trained on none of the training people.
+    has_default_threshold : Whether `threshold` is only the 0.5 of a decision that states none. A
+        mitigation may then choose its own. Any other threshold is the user's, and should be kept.
 
     Examples
     --------
@@ -57,6 +60,7 @@ class Learner:
     space: Mapping[str, Sequence[object]] = field(default_factory=dict)
     tuned: Callable[[Mapping[str, object]], Callable[[People], Scorer]] | None = None
     unseen: bool = False
+    has_default_threshold: bool = False
 
     def decide(self, scorer: Scorer) -> Policy:
         """Turn scores into chances as the unmitigated decision does."""
@@ -84,8 +88,7 @@ class FittedModel:
 
     def __call__(self, people: People) -> Floats:
         with calling(self.model):
-            places = np.array([*map(people.frame.columns.get_loc, self.features)], np.intp)
-            scores = self.predict(people.frame.take(places, axis=1))
+            scores = self.predict(select(people.frame, self.features))
         return checked_chances(self.model, scores, len(people))
 
 

@@ -24,12 +24,10 @@ class RejectOption(Mitigation):
     bound: float = Field(0.05, ge=0, le=1, description="The widest gap allowed, either way.")
     objective: Literal["balanced_accuracy"] | None = Field(
         None,
-        description="Choose a new threshold for this, as aif360 does, in place of the decision's.",
+        description="Choose the threshold for this, as aif360 does, even if the decision has one.",
     )
-    thresholds: int = Field(100, ge=2, le=500, description="With `objective`: how many to try.")
-    margins: int = Field(
-        50, ge=2, le=200, description="With `objective`: how many at each threshold."
-    )
+    thresholds: int = Field(100, ge=2, le=500, description="How many thresholds to choose from.")
+    margins: int = Field(50, ge=2, le=200, description="How many margins at each threshold.")
 
     def fit(self, people: People, model: Learner, context: Context, rng: Generator) -> Policy:
         from evenhand_plugins.mitigations.reject_option.policy import fit_policy

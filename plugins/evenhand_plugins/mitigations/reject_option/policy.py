@@ -18,20 +18,15 @@ def fit_policy(
 ) -> Policy:
     if options.objective and model.top:
         raise StudyError("it chooses how many to select, so it cannot go with `top`", "objective")
-    if not options.objective and options != RejectOption(
-        measure=options.measure, bound=options.bound
-    ):
-        context.note("`thresholds` and `margins` are not used, since there is no `objective`.")
+    on_grid = bool(options.objective) or model.has_default_threshold
+    if not on_grid and options != RejectOption(measure=options.measure, bound=options.bound):
+        context.note("`thresholds` and `margins` are not used, since the share selected is kept.")
     if not (eligible := EligibleGroups.find(people, context, GIVEN_OUTCOMES[options.measure])):
         return model.decide(model.fit(people))
     scorer, _, scores = TuningScores.fit(people, model, rng)
-    codes, large, threshold, top = (
-        eligible.codes(people),
-        eligible.comparators,
-        model.threshold,
-        model.top,
-    )
-    if options.objective:
+    codes, large = eligible.codes(people), eligible.comparators
+    threshold, top = model.threshold, model.top
+    if on_grid:
         if not model.features and search.is_bunched(scores):
             context.note("The scores are too bunched for the grid, so it is laid over their ranks.")
             scorer = search.ranked(scorer, scores)

@@ -130,7 +130,7 @@ def _in_brief(view: View, row: Measure) -> tuple[str, str]:
     )
     worse = view.name(row, row.versus if view.harm(row) < 0 else row.group)
     step = prose(
-        f"Have the files of {worse} read beside those of like people (evenhand cases lists them), "
+        f"Compare the files for {worse} with those of like people (evenhand cases lists them), "
         "and correct what no fair reason explains.",
         _cost(view, row),
     )
@@ -244,7 +244,7 @@ def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:
     name = f" in the {rate_of(view, first.subject)}" * bool(first.segment)
     headline = f"By {first.attribute}, among like people, a gap{name} is shown {where}."
     about = ("adjusted segments" if first.segment else "adjusted", first.subject, first.attribute)
-    step = f"Have the files {where} read beside those of like people."
+    step = f"Compare the files {where} with those of like people."
     return Finding("adjusted", "bad", headline, prose(*stated), about=about, step=step)
 
 

@@ -34,7 +34,7 @@ causal:
 decisions:
   baseline: {model: {use: logistic}}
   reweighing: {model: {use: logistic}, mitigation: {use: reweighing}}
-  reject-option: {model: {use: logistic}, mitigation: {use: reject-option, objective: balanced_accuracy}}
+  reject-option: {model: {use: logistic}, mitigation: {use: reject-option}}
   optimized-preprocessing: {model: {use: logistic}, mitigation: {use: optimized-preprocessing}}
   adversarial: {model: {use: logistic}, mitigation: {use: adversarial}}
 
