@@ -36,7 +36,7 @@ class Compared(NamedTuple):
     """Those with a clear gap."""
 
 
-class Cells(NamedTuple):
+class CellTable(NamedTuple):
     """One attribute's groups, in the whole table or in each segment."""
 
     attribute: str
@@ -122,14 +122,14 @@ class SumTable:
             return 7 if name.segment else 6 if name.pooled else 2
         return 4 if name.segment else 1 if name.pooled else 0
 
-    def _cells(self, attribute: str, by_segment: bool) -> Cells:
+    def _cells(self, attribute: str, by_segment: bool) -> CellTable:
         own = self.groups[attribute]
         segment = self.segments.codes * by_segment
         count = len(own.labels) * (len(self.segments.labels) if by_segment else 1)
         known = (own.codes != UNKNOWN) & (segment != UNKNOWN)
         codes = np.where(known, segment * len(own.labels) + own.codes, UNKNOWN)
         columns = frozenset([*own.columns, *[None] * by_segment])
-        return Cells(attribute, columns, codes, self._people(codes, count))
+        return CellTable(attribute, columns, codes, self._people(codes, count))
 
     def _people(self, codes: Ints, count: int) -> Ints:
         """How many different people each cell has."""
@@ -180,7 +180,7 @@ class SumTable:
                 rows.append(self._pooled(table, cells)[pooled])
         return names, sizes, vstack(rows, format="csr")
 
-    def _pooled(self, table: Cells, cells: csr_array) -> csr_array:
+    def _pooled(self, table: CellTable, cells: csr_array) -> csr_array:
         """By group, the sum over segments of (m · its total − n · the reference's) / (n + m)."""
         groups = self.groups[table.attribute]
         cell = np.flatnonzero(table.people)

@@ -149,7 +149,11 @@ def _in_brief(split: Split) -> tuple[str, str]:
     for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
         if direction(split.firm[measure]):
             share = parts[measure].estimate / (gap.estimate or inf)
-            much = "all or nearly all runs" if 0.95 < share < 1.05 else f"{view.size(parts[measure])} run"
+            much = (
+                "all or nearly all runs"
+                if 0.95 < share < 1.05
+                else f"{view.size(parts[measure])} run"
+            )
             much += " the other way" if share < 0 else " (more than the whole)" * (share >= 1.05)
             carried.append(f"{much} {routes[measure]}")
     left = view.difference(gap.subject).phrase(parts[DIRECT])
