@@ -40,7 +40,7 @@ def connected(home: Home) -> Iterator[None]:
         elif is_locked(home.scratch("address.lock")):
             stack.enter_context(_using(home.scratch("address").read_text()))
         else:
-            log.info("Starting a temporary Prefect server. With `evenhand serve` there is no wait")
+            log.warning("Starting a temporary Prefect server. `evenhand serve` spares the wait")
             stack.enter_context(_using(stack.enter_context(_local_server(0, with_ui=False))))
         yield
 

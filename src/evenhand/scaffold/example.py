@@ -51,7 +51,7 @@ def _acs_income(params: Path, path: Path | None) -> bytes:
     else:
         from sklearn.datasets import fetch_openml
 
-        logging.getLogger("evenhand").info("Downloading ACSIncome from OpenML...")
+        logging.getLogger("evenhand").warning("Downloading ACSIncome from OpenML...")
         try:
             table = fetch_openml(data_id=OPENML_ID, as_frame=True).frame
         except (OSError, ValueError) as error:
