@@ -16,18 +16,7 @@ from benchmarks.harness import Bench, Timing, cached, timed_command
 PART, PARTS, FIRST_PARTS = 5_000_000, 40, 12
 MOST_MB = 2_000
 EVENHAND = [sys.executable, "-m", "evenhand"]
-FLAGS = [
-    "--decision",
-    "approved=1",
-    "--outcome",
-    "income",
-    "--protected",
-    "sex",
-    "--protected",
-    "race",
-    "--by",
-    "region",
-]
+FLAGS = "--decision approved=1 --outcome income --protected sex --protected race --by region"
 LABELS = {
     "sex": ["Female", "Male"],
     "race": ["Asian", "Black", "Mixed", "Other", "White"],
@@ -52,7 +41,7 @@ def _counted(bench: Bench, folder: Path) -> None:
     """The same 1,000 rows, standing for ten million people and for a thousandth of that."""
     cells = pd.MultiIndex.from_product([*LABELS.values(), [0, 1]], names=[*LABELS, "approved"])
     few = np.random.default_rng(0).multinomial(5_000, np.full(1_000, 0.001)) + 5
-    flags = [word for word in FLAGS if word not in ("--outcome", "income")]
+    flags = FLAGS.replace("--outcome income", "").split()
     timings = []
     for people in (few, few * 1_000):
         (table := pd.Series(people, cells, name="n")).to_csv(folder / "counts.csv")
@@ -62,34 +51,35 @@ def _counted(bench: Bench, folder: Path) -> None:
     expected = pd.DataFrame({"people": size, "selection_rate": table[:, :, :, 1] / size})
     agree = _agrees(folder / "audit", expected.reset_index())
     work = f"A table of counts for {table.sum():,} people"
-    bench.compare(work, timings[1], f"for {few.sum():,}", timings[0], target=0.9, agree=agree)
+    bench.compare(
+        work, timings[1], f"the same rows for {few.sum():,}", timings[0], target=0.9, agree=agree
+    )
 
 
 def _in_parts(bench: Bench, folder: Path) -> None:
     parts = cached(f"parts-{PART * PARTS}", _write_parts)
 
     def audit(table: Path, rows: int) -> tuple[Timing, pd.DataFrame]:
-        ours = timed_command([*EVENHAND, "audit", table, *FLAGS], folder)
+        ours = timed_command([*EVENHAND, "audit", table, *FLAGS.split()], folder)
         theirs = timed_command([sys.executable, "-c", POLARS, table], folder)
         expected = pd.read_csv(StringIO(theirs.value))
-        _show(bench, f"evenhand audit, {rows:,} rows", ours, _agrees(folder / "audit", expected))
-        bench.show("  for scale, polars streaming the same cells", theirs)
+        agree = _agrees(folder / "audit", expected)
+        bench.under(f"`evenhand audit`, {rows:,} rows", ours, megabytes=MOST_MB, agree=agree)
+        bench.show("For scale: polars, streaming the same cells", theirs)
         return replace(ours, seconds=ours.seconds * 1e6 / rows), expected
 
     fewer, expected = audit(parts / "first", PART * FIRST_PARTS)
     more, _ = audit(parts, PART * PARTS)
-    bench.compare("  for a million of all", more, "of the first", fewer, target=0.9, agree=None)
-    init = timed_command([*EVENHAND, "init", "study", "--data", parts / "first", *FLAGS], folder)
-    bench.show("evenhand init, on the first", init)
+    bench.compare(
+        "A million rows of the longer", more, "of the shorter", fewer, target=0.9, agree=None
+    )
+    init = timed_command(
+        [*EVENHAND, "init", "study", "--data", parts / "first", *FLAGS.split()], folder
+    )
+    bench.show("`evenhand init`, on the shorter", init)
     repro = timed_command(["dvc", "repro"], folder / "study")
-    _show(bench, "dvc repro, on the first", repro, _agrees(folder / "study" / "results", expected))
-
-
-def _show(bench: Bench, work: str, timing: Timing, agree: bool) -> None:
-    verdict = "met" if timing.peak_mb < MOST_MB else "MISSED"
-    answers = "answers agree" if agree else "ANSWERS DIFFER"
-    bench.show(f"{work} (under {MOST_MB:,} MB: {verdict}; {answers})", timing)
-    bench.disagreements += [work] * (not agree)
+    agree = _agrees(folder / "study" / "results", expected)
+    bench.under("`dvc repro`, on the shorter", repro, megabytes=MOST_MB, agree=agree)
 
 
 def _agrees(results: Path, expected: pd.DataFrame) -> bool:

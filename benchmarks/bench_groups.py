@@ -55,7 +55,7 @@ def _growth(bench: Bench, work: str, shapes: list[tuple[int, int]]) -> None:
         return replace(timing, seconds=timing.seconds / timing.value)
 
     few, many = (each(*shape) for shape in shapes)
-    bench.compare("  for each group of many", many, "of few", few, target=1, agree=None)
+    bench.compare("Each group of the many", many, "of the few", few, target=1, agree=None)
 
 
 def _segments(bench: Bench) -> None:

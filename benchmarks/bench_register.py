@@ -42,7 +42,7 @@ def run(bench: Bench) -> None:
         audit = _audit(bench, folder, register, ROWS, ["pandas"], repeat=5)
         command = [sys.executable, "-m", "evenhand", "init", "study", "--data", register, *FLAGS]
         init = timed_command(command, folder)
-        bench.compare("evenhand init", init, "the audit", audit, target=1 / 3, agree=None)
+        bench.compare("`evenhand init`", init, "the audit", audit, target=1 / 3, agree=None)
         longer = cached(f"register-{ROWS * 10}.csv", partial(_write_tenfold, register))
         _audit(bench, folder, longer, ROWS * 10, list(RIVALS), repeat=2)
 
@@ -62,10 +62,10 @@ def _audit(
         expected = pd.Series(json.loads(timings[name].value.splitlines()[-1]))[rates.group]
         agree &= np.allclose(rates.estimate, expected, rtol=1e-10)
     fastest, *others = sorted(timings, key=lambda name: timings[name].seconds)
-    work = f"evenhand audit, {rows:,} rows by {COLUMNS} columns"
+    work = f"`evenhand audit`, {rows:,} rows"
     bench.compare(work, ours, fastest, timings[fastest], target=0.8, agree=bool(agree))
     for name in others:
-        bench.show(f"  {name}", timings[name])
+        bench.show(f"For scale: {name}", timings[name])
     return ours
 
 

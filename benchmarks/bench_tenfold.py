@@ -9,5 +9,5 @@ def run(bench):
         rows = bench.size(ACS_ROWS)
         once, tenfold = acs_study(path, rows), acs_study(path, 10 * rows)
         allowed = Timing(10 * once.seconds, 10 * once.peak_mb)
-        work = f"ACSIncome at {10 * rows:,} rows, cold dvc repro"
+        work = f"ACSIncome at {10 * rows:,} rows, cold `dvc repro`"
         bench.compare(work, tenfold, "ten times the smaller run", allowed, target=1, agree=None)

@@ -97,6 +97,11 @@ class Bench:
         target = duration(seconds) + ": missed" * (ours.seconds > seconds)
         self._judged(_cells(work, ours) | {"Target": target}, agree)
 
+    def under(self, work: str, ours: Timing, *, megabytes: float, agree: bool) -> None:
+        """For a target that is an amount of memory."""
+        target = f"{megabytes:,} MB" + ": missed" * (ours.peak_mb > megabytes)
+        self._judged(_cells(work, ours) | {"Target": target}, agree)
+
     def compare(
         self,
         work: str,
