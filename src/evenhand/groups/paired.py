@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from evenhand.groups.placements import placements
 from evenhand.model.arrays import Bools, Floats, Ints
 from evenhand.model.comparators import comparators_under
 from evenhand.model.intervals import Z
@@ -60,7 +61,8 @@ def auc_change(people: People, before: Floats, after: Floats) -> PairedChange:
     """Of two scores, with the error of DeLong and others (1988). Both outcomes must occur."""
     good = people.labels == 1
     share = people.weight / np.where(good, people.weight @ good, people.weight @ ~good)
-    placed = np.array([_placements(scores, good, share) for scores in (before, after)])
+    one_cell = np.zeros(len(people), dtype=np.intp)
+    placed = np.array([placements(own, people.labels, share, one_cell) for own in (before, after)])
     auc = placed @ (share * good)
     influence = share * (placed[1] - placed[0] - (auc[1] - auc[0]))
     return PairedChange(
@@ -98,15 +100,6 @@ def impact_ratio_changes(
     return PairedChange(
         ratios[0], ratios[1], np.sqrt(((slope @ covariance) * slope).sum(axis=1).clip(0))
     )
-
-
-def _placements(scores: Floats, good: Bools, share: Floats) -> Floats:
-    """The share of the other outcome's people whom each is rightly ranked with. A tie is half."""
-    rank = np.unique(scores, return_inverse=True)[1]
-    at = np.array([np.bincount(rank, share * own) for own in (~good, good)])
-    below = at.cumsum(axis=1) - at / 2
-    placements: Floats = np.where(good, below[0, rank], 1 - below[1, rank])
-    return placements
 
 
 def _person(people: People) -> Ints:

@@ -7,9 +7,9 @@ from scipy.special import stdtrit
 
 from evenhand.groups.formulas.base import formula
 from evenhand.groups.intervals import Intervals, Means
+from evenhand.groups.placements import placements
 from evenhand.groups.table import Estimates, GroupTable
 from evenhand.model.arrays import Floats
-from evenhand.model.encoding import distinct_rows
 from evenhand.model.intervals import LEVEL
 from evenhand.model.measure import Fact
 
@@ -22,19 +22,11 @@ def auc(table: GroupTable) -> Estimates:
     as give that variance, so it keeps a width where the scores part the outcomes perfectly.
     """
     sides = [np.nan_to_num(table.truth), np.nan_to_num(1 - table.truth)]
-    first, tie = distinct_rows((table.cell, _scores(table)), len(table.cell))
-
-    def beaten(side: Floats) -> Floats:
-        """The share of this side, in each person's cell, that scores lower."""
-        totals, tied = table.total(table.weight * side), np.bincount(tie, table.weight * side)
-        earlier = (totals.cumsum() - totals.ravel())[table.cell[first]]
-        return np.asarray((tied.cumsum() - tied / 2 - earlier)[tie] / _own(table, totals))
-
-    placements = np.where(sides[0], beaten(sides[1]), 1 - beaten(sides[0]))
-    good = table.mean(placements, sides[0], "nobody_favourable")
-    bad = table.mean(placements, sides[1], "nobody_unfavourable")
+    placed = placements(_scores(table), table.truth, table.weight, table.cell)
+    good = table.mean(placed, sides[0], "nobody_favourable")
+    bad = table.mean(placed, sides[1], "nobody_unfavourable")
     mass = sum(side * _own(table, table.total(table.weight * side)) for side in sides)
-    influence = table.weight * (placements - _own(table, good.value)) / mass
+    influence = table.weight * (placed - _own(table, good.value)) / mass
     variance = table.squares(np.where(np.isfinite(influence), influence, 0))
     size = np.minimum(good.size, bad.size)
     area = Means(np.where(size > 0, good.value, np.nan), size, variance * size, "chance")
