@@ -74,13 +74,13 @@ class Home:
         """Check the parameters, with these changes."""
         study = parse_study(overridden(self.params(), changes or {}), self.registry)
         if not study.data.path:
-            raise StudyError("data.path: this key is required")
+            raise StudyError("this key is required", "data.path")
         return study
 
     def data_file(self, study: Study) -> Path:
         file = Path(os.path.normpath(self.folder / str(study.data.path)))
         if not file.exists():
-            raise StudyError(f"data.path: there is no file {study.data.path!r}")
+            raise StudyError(f"there is no file {study.data.path!r}", "data.path")
         return file
 
     @cached_property

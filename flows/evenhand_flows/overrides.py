@@ -72,7 +72,7 @@ def read_value(key: str, text: str) -> Any:
     try:
         return _plain(YAML(typ="safe").load(text))
     except YAMLError:
-        raise StudyError(f"{key}: {text!r} is not valid YAML") from None
+        raise StudyError(f"{text!r} is not valid YAML", key) from None
 
 
 def overridden(params: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
@@ -81,7 +81,7 @@ def overridden(params: Mapping[str, Any], changes: Changes) -> dict[str, Any]:
     for key, value in changes.items():
         _assign(changed, key, _plain(value), key)
     if _data_path(changed) != _data_path(params):
-        raise StudyError("data.path: a run cannot override it. Change it in params.yaml")
+        raise StudyError("a run cannot override it. Change it in params.yaml", "data.path")
     if others := _model_files(changed) - _model_files(params):
         raise StudyError(
             f"a run cannot name another model file, such as {min(others)}, since loading one runs "
@@ -113,7 +113,7 @@ def _assign(section: Any, path: str, value: Any, key: str) -> None:
         places = {str(index): index for index in range(len(section))}
         step, _, rest = path.partition(".")
         if step not in places:
-            raise StudyError(f"{key}: {unknown('position in the list', step, places)}")
+            raise StudyError(unknown("position in the list", step, places), key)
         place: Any = places[step]
     elif isinstance(section, dict):
         # A column's name may have dots in it.
@@ -124,7 +124,7 @@ def _assign(section: Any, path: str, value: Any, key: str) -> None:
         if rest and section.get(place) is None:
             section[place] = {}
     else:
-        raise StudyError(f"{key}: {section!r} has no key {path!r}")
+        raise StudyError(f"{section!r} has no key {path!r}", key)
     if rest:
         _assign(section[place], rest, value, key)
     else:

@@ -135,7 +135,7 @@ def _axes(home: Home, grid: SweepGrid, study: Study) -> dict[str, list[Any]]:
     refuse_repeats([key for key, _ in axes])
     for key, values in axes:
         if not values:
-            raise StudyError(f"{key}: give at least one value")
+            raise StudyError("give at least one value", key)
     return {key: list({repr(v): v for v in values}.values()) for key, values in axes}
 
 
@@ -144,7 +144,7 @@ def _slices(home: Home, study: Study, column: str) -> list[str]:
     if isinstance(values := study.data.where.get(column), tuple):
         return list(values)
     if values:
-        raise StudyError(f"slice: data.where has a range for {column!r}. Slice another column")
+        raise StudyError(f"data.where has a range for {column!r}. Slice another column", "slice")
     file = home.data_file(study)
     try:
         header = read_header(file, study.data)
@@ -154,5 +154,5 @@ def _slices(home: Home, study: Study, column: str) -> list[str]:
         refusal.reason = str(error)
         raise refusal from None
     if counts is None:
-        raise StudyError(f"slice: {unknown('column', column, header)}")
+        raise StudyError(unknown("column", column, header), "slice")
     return [str(value) for value in counts.index]

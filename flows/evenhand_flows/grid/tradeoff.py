@@ -40,20 +40,20 @@ def check_axes(grid: SweepGrid, cells: Sequence[Study]) -> None:
     }
     against = grid.against or ("accuracy" if judged else "selection_rate")
     if grid.measure == against:
-        raise StudyError(f"measure: {against} is already the chart's other axis")
+        raise StudyError(f"{against} is already the chart's other axis", "measure")
     for key, measure in (("measure", grid.measure), ("against", grid.against or "people")):
         if not (entry := definition_of(measure)) and not any(s.checks for s in cells):
-            raise StudyError(f"{key}: {unknown('measure', measure, CATALOGUE)}")
+            raise StudyError(unknown("measure", measure, CATALOGUE), key)
         for has, what in (needs[n] for n in (entry.needs if entry else ()) if n in needs):
             if not has:
-                raise StudyError(f"{key}: {measure} needs {what}, which the study does not have")
+                raise StudyError(f"{measure} needs {what}, which the study does not have", key)
     protected = dict.fromkeys(column for study in cells for column in study.data.protected)
     if (
         (chosen := grid.attribute)
         and chosen not in protected
         and {*chosen.split(" & ")} - {*protected}
     ):
-        raise StudyError(f"attribute: {unknown('attribute', chosen, protected)}")
+        raise StudyError(unknown("attribute", chosen, protected), "attribute")
 
 
 @dataclass(frozen=True)

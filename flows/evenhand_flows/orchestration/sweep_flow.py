@@ -106,7 +106,7 @@ def _planned(grid: SweepGrid, folders: Sequence[str]) -> Iterator[PlannedCell]:
     """Everything that can be refused is refused here, before any cell runs."""
     places = list(dict.fromkeys(Path(folder).resolve() for folder in folders))
     if len({place.name for place in places}) < len(places):
-        raise StudyError("study: a study is labelled by its folder's name, and two share one")
+        raise StudyError("a study is labelled by its folder's name, and two share one", "study")
     decisions = {name for place in places for name in _home(place).study().decisions}
     for place in places:
         home = _home(place)  # anew, since each study's own plugins replace the last one's
@@ -126,7 +126,7 @@ def _planned(grid: SweepGrid, folders: Sequence[str]) -> Iterator[PlannedCell]:
 
 def _home(folder: Path) -> Home:
     if not (folder / PARAMS).is_file():
-        raise StudyError(f"study: there is no {PARAMS} in {folder}")
+        raise StudyError(f"there is no {PARAMS} in {folder}", "study")
     return Home(folder)
 
 

@@ -38,7 +38,7 @@ class SearchesCounts(Protocol):
 def graph_inputs(people: People, study: Study) -> tuple[People, Knowledge]:
     """What a method is given: the people with the tiers' columns and the outcome as their frame."""
     if not (knowledge := knowledge_of(study)):
-        raise StudyError("causal: a graph needs this section, with its tiers")
+        raise StudyError("a graph needs this section, with its tiers", "causal")
     outcome = {knowledge.outcome: people.labels} if knowledge.outcome else {}
     return replace(people, frame=people.frame.assign(**outcome)[list(knowledge.nodes)]), knowledge
 

@@ -46,9 +46,9 @@ def resolve() -> None:
 
 def data_path(study: Study, folder: Path = Path()) -> Path:
     if not study.data.path:
-        raise StudyError("data.path: this key is required")
+        raise StudyError("this key is required", "data.path")
     if not (path := folder / study.data.path).exists():
-        raise StudyError(f"data.path: there is no file {study.data.path!r}")
+        raise StudyError(f"there is no file {study.data.path!r}", "data.path")
     return path
 
 

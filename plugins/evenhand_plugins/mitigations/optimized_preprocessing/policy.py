@@ -48,7 +48,7 @@ def fit_policy(
     movable = [name for name in model.features if name not in protected]
     for name in options.costs:
         if name not in movable:
-            raise StudyError(f"costs: {unknown('unprotected feature', name, movable)}")
+            raise StudyError(unknown("unprotected feature", name, movable), "costs")
     if not (eligible := EligibleGroups.find(people, context)):
         return model.decide(model.fit(people))
     cells = FeatureGrid.fit(people, movable, eligible.codes(people), options.bins)
