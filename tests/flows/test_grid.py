@@ -146,3 +146,13 @@ def test_a_chart_that_cannot_be_drawn_is_refused_beforehand(grid, message):
 def test_two_overrides_of_one_key_are_an_error(given):
     with pytest.raises(StudyError, match="Give it once"):
         Overrides(**given).changes()
+
+
+def test_an_impact_ratio_is_each_seeds_lowest_whichever_group_that_is(tables):
+    rows = tables.distinct.query("subject == 'c' and group != 'tiny'").copy()
+    ratios = rows.query("measure == 'impact_ratio'").sort_values(["seed", "group"])
+    rows.loc[ratios.index, "estimate"] = 1.0
+    rows.loc[ratios.index[[0, -1]], "estimate"] = [0.9, 0.8]
+    point = Tradeoff.of(replace(tables, distinct=rows), SweepGrid()).points.iloc[0]
+    assert (point.impact_ratio, point.impact_ratio_max) == pytest.approx((0.85, 0.9))
+    assert " or " in point.group

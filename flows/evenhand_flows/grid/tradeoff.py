@@ -141,6 +141,7 @@ def _coordinate(rows: pd.DataFrame, measure: str, keys: list[str]) -> pd.DataFra
     """A measure's spread over seeds: for everyone if it has such a row, and else for one group.
 
     That is the group furthest from parity on average, of those that could be the comparator.
+    For an impact ratio it is each seed's lowest: a group that was best off in one has a ratio of 1.
     """
     own = rows[rows.measure == measure]
     if own.empty:
@@ -156,6 +157,9 @@ def _coordinate(rows: pd.DataFrame, measure: str, keys: list[str]) -> pd.DataFra
         own = own[
             pd.MultiIndex.from_frame(own[[*keys, "group"]]).isin(large.index[large.to_numpy(bool)])
         ]
+    if measure == "impact_ratio":
+        own = own.loc[own.groupby([*keys, "cell"]).estimate.idxmin()]
+        own["group"] = own.groupby(keys).group.transform(lambda g: " or ".join(sorted(set(g))))
     found = own.groupby([*keys, "attribute", "group"], sort=False).estimate.agg([*SPREAD, "count"])
     found = found.set_axis(
         [*(measure + end for end in SPREAD.values()), "seeds"], axis=1

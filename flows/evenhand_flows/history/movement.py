@@ -32,7 +32,7 @@ RESTATED = ("standard_deviations", "heterogeneity", "shortfall", "robustness")
 """They restate other measures, and vary with the number of people or with a fitted model."""
 BY_GRAPH = ("explained_effect", "proxy_effect", "via", "order_min", "order_max", "under")
 """Effects that depend on the causal graph, which each run finds again."""
-HEADLINES = ("selection_rate", "mean", "parity_difference", "disparate_impact")
+HEADLINES = ("selection_rate", "mean", "parity_difference", "disparate_impact", "adjusted_gap")
 RATIOS = [name for name, entry in CATALOGUE.items() if entry.unit == "ratio"]
 NO_REFERENCE = [name for name, entry in CATALOGUE.items() if entry.versus != "reference"]
 
