@@ -83,3 +83,12 @@ def test_approving_everyone_is_no_evidence_of_a_gap():
     rows = evenhand.audit(frame, {"data": data, "decisions": decisions}).measures
     gap = rows.query("measure == 'adjusted_gap'").iloc[0]
     assert (gap.estimate, gap.p_value) == (0, 1)
+
+
+def test_a_control_that_tells_nothing_of_the_group_is_never_under_one_half():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(200, 6))).add_prefix("x")
+    table = frame.assign(gender=["female", "male"] * 100, wage=rng.lognormal(size=200))
+    women = measures(table, controls=list(frame)).loc["", "female"]
+    aucs = women[women.index.str.startswith("group_auc")]
+    assert aucs.low.min() == aucs.estimate.min() == 0.5 < aucs.high.min()

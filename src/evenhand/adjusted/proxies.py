@@ -3,6 +3,7 @@
 import numpy as np
 
 from evenhand.effects.pair import GroupPair, digest
+from evenhand.groups.placements import placements
 from evenhand.model.arrays import Bools
 from evenhand.model.measure import Measure
 
@@ -15,15 +16,14 @@ def group_auc(name: str, pair: GroupPair, among: Bools, columns: tuple[str, ...]
         if too_few := pair.too_few(among):
             return pair.row("", (None, too_few))
         sample = pair.sample(among)
-        side, rank = sample.group, np.unique(sample.relative_odds(columns), return_inverse=True)[1]
-        reference, group = (np.bincount(rank, sample.weight * (side == s)) for s in (False, True))
-        reference, group = reference / reference.sum(), group / group.sum()
-        # Each person's share of the pairs that are ranked rightly, with ties as halves.
-        above, below = reference.cumsum() - reference / 2, 1 - group.cumsum() + group / 2
-        estimate = pair.gap(among, np.where(side, above[rank], -below[rank]))
-        auc, low, high = np.clip(
-            np.subtract(estimate.interval(), estimate.value / 2), 0, 1
-        ).tolist()
+        side, one_cell = sample.group, np.zeros(len(sample.group), dtype=np.intp)
+        placed = placements(
+            sample.relative_odds(columns), side.astype(float), sample.weight, one_cell
+        )
+        estimate = pair.gap(among, np.where(side, placed, -placed))
+        ends = np.subtract(estimate.interval(), estimate.value / 2)
+        # A fit to noise can rank new people worse than a coin, but no columns tell less than none.
+        auc, low, high = np.clip(ends + max(0.5 - ends[0], 0), 0.5, 1).tolist()
         return pair.row("", (estimate, None))._replace(estimate=auc, low=low, high=high)
 
     return pair.samples.once((digest(among), columns), measure)._replace(measure=name)
