@@ -2,6 +2,11 @@
 # over $50,000, which paths carry it, and what do four mitigations do to it?
 seed: 7
 
+about:
+  purpose: >-
+    Who earns over $50,000 a year, in US census records of 1994. The study tries a model that
+    predicts this (baseline), four methods of making it fairer, and two made-up lenders.
+
 data:
   path: data/adult.csv.gz
   outcome: {column: income, favorable: ">50K"}

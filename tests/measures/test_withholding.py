@@ -161,7 +161,7 @@ def test_a_withheld_complement_is_still_gated_and_is_in_no_file():
     text = " ".join(str(results).split())
     assert re.search(r"Concern: The mean pay is lower for people whose race is b than", text)
     assert re.search(r"Among like people, the mean pay is [^.]+ whose race is b ", text)
-    assert "?" not in text
+    assert "?" not in text and "By race, no gap in the mean pay is shown." not in text
 
     rows = exact.measures.query("attribute == 'race' and group == 'b' and segment == ''").set_index(
         "measure"
@@ -194,3 +194,22 @@ def test_a_table_of_counts_withholds_what_its_people_would():
     counts = table.value_counts(dropna=False).reset_index()
     expected = withheld(audited(table, by=["team"]))
     assert expected and withheld(audited(counts, by=["team"], count="count")) == expected
+
+
+def test_a_segments_withheld_gap_is_still_named_and_no_headline_denies_a_withheld_gap():
+    sizes = {"F a": 2, "M a": 20, "F b": 40, "M b": 60, "F c": 200, "M c": 210}
+    table = pd.DataFrame([key.split() for key, n in sizes.items() for _ in range(n)])
+    table = table.set_axis(["sex", "team"], axis=1)
+    table["pay"] = 9.0 + table.index % 2 - 3 * (table.sex == "F")
+    details = (found.detail for found in evenhand.findings(audited(table, ["sex"], by=["team"])))
+    assert any("In team b it is shown too, and its size is withheld" in text for text in details)
+
+    table = staff(0, 900).query("race in ('a', 'b', 'c')").reset_index()
+    table.loc[0, "sex"] = "X"
+    table.loc[table.race == "b", "pay"] *= 0.7
+    table.loc[table.race == "c", "pay"] *= 1.03
+    table.loc[table.sex == "F", "pay"] *= 0.8
+    results = audited(table, intersections=False)
+    assert withheld(results) >= {("", "race", "b")}
+    by_race = [found for found in evenhand.findings(results) if "race" in found.about]
+    assert [found.tone for found in by_race] == ["bad"]

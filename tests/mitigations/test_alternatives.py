@@ -94,6 +94,10 @@ def test_the_report_says_what_was_searched(found):
     assert f"tried {len(search.candidates)} models" in finding(found).detail
     assert "It was trained on the groups" in finding(found).detail
     assert "The frontier for fair, by race" in found.report()
+    before, after = (
+        row(found.measures, n, "impact_ratio", "f").estimate for n in ("plain", "fair")
+    )
+    assert f"goes from {before:.2f} to {after:.2f}" in finding(found).brief
 
 
 def test_the_same_seed_gives_the_same_search_on_any_number_of_cores(found, monkeypatch):

@@ -100,7 +100,7 @@ def test_markup_stays_text(show):
     notebook = show(f"<!doctype html><meta charset=utf-8><p>cell</p>{results._repr_html_()}")
     assert notebook.locator("body > *").count() == 2
     frame = notebook.frame_locator("iframe")
-    frame.get_by_role("link", name="Provenance").click()
+    frame.get_by_role("link", name="How it was made").click()
     assert f"sex{MARKUP}" in frame.locator("h1").inner_text()
 
 

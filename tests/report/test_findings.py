@@ -160,6 +160,7 @@ def contest(one, two, accuracy=(0.8, 0.7), *more):
             (name, "selection_rate", "M", *around(0.5)),
             (name, "accuracy", "", *around(value)),
         ]
+        rows += [(name, "improvement:accuracy", "", *around(value - 0.9))] * (name != "plain")
     return about(clean(*rows, *more), "decisions")[0]
 
 

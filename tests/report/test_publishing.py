@@ -56,7 +56,7 @@ def test_there_is_no_summary_unless_it_is_asked_for(table):
 def test_the_workbook_has_the_tables_as_numbers_and_the_same_bytes_each_time(results):
     content = results.files()[WORKBOOK]
     sheets = pd.read_excel(BytesIO(content), None, header=None, engine="openpyxl")
-    assert list(sheets) == ["Findings", "Summary", "Groups", "Provenance", "Measures"]
+    assert list(sheets) == ["Findings", "Summary", "Groups", "How it was made", "Measures"]
     rows = [[*row.dropna()] for _, row in sheets["Summary"].iterrows()]
     assert [row[1:] for row in rows if row[:1] == ["Female"]] == [
         pytest.approx([1000, 270, 0.27, 0.9])

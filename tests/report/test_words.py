@@ -3,6 +3,7 @@
 import re
 from html import unescape
 
+import pandas as pd
 import pytest
 
 import evenhand
@@ -73,5 +74,16 @@ def test_an_unfair_system_opens_with_whom_by_which_column_and_the_remedy():
     page = unescape(made_up.systems().report())
     opening = page[page.index('id="answer"') : page.index("</dl>")]
     assert re.search(r"Its rival, a, takes the slot from people whose age is higher", opening)
-    assert "Mend slot by capping each task's chance" in opening
+    assert "Mend “slot” by limiting how often each competitor takes the slot" in opening
     assert evenhand.findings(made_up.systems())[-2].step in opening
+
+
+def test_a_purpose_opens_the_report_as_text_and_alone_makes_no_summary():
+    table = pd.DataFrame({"sex": ["F", "M"] * 20, "hired": [1, 1, 0, 1] * 10})
+    data = {"outcome": {"column": "hired", "favorable": 1}, "protected": {"sex": {}}}
+    about = {"purpose": "Hires at <b>Acme</b>."}
+    page = evenhand.audit(table, {"data": data, "about": about}).report()
+    assert page.index("Hires at &lt;b&gt;Acme") < page.index('<dl id="answer">')
+    assert 'id="summary"' not in page
+    dated = evenhand.audit(table, {"data": data, "about": about | {"date": "2026"}}).report()
+    assert 'id="summary"' in dated

@@ -8,7 +8,7 @@ import evenhand
 from evenhand.report.answer import answer
 from evenhand.report.view import View
 from tests.report import made_up
-from tests.support import ROOT
+from tests.support import ROOT, row
 from tests.verdicts.tables import HIRED, about, case, counted
 
 
@@ -81,11 +81,27 @@ def test_reading_the_group_is_a_catch_and_a_blind_rival_is_the_candidate(table):
     reader = {"model": {"use": "logistic"}, "features": ["biased", "sex"]}
     results = rivals(table, reader=reader)
     found = opening(results)
-    assert found["Which decision?"].startswith("None is clean. The nearest is reader")
+    assert found["Which decision?"].startswith(
+        "None of those tried is clean. The nearest is “reader”"
+    )
     assert "The catch: it reads sex to decide" in found["Which decision?"]
     assert "the accuracy of today is at least 50.0%" in found["Are the study's own limits met?"]
     assert about(results, "decisions")[0].tone == "plain"
 
     found = opening(rivals(table, reader=reader, blind=reader | {"features": ["skill"]}))
-    assert found["Which decision?"].startswith("The candidate is blind (a logistic model)")
-    assert found["What next?"].startswith("Consider blind")
+    assert found["Which decision?"].startswith("The candidate is “blind” (a logistic model)")
+    assert found["What next?"].startswith("Consider “blind”")
+
+
+def test_the_opening_gives_a_mitigations_own_cost_and_says_that_it_selects_more(table):
+    strict = {"model": {"use": "logistic"}, "features": ["biased"], "threshold": 0.9}
+    lenient = {"use": "target", "costs": {"false_positive": 1, "false_negative": 9}}
+    results = rivals(table, strict=strict, lenient=strict | {"mitigation": lenient})
+    rate, accuracy = (
+        {name: row(results.measures, name, measure).estimate for name in ("strict", "lenient")}
+        for measure in ("selection_rate", "accuracy")
+    )
+    said = opening(results)["Which decision?"]
+    assert f"{rate['lenient']:.1%} of people, against {rate['strict']:.1%} unadjusted" in said
+    assert f"Its accuracy is {accuracy['lenient']:.1%}" in said and "the same unadjusted" in said
+    assert "The rivals select different shares" in said

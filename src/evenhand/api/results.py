@@ -73,7 +73,7 @@ class Results(StudyRecord):
         """
         from evenhand.report.page import Contents, render, summary_page, tables
 
-        contents = Contents.of(self)
+        contents, about = Contents.of(self), self.study.about
         plots, graphs = plot_data(self.measures), graph_files(self.measured.graphs)
         files: dict[str, str | bytes] = {
             "report.html": render(contents),
@@ -82,7 +82,7 @@ class Results(StudyRecord):
             "metrics.json": as_json(as_metrics(self.measures)),
             "gates.json": as_json([asdict(verdict) for verdict in self.gates]),
             WORKBOOK: tables(contents),
-            **({SUMMARY_PAGE: summary_page(contents)} if self.study.about else {}),
+            **({SUMMARY_PAGE: summary_page(contents)} if about and about.asks_for_summary else {}),
             **{f"plots/{name}.json": as_json(points) for name, points in plots.items()},
             **{f"graphs/{name}": text for name, text in graphs.items()},
         }

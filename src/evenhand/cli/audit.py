@@ -89,7 +89,7 @@ def _gates(arguments: Namespace, subject: str) -> Iterator[tuple[str, dict[str, 
             raise StudyError(f"write it as impact_ratio=0.8, not {word!r}", "--gate")
         low, _, high = bounds.partition("..")
         gate = {"subject": subject, "measure": measure, "min": low or None, "max": high or None}
-        yield f"gate-{number}", gate | {"allow_inconclusive": arguments.allow_inconclusive}
+        yield f"limit-{number}", gate | {"allow_inconclusive": arguments.allow_inconclusive}
 
 
 def _with_scan(params: dict[str, Any], path: Path, columns: list[str]) -> dict[str, Any]:

@@ -33,6 +33,7 @@ PLAIN_KEYS = (
 )
 """The keys of `data` that take their flag's value as it is."""
 ABOUT = {
+    "purpose": "opens the report: what is decided, and what any codes stand for",
     "date": "the date of the audit",
     "auditor": "who made it",
     "period": "the time that the data covers",
@@ -82,7 +83,7 @@ def add_table_flags(parser: ArgumentParser) -> None:
     header = cells.add_mutually_exclusive_group()
     header.add_argument("--header", metavar="A,B,...", help="names, for a file with no header")
     header.add_argument("--no-header", action="store_true", help="name the columns 1, 2, 3...")
-    about = parser.add_argument_group("for a summary to publish")
+    about = parser.add_argument_group("for the report, and a summary to publish")
     for key, meaning in ABOUT.items():
         about.add_argument(f"--{key.replace('_', '-')}", metavar="TEXT", help=meaning)
 

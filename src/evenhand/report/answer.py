@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from evenhand.report.candidates import catches, cost, the_catch
+from evenhand.report.candidates import at_other_rates, catches, cost, the_catch
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.standing import Standing
 from evenhand.report.units import series
@@ -11,7 +11,7 @@ from evenhand.report.view import View
 CLOSER = ("stages", "adjusted", "paths", "segments")
 """The topics that say what lies behind a gap."""
 IN_SINGLE_SEGMENTS = (("segments",), ("adjusted segments",))
-MOST_COLUMNS, MOST_STEPS = 3, 3
+MOST_COLUMNS, MOST_SEARCHES, MOST_STEPS = 3, 2, 3
 
 
 def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
@@ -27,12 +27,13 @@ def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
         told += [f for f in _concerns(gaps) if f.is_about("side by side") and f not in told][:1]
     sources = _sources(on(*CLOSER), told)
     systems = (_concerns(on("systems")) or on("systems"))[:1]
+    searches = sorted(on("alternatives"), key=lambda finding: not finding.step)[:MOST_SEARCHES]
     unasked = "Not examined: the study names no accepted reasons for a gap." * bool(told)
     steps = _steps(view, contests, [*systems, *sources, *told], findings)
     answers = {
         "Is there a gap?": f"Yes. {_briefs(told)}" if told else _no_gap(view, gaps),
         "What lies behind it?": _briefs(sources) if on(*CLOSER) else unasked,
-        "Which decision?": prose(*_candidates(view, contests), _briefs(on("alternatives")[:1])),
+        "Which decision?": prose(*_candidates(view, contests), _briefs(searches)),
         "Are similar people treated alike?": _briefs(systems),
         "What next?": "\n".join([*dict.fromkeys(filter(None, steps))][:MOST_STEPS]),
         "Are the study's own limits met?": _gates(view, on("gates"), _concerns(findings)),
@@ -116,15 +117,18 @@ def _candidates(view: View, contests: Sequence[Sequence[str]]) -> Iterator[str]:
             if all(not Standing(view, best, a).open for a in view.protected)
             else " that can be judged"
         )
-        opening = "None is clean. The nearest" if catch else "The candidate"
-        yield f"{opening} is {view.introduce(best)}."
+        opening = "None of those tried is clean. The nearest" if catch else "The candidate"
+        yield f"{opening} is “{best}” ({view.describe(best)})."
         yield f"It gives every group{judged} at least four fifths of the best-off group's rate."
-        yield prose(cost(view, best, rivals), catch)
+        unlike = "The rivals select different shares of people, which sways this ranking."
+        yield prose(
+            cost(view, best, rivals), catch, unlike * bool(at_other_rates(view, best, rivals))
+        )
 
 
 def _gates(view: View, findings: Sequence[Finding], concerns: Sequence[Finding]) -> str:
-    stand = "The concerns on this page still stand." * bool(concerns and view.results.passed)
-    return prose(_briefs(findings), stand) if findings else ""
+    caution = "This is not an all-clear." * bool(concerns and view.results.passed)
+    return prose(caution, _briefs(findings)) if findings else ""
 
 
 def _steps(
@@ -135,13 +139,15 @@ def _steps(
 ) -> Iterator[str]:
     """What the reader can do about what the answer has told, the most pressing first."""
     concerns = _concerns(findings)
+    partial = [f.step for f in findings if f.topic == "alternatives" and f.step]
     for rivals in contests:
         if not (clearing := _clearing(view, rivals)):
-            yield "Take none of these decisions as the remedy; try others." * bool(concerns)
+            none = "Take none of these decisions as the remedy; try others." * bool(concerns)
+            yield partial[0] if partial else none
         elif the_catch(view, clearing[0]):
-            yield f"Do not adopt {clearing[0]}, or a rival, until its catches are weighed."
+            yield f"Do not adopt “{clearing[0]}”, or a rival, before its catches are reviewed."
         else:
-            yield f"Consider {clearing[0]}, if its cost is acceptable."
+            yield f"Consider “{clearing[0]}”, if its cost is acceptable."
     yield from (finding.step for finding in told)
     is_examined = view.study.causal or view.study.data.controls
     if any(finding.topic == "gap" for finding in concerns) and not is_examined:

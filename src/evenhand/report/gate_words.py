@@ -49,6 +49,11 @@ def found(view: View, name: str, most: int = 3) -> str:
     return facts.mistake or "; ".join(rows) or "no group could be judged"
 
 
+def is_measured(view: View, name: str) -> bool:
+    """Whether the first row that decides the verdict has an estimate."""
+    return any(map(known, _assessed(view, name).decisive[:1]))
+
+
 def unjudged(view: View, *names: str) -> str:
     """A sentence on the groups that these gates could not judge."""
     rows = (row for name in names for row in _assessed(view, name).too_small)

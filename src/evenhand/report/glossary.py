@@ -9,8 +9,8 @@ TERMS = {
     "geometric mean": "The geometric mean is an average that a few very high amounts move little.",
     r"\d points": "Points are percentage points.",
     "shown": "“Shown” means that chance does not explain it, allowing for all the comparisons "
-    "made here. What is not shown may still be so.",
-    "like people": "Like people are the same in the columns that the study holds equal.",
+    "made here. A gap that is not shown may still exist.",
+    "like people": "Like people are comparable: the same in whatever the study holds equal.",
     r"\([−+]?[\d.,]+ to": "A range in brackets, or a whisker, is a 95% interval: the values that "
     "fit the data.",
     "p [<=]": "A p near 0 says that chance is an unlikely reason.",

@@ -12,7 +12,7 @@ def named(group: str, attribute: str, qualified: bool = False) -> str:
     even for a label that could stand alone: `people whose race is Other`."""
     parts = _parts(group, attribute)
     if not (qualified or is_coded(group, attribute)):
-        return group
+        return f"“{group}”" if ", " in group else group
     clauses = sorted((_clause(*part) for part in parts), key=lambda c: c.startswith("whose"))
     return f"people {' and '.join(clauses)}"
 

@@ -42,7 +42,7 @@ SECTIONS = {
     "alternatives": ("Alternatives", alternatives),
     "systems": ("Individuals", systems),
     "checks": ("Checks", record.checks),
-    "provenance": ("Provenance", record.provenance),
+    "provenance": ("How it was made", record.provenance),
 }
 """By anchor, which is also the topic of the findings that they support."""
 TEMPLATES = Environment(
@@ -78,6 +78,7 @@ def render(contents: Contents, framed: bool = False) -> str:
     titles = dict(_titles([section for _, _, section in sections]))
     return TEMPLATES.get_template("page.html").render(
         framed=framed,
+        purpose=view.study.about and view.study.about.purpose,
         subject=view.introduce(view.lead),
         attributes=series(view.protected),
         people=record.measured_on(view),

@@ -46,9 +46,9 @@ CERTIFICATES = {
     "seen_equally": "Everyone is seen with the same chance, which widens no difference.",
 }
 REMEDIES = {
-    "shared coins": "giving each person one lottery number for all the parts",
+    "shared coins": "making its parts share one random draw for each person",
     "one part chosen by lot": "letting one part, chosen by lot, decide for each person",
-    "cap": "capping each task's chance, so that none crowds out another",
+    "cap": "limiting how often each competitor takes the slot, so that none crowds out another",
     "randomize-then-classify": "drawing lots for which task may use the slot",
     "optimal": "raising or lowering everyone's chance alike until the seats are filled",
     "permute-then-classify": "taking people in a random order until the seats are filled",
@@ -108,15 +108,15 @@ def main_contrast(check: CheckDetails) -> str:
     main = check.contrasts[0]
     lower, higher = kinds(main)
     low, high = PERCENT(main.lower.chance), PERCENT(main.higher.chance)
+    pairs = "Where two people are treated too differently"
     if main.column in check.columns:
-        cause = f"It makes more of {main.column} than the study allows."
-        pairs = "In unfair pairs"
+        cause = f"It gives {main.column} more weight than the study allows."
     else:
         cause = f"It sets people apart by {main.column}."
-        pairs = "In unfair pairs"
-        pairs += f", who are similar in {series(check.columns, 4)}" * bool(check.columns)
+        if check.columns:
+            pairs += f" despite similar {series(check.columns, 4)}"
     if main.rival:
-        cause = f"Its rival, {main.rival}, takes the slot from people {lower}."
+        cause = f"Its rival, {main.rival}, takes the slot from people {lower}, so they miss out."
     return (
         f"{cause} {pairs}, {'they' if main.rival else f'people {lower}'} have a chance of {low}, "
         f"against {high} for people {higher}."
@@ -130,7 +130,7 @@ def outline(system: System, task: str = "") -> str:
         return ", then ".join(system.stages)
     if system.compete:
         contest = f"{parts} compete for a slot {CONTESTS.get(system.chosen_rule, '')}".strip()
-        return f"what {task} gets when {contest}" if task else contest
+        return f"the chance of getting {task} when {contest}" if task else contest
     if system.cohort:
         return f"{system.size:,} seats, filled by {parts}"
     if system.subset:
@@ -174,7 +174,8 @@ def setting(alternative: Alternative) -> str:
 def next_step(name: str, system: SystemDetails) -> str:
     best = next(iter(system.alternatives), None)
     if best and best.verdict == "fair":
-        return f"Mend {name} by {REMEDIES[best.rule]}. Then {_change(system, best)}."
+        then = "Weigh the price:" if best.value < system.value else "Then"
+        return f"Mend “{name}” by {REMEDIES[best.rule]}. {then} {_change(system, best)}."
     parts = (p for o in system.origins.values() for p, v in o.parts.items() if v == "unfair")
     if unfair := series(dict.fromkeys(parts)):
         return f"To mend {name}, make {unfair} fair first."

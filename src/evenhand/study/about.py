@@ -1,4 +1,4 @@
-"""The `about` section: what a published summary says of the audit itself."""
+"""The `about` section: what the report and a published summary say of the audit itself."""
 
 from pydantic import Field
 
@@ -7,6 +7,9 @@ from evenhand.study.values import Label
 
 
 class About(Settings):
+    purpose: str | None = Field(
+        None, description="Opens the report: what is decided, and what any codes stand for."
+    )
     date: Label | None = Field(None, description="The date of the audit.")
     auditor: Label | None = Field(None, description="Who made it.")
     period: Label | None = Field(None, description="The time that the data covers.")
@@ -14,3 +17,7 @@ class About(Settings):
     tool: Label | None = Field(None, description="The name of the tool that was audited.")
     in_use_since: Label | None = Field(None, description="When the tool was first used.")
     subject: str | None = Field(None, description="What to summarise; by default, the decision.")
+
+    @property
+    def asks_for_summary(self) -> bool:
+        return not self.purpose or bool(self.model_dump(exclude={"purpose"}, exclude_none=True))

@@ -125,14 +125,14 @@ def _in_brief(view: View, row: Measure) -> tuple[str, str]:
     brief = prose(
         f"With {series(view.study.data.controls)} held equal, the {rate_of(view, row.subject)} "
         f"is {still}{worse_off_first(view, row)}.",
-        "That much is unexplained, though a reason that the study lacks could lie behind it.",
+        "That much is unexplained, though something that was not measured could lie behind it.",
         "A second method, the conventional regression, does not confirm it." * is_unconfirmed,
     )
     worse = view.name(row, row.versus if view.harm(row) < 0 else row.group)
     step = prose(
-        f"Compare the files for {worse} with those of like people (evenhand cases lists them), "
-        "and correct what no fair reason explains.",
-        _cost(view, row),
+        f"Compare the files for {worse} with those of like people, and correct what no fair "
+        "reason explains. The command “evenhand cases” lists them.",
+        "Do so before any payment." if is_unconfirmed and _cost(view, row) else _cost(view, row),
     )
     return brief, step
 
@@ -231,7 +231,7 @@ def _cost(view: View, row: Measure) -> str:
         return ""
     total = f"{AMOUNT.shared_by([cost.estimate]).phrase(cost)} {view.difference_name(row.subject)}"
     whom = series(map(in_words, cost.flags))
-    return f"Closing the unexplained gap for {view.name(row)} would take {total} in total, {whom}."
+    return f"Closing the unexplained gap for {view.name(row)} would add {total}, in all, {whom}."
 
 
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:

@@ -3,12 +3,24 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from evenhand.model.measure import Measure
 from evenhand.model.search import CandidateModel, Search
 from evenhand.report.claims import direction, known, one_of
 from evenhand.report.findings.finding import Finding, prose
-from evenhand.report.units import AUC_CHANGE, COUNT, PERCENT, RATIO_CHANGE, counted, series
+from evenhand.report.standing import Standing
+from evenhand.report.units import (
+    AUC_CHANGE,
+    COUNT,
+    PERCENT,
+    RATIO,
+    RATIO_CHANGE,
+    counted,
+    sentence,
+    series,
+)
 from evenhand.report.view import View
 
+CHANGE = "improvement:impact_ratio"
 KINDS = {
     "features": "features dropped",
     "hyperparameters": "other hyperparameters",
@@ -51,34 +63,51 @@ def recipe(candidate: CandidateModel) -> str:
 
 
 def _found(view: View, name: str, search: Search, chosen: CandidateModel) -> Finding:
-    """The held-out people test the groups that were lowest in training, and no others."""
-    lowest = dict(zip(search.attributes, search.lowest, strict=True))
-    changes = {
-        a: view.row(name, "improvement:impact_ratio", a, group) for a, group in lowest.items()
+    """A gain must be shown for a group that was lowest in training. Any group's fall counts."""
+    lowest = {
+        attribute: view.row(name, CHANGE, attribute, group)
+        for attribute, group in zip(search.attributes, search.lowest, strict=True)
     }
-    signs = {a: direction(one_of(row, len(changes))) for a, row in changes.items()}
+    gains = [a for a in search.raised if direction(one_of(lowest[a], len(lowest))) > 0]
+    now_lowest = (row for attribute in lowest for row in _lowest_now(view, name, attribute))
+    changes = [*filter(known, dict.fromkeys((*lowest.values(), *now_lowest)))]
+    falls = any(direction(one_of(row, len(changes))) < 0 for row in changes)
     auc, allowed = view.row(name, "improvement:auc"), search.max_loss * search.baseline.auc
-    gains = [attribute for attribute in search.raised if signs[attribute] > 0]
-    confirmed = gains and min(signs.values()) >= 0 and auc.high >= -allowed
-    headline = (
-        f"{name} is a less discriminatory alternative, by {series(gains)}."
-        if confirmed
-        else f"The held-out people do not confirm the alternative that was chosen for {name}."
-    )
-    ratios = [
-        f"{view.who(row)} by {RATIO_CHANGE.phrase(row)}" for row in changes.values() if known(row)
-    ]
-    detail = prose(
-        f"On the held-out people it changes the impact ratio of {series(ratios)}." * bool(ratios),
-        f"Its AUC changes by {AUC_CHANGE.phrase(auc)}, where {AUC_CHANGE(-allowed)} was allowed."
-        * known(auc),
-        f"It is the decision's own model {recipe(chosen)}, at the same selection rate.",
+    ratios = [f"{_from_to(view, row)}, a change of {RATIO_CHANGE.phrase(row)}" for row in changes]
+    training = (
         "It was trained on the groups, but reads no protected column when it decides."
         if chosen.penalty
-        else "It reads no protected column, in training or when it decides.",
+        else "It reads no protected column, in training or when it decides."
+    )
+    detail = prose(
+        *(f"On the held-out people, {ratio}." for ratio in ratios[:1]),
+        *map(sentence, ratios[1:]),
+        f"Its AUC changes by {AUC_CHANGE.phrase(auc)}, where {AUC_CHANGE(-allowed)} was allowed."
+        * known(auc),
+        "So a larger loss than that is not ruled out." * (auc.low < -allowed <= auc.high),
+        f"It is the decision's own model {recipe(chosen)}, at the same selection rate.",
+        training,
         searched(search),
     )
-    return Finding("alternatives", "plain" if confirmed else "unsure", headline, detail)
+    if falls or not (gains and auc.high >= -allowed):
+        headline = f"The held-out people do not confirm the alternative that was chosen for {name}."
+        return Finding("alternatives", "unsure", headline, detail)
+    headline = f"{name} is a less discriminatory alternative, by {series(gains)}."
+    brief = prose(headline, sentence(_from_to(view, lowest[gains[0]])), training)
+    step = f"Consider {name}, which narrows the gap at little cost, and look for what else can."
+    return Finding("alternatives", "plain", headline, detail, brief=brief, step=step)
+
+
+def _lowest_now(view: View, name: str, attribute: str) -> list[Measure]:
+    """The change for the held-out people's lowest group, of those large enough to judge."""
+    ratios = filter(view.can_be_judged, filter(known, Standing(view, name, attribute).ratios))
+    return [view.beside(row, CHANGE) for row in ratios][:1]
+
+
+def _from_to(view: View, change: Measure) -> str:
+    after = view.beside(change, "impact_ratio").estimate
+    ends = f"from {RATIO(after - change.estimate)} to {RATIO(after)}"
+    return f"the impact ratio of {view.who(change)} goes {ends}"
 
 
 def _none(name: str, search: Search) -> Finding:

@@ -3,17 +3,15 @@
 from collections.abc import Iterator, Sequence
 
 from evenhand.model.measure import Measure
-from evenhand.report.candidates import cost, the_catch
+from evenhand.report.candidates import at_other_rates, cost, the_catch
 from evenhand.report.claims import Tone, clearest, direction, known
 from evenhand.report.effects import PARTS, offsetting, raises_proxy
 from evenhand.report.findings.finding import Finding, prose
 from evenhand.report.findings.gaps import lowest_ratios
 from evenhand.report.standing import Standing
-from evenhand.report.units import PERCENT, POINTS, RATIO, series
+from evenhand.report.units import PERCENT, POINTS, RATIO, sentence, series
 from evenhand.report.view import View
 from evenhand.study.study import OUTCOME
-
-UNLIKE = 0.02
 
 
 def decision_findings(view: View) -> Iterator[Finding]:
@@ -65,6 +63,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
         _unlike_rates(view, best, real),
         f"Its lead in accuracy over {series(tied, 3)} is within the intervals." if tied else "",
         catch,
+        *map(sentence, view.subjects[best].notes),
         *(
             f"{name} is set aside: it selects {PERCENT(view.row(name, 'selection_rate').estimate)} "
             "of people, so it decides the same for nearly everyone."
@@ -80,13 +79,7 @@ def _best(view: View, rivals: Sequence[str], attribute: str) -> Iterator[Finding
 
 
 def _unlike_rates(view: View, name: str, rivals: Sequence[str]) -> str:
-    """A caution, if a ranked rival's selection rate is shown to differ by two points or more."""
-    own, *others = (view.row(rival, "selection_rate") for rival in (name, *rivals))
-    unlike = [
-        r
-        for r in others
-        if max(r.low - own.high, own.low - r.high) > 0 and abs(r.estimate - own.estimate) >= UNLIKE
-    ]
+    own, unlike = view.row(name, "selection_rate"), at_other_rates(view, name, rivals)
     rates = series((f"{PERCENT(row.estimate)} for {row.subject}" for row in unlike), 4)
     return (
         f"They are not compared at one selection rate: it selects {PERCENT(own.estimate)} of "

@@ -6,7 +6,7 @@ from evenhand.model.catalogue import FOUR_FIFTHS
 from evenhand.model.measure import Measure
 from evenhand.report.blocks import Table, dots, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
-from evenhand.report.findings.finding import Finding, by, prose, rate_of
+from evenhand.report.findings.finding import UNSETTLED, Finding, by, prose, rate_of
 from evenhand.report.findings.withheld import withheld_gaps
 from evenhand.report.names import labelled
 from evenhand.report.significance import ALPHA, p_value
@@ -36,7 +36,7 @@ def gap_findings(view: View) -> Iterator[Finding]:
                 Standing(view, subject, attribute),
                 [*withheld_gaps(view, subject, attribute)],
             )
-            if standing.disparities or not withheld:
+            if standing.shown or not any(finding.is_about("rates") for finding in withheld):
                 yield _gap(standing)
             yield from withheld
         yield from _intersections(view, subject)
@@ -285,7 +285,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             for row in ratios[:1]
         )
         brief = (
-            f"Under {row.subject}{', among others' * bool(own[1:])}, a gap remains: "
+            f"A gap also remains in “{row.subject}”{', among other decisions' * bool(own[1:])}: "
             f"the rate for {view.who(row)} is {RATIO(row.estimate)} of the best-off group's."
             for row in ratios[: tone == "bad"]
         )
@@ -293,7 +293,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             "gap",
             tone,
             headline,
-            prose(*lowest, *caveats),
+            prose(*lowest, UNSETTLED * any(map(view.is_unsettled, ratios[:1])), *caveats),
             lowest_ratios(ratios) if ratios[1:] else None,
             ("side by side", attribute),
             prose(*brief),

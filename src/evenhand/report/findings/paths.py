@@ -141,21 +141,18 @@ def _in_brief(split: Split) -> tuple[str, str]:
         return prose(_headline(split), doubt), ""
     proxies, reasons = (_columns(split.attribute, role) for role in ("proxy", "explaining"))
     routes = {
-        "proxy_effect": f"through {proxies}, which the study does not accept as a reason",
-        "explained_effect": f"through {reasons}, which the study accepts",
-        "spurious_effect": f"through {_covariates(split)}",
+        "proxy_effect": f"differences in {proxies}, which the study does not accept as a reason",
+        "explained_effect": f"differences in {reasons}, which the study accepts as fair",
+        "spurious_effect": f"{_covariates(split)}, which the study sets aside",
     }
     carried = []
     for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
         if direction(split.firm[measure]):
             share = parts[measure].estimate / (gap.estimate or inf)
-            much = (
-                "all or nearly all runs"
-                if 0.95 < share < 1.05
-                else f"{view.size(parts[measure])} run"
-            )
-            much += " the other way" if share < 0 else " (more than the whole)" * (share >= 1.05)
-            carried.append(f"{much} {routes[measure]}")
+            much = f"{view.size(parts[measure])} come"
+            much = "all or nearly all comes" if 0.95 < share < 1.05 else much
+            aside = " (the other way)" if share < 0 else " (more than the whole)" * (share >= 1.05)
+            carried.append(f"{much}{aside} from {routes[measure]}")
     left = view.difference(gap.subject).phrase(parts[DIRECT])
     verdict = "the gap is not settled" if direction(parts[DIRECT]) else "no gap is shown"
     direct = f"{ALIKE}, {verdict}: the estimate is {left}."
@@ -167,7 +164,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
     unaccepted = max(split.unaccepted, key=lambda m: abs(parts[m].estimate), default="")
     step = {
         DIRECT: "Look into the unexplained gap: is it unequal treatment, or a fair reason "
-        "that the study lacks?",
+        "that was not measured?",
         "proxy_effect": f"Decide whether {proxies} can be justified as a reason for the gap.",
         "": f"Confirm that it is fair to accept {reasons} as a reason, and ask why the groups "
         "differ there.",

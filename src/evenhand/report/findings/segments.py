@@ -7,6 +7,7 @@ from evenhand.report.blocks import Table, plotted, words
 from evenhand.report.claims import Tone, known, screen, seen_from
 from evenhand.report.effects import worse_off_first
 from evenhand.report.findings.finding import UNSETTLED, Finding, prose, rate_of
+from evenhand.report.findings.withheld import agrees_with_pooled, shown_but_withheld
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.units import RATIO, counted, p_clause, series
 from evenhand.report.view import View
@@ -101,6 +102,9 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
     others = [
         f"{view.name(o)} at {unit(o.estimate)}{unit.word}" for o in shown if o.group != row.group
     ]
+    gaps = view.by_segment(row.subject, "parity_difference", row.attribute)
+    withheld = shown_but_withheld(view, (gap for gap in gaps if gap.group == row.group))
+    unsized = [view.segment_name(gap) for gap in withheld if agrees_with_pooled(view, gap)]
     raw = unit.phrase(overall) if known(overall) else "withheld"
     detail = prose(
         f"For {worse} against {better}, the gap is {raw} over everyone, and "
@@ -112,6 +116,8 @@ def _pooled(view: View, row: Measure, single: list[Measure]) -> Finding:
         f"The gap is also shown in single segments: {_places(view, single, side)}."
         if single
         else "",
+        f"In {series(unsized, SHOWN + 1)} it is shown too, and its size is withheld."
+        * bool(unsized),
         f"Against {view.name(row, row.versus)}, a pooled gap is also shown for {series(others, 4)}."
         * bool(others),
         _below_the_screen(view, row),
@@ -170,6 +176,8 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
     headline = f"By {attribute}, a gap in the {rate_of(view, subject)} is shown in {places}, "
     headline += f"of {counted(len(view.segments), 'segment')}."
     there = f"In {segments[0]}" if segments[1:] else "There"
+    opposed = (g for g in gaps if g.group == gaps[0].group and g.estimate * gaps[0].estimate < 0)
+    reversed_in = series(map(view.segment_name, opposed), SHOWN)
     return Finding(
         "segments",
         "bad",
@@ -181,6 +189,9 @@ def _single(view: View, gaps: list[Measure]) -> Finding:
             + ".",
         ),
         about=("segments", subject, attribute),
-        brief=f"{headline} {there} it is {worse_off_first(view, gaps[0])}.",
+        brief=prose(
+            f"{headline} {there} it is {worse_off_first(view, gaps[0])}.",
+            f"In {reversed_in} it runs the other way." * bool(reversed_in),
+        ),
         step=f"Review the decisions in {places}.",
     )

@@ -31,7 +31,8 @@ def system_findings(view: View) -> Iterator[Finding]:
             _summary(view, first, len(unfair_parts) > 1), *whom(composition.checked[first])
         )
         brief = prose(
-            f"No, not by {view.introduce(first)}.", main_contrast(composition.checked[first])
+            f"No, not in “{first}” ({view.describe(first)}).",
+            main_contrast(composition.checked[first]),
         )
         step = f"Smooth the chances of {series(unfair_parts)} among similar people."
         yield Finding("systems", "bad", headline, detail, None, ("pairs", first), brief, step)
@@ -55,7 +56,9 @@ def system_findings(view: View) -> Iterator[Finding]:
             )
             headline = f"{name} breaks individual fairness{cause}."
             evidence = _excesses(view, worst, system.settings.parts)
-            brief = prose(f"No, not by {view.introduce(worst)}.", main_contrast(checked[worst]))
+            brief = prose(
+                f"No, not in “{worst}” ({view.describe(worst)}).", main_contrast(checked[worst])
+            )
             about, step = ("pairs", worst), next_step(name, system)
             yield Finding("systems", "bad", headline, detail, evidence, about, brief, step)
         elif not known(view.row(system.subjects[0], "selection_rate")):

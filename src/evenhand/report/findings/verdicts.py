@@ -30,7 +30,9 @@ def gate_findings(view: View) -> Iterator[Finding]:
             if gates[1:]
             else f"the study asks only that {rules}"
         )
-        brief = prose(f"Yes, but {scope}.", "Some groups are too small to judge." * bool(skipped))
+        brief = prose(
+            f"They are met, but {scope}.", "Some groups are too small to judge." * bool(skipped)
+        )
         yield Finding("gates", "plain" if skipped else "good", headline, detail, brief=brief)
         return
     clauses = [
@@ -52,13 +54,11 @@ def gate_findings(view: View) -> Iterator[Finding]:
         allowed,
     )
     brief = prose(
-        "No."
-        if failed
-        else "It cannot be told."
-        if allowed
-        else "It cannot be told, so the study stops.",
+        "No." if failed else "That cannot be confirmed.",
         f"The study asks that {rule}.",
         sentence(f"Found: {gate_words.found(view, first.gate, 1)}"),
+        "The range reaches both sides of the limit."
+        * (not failed and gate_words.is_measured(view, first.gate)),
         allowed,
     )
     headline = f"{of} {'; '.join(clauses)}."

@@ -1,6 +1,6 @@
 """A gap that is shown is a Concern even where its size is withheld."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from evenhand.model.measure import Measure
 from evenhand.report.claims import known
@@ -15,12 +15,10 @@ SHOWN = 4
 
 def withheld_gaps(view: View, subject: str, attribute: str) -> Iterator[Finding]:
     """Those over everyone; and those in segments that no pooled gap speaks for."""
-    rows = view.by_group(subject, "parity_difference", attribute) + [
-        row
-        for row in view.by_segment(subject, "parity_difference", attribute)
-        if not view.is_significant(view.row(subject, "pooled_gap", attribute, row.group))
+    in_segments = shown_but_withheld(view, view.by_segment(subject, "parity_difference", attribute))
+    gaps = shown_but_withheld(view, view.by_group(subject, "parity_difference", attribute)) + [
+        gap for gap in in_segments if not agrees_with_pooled(view, gap)
     ]
-    gaps = filter(view.is_significant, (as_measured(row) for row in rows if not known(row)))
     if not (shown := sorted(gaps, key=lambda g: (bool(g.segment), -view.harm(g), p_value(g)))):
         return
     gap, *others = shown
@@ -39,8 +37,17 @@ def withheld_gaps(view: View, subject: str, attribute: str) -> Iterator[Finding]
     )
     about = ("segments" if gap.segment else "rates", subject, attribute)
     brief = prose(headline, medians, "The means are withheld to protect a very small group.")
-    step = "To see the withheld means, merge the very small groups with others, and audit again."
-    yield Finding("gap", "bad", headline, detail, about=about, brief=brief, step=step)
+    yield Finding("gap", "bad", headline, detail, about=about, brief=brief)
+
+
+def shown_but_withheld(view: View, rows: Iterable[Measure]) -> list[Measure]:
+    """As they were measured. Only their direction may be told."""
+    return [*filter(view.is_significant, (as_measured(row) for row in rows if not known(row)))]
+
+
+def agrees_with_pooled(view: View, gap: Measure) -> bool:
+    pooled = view.row(gap.subject, "pooled_gap", gap.attribute, gap.group)
+    return view.is_significant(pooled) and pooled.estimate * gap.estimate > 0
 
 
 def _where(view: View, row: Measure) -> str:

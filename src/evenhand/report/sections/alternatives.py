@@ -49,7 +49,8 @@ def _frontier(name: str, search: Search, attribute: str) -> Picture:
     return Picture(
         f"The frontier for {name}, by {attribute}",
         f"{searched(search)} All select the same share of people. The solid line joins those that "
-        "no other beats on both counts, and the dashed line is the least AUC allowed."
+        "no other beats on both counts, and the dashed line is the least AUC allowed. A model must "
+        "clear it by one standard error."
         + " Those far below it are not drawn."
         * (len(near) < len(search.candidates)),
         partial(scatter, points, across, up, outlines=[frontier(points)]),

@@ -73,7 +73,7 @@ def subjects(view: View) -> Part:
     names = list(view.subjects) if len(view.subjects) > 1 else []
     meanings = (prose(f"{view.describe(name)}.", method(decisions.get(name))) for name in names)
     table = Table("", "", [words("", names), words("", meanings)])
-    return Part("What each name stands for", [table], True, f"the {len(names)} subjects measured")
+    return Part("What each name stands for", [table], True, f"{len(names)} names")
 
 
 def checks(view: View) -> Part:

@@ -16,7 +16,7 @@ SMALL = "*"
 
 
 def summary(view: View) -> Part:
-    if not (about := view.study.about):
+    if not (about := view.study.about) or not about.asks_for_summary:
         return Part("")
     subject = about.subject or (
         view.lead if view.lead != OUTCOME else [*view.decisions, OUTCOME][0]

@@ -2,6 +2,12 @@
 # Community Survey. US Census Bureau data, compiled by Ding, Hardt, Miller and Schmidt (2021).
 seed: 7
 
+about:
+  purpose: >-
+    Who earns over $50,000 a year (PINCP), in a US survey of 2018. The study tries a model that
+    predicts this (baseline), and four methods of making it fairer. AGEP is age, SCHL schooling, MAR
+    marital status, COW the kind of employer, and WKHP weekly hours.
+
 data:
   path: data/acs_income.parquet
   outcome: {column: PINCP, favorable: 1}  # 1 is an income above $50,000

@@ -5,6 +5,12 @@
 # the same chance of seeing the job. Income stands in for the response to either ad.
 seed: 7
 
+about:
+  purpose: >-
+    Two made-up adverts, for insurance and for a job, compete for the one slot that each person
+    sees. Today's rule is “auction”; “lottery” and “capped” are other rules. The people are from US
+    census records, where Married-civ-spouse means married.
+
 data:
   path: data/adult.csv.gz
   outcome: {column: income, favorable: ">50K"}

@@ -1,5 +1,10 @@
 # Berkeley's graduate admissions of 1973: women were admitted less often than men. Is that how they
 # were treated, or where they applied? Counts from Bickel, Hammel and O'Connell (1975).
+about:
+  purpose: >-
+    Admissions to six graduate departments at Berkeley in 1973. Each applicant chose a department,
+    and the departments admit very different shares of their applicants.
+
 data:
   path: data/berkeley.csv
   outcome: {column: admit, favorable: Admitted}

@@ -1,5 +1,9 @@
 # A pay review of 534 US workers in 1985: do women earn less than men who are like them, and what
 # would it cost to close the gap? US Census Bureau data, in the sample of Berndt (1991).
+about:
+  purpose: >-
+    The pay of US workers in 1985. Wages, and so costs, are in dollars an hour.
+
 data:
   path: data/cps1985.csv
   outcome: {column: wage, better: higher, log: true}  # dollars an hour; gaps are in percent
