@@ -103,5 +103,8 @@ def test_the_opening_gives_a_mitigations_own_cost_and_says_that_it_selects_more(
     )
     said = opening(results)["Which decision?"]
     assert f"{rate['lenient']:.1%} of people, against {rate['strict']:.1%} unadjusted" in said
-    assert f"Its accuracy is {accuracy['lenient']:.1%}" in said and "the same unadjusted" in said
+    assert (
+        f"Its accuracy is {accuracy['lenient']:.1%}" in said
+        and "the same decision unadjusted" in said
+    )
     assert "The rivals select different shares" in said

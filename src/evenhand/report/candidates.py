@@ -58,7 +58,7 @@ def cost(view: View, name: str, rivals: Sequence[str]) -> str:
         )
         is_another = own.high < top.low and not isclose(behind, -paired.estimate)
         best = f" The most accurate rival, {top.subject}, has {PERCENT(top.estimate)}."
-        return f"{stated}: {lost} against the same unadjusted." + best * is_another
+        return f"{stated}: {lost} against the same decision unadjusted." + best * is_another
     if not behind:
         return f"Its accuracy is {PERCENT.phrase(own)}."
     loss = f"{POINTS.size(behind)} against {top.subject}"

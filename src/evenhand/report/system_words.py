@@ -96,6 +96,13 @@ def kinds(contrast: Contrast) -> tuple[str, str]:
 def whom(check: CheckDetails) -> Iterator[str]:
     """For an unfair subject: which kinds of similar people it treats differently."""
     yield main_contrast(check)
+    for main in check.contrasts[:1]:
+        lower, higher = kinds(main)
+        low, high = PERCENT(main.lower.chance), PERCENT(main.higher.chance)
+        yield (
+            f"Among the pairs that are treated too differently, people {lower} have a chance of "
+            f"{low}, against {high} for people {higher}."
+        )
     if others := check.contrasts[1:]:
         yield f"Such pairs also tend to differ in {series(other.column for other in others)}."
 
@@ -106,21 +113,13 @@ def main_contrast(check: CheckDetails) -> str:
             "No one column tells the people in these pairs apart, or they are too few to describe."
         )
     main = check.contrasts[0]
-    lower, higher = kinds(main)
-    low, high = PERCENT(main.lower.chance), PERCENT(main.higher.chance)
-    pairs = "Where two people are treated too differently"
-    if main.column in check.columns:
-        cause = f"It gives {main.column} more weight than the study allows."
-    else:
-        cause = f"It sets people apart by {main.column}."
-        if check.columns:
-            pairs += f" despite similar {series(check.columns, 4)}"
+    if main.column in check.columns and not main.rival:
+        return f"It gives {main.column} more weight than the study allows."
+    others = f"others of similar {series(check.columns, 4)}" if check.columns else "others"
     if main.rival:
-        cause = f"Its rival, {main.rival}, takes the slot from people {lower}, so they miss out."
-    return (
-        f"{cause} {pairs}, {'they' if main.rival else f'people {lower}'} have a chance of {low}, "
-        f"against {high} for people {higher}."
-    )
+        cause = f"Its rival, {main.rival}, takes the slot from people {kinds(main)[0]}"
+        return f"{cause}, so they miss out beside {others}."
+    return f"People {kinds(main)[0]} have less of a chance than {others}."
 
 
 def outline(system: System, task: str = "") -> str:

@@ -160,7 +160,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
         direct = f"{ALIKE}, the {'rate' if gap.subject in view.chances else 'amount'} is "
         direct += f"{worse_off_first(view, parts[DIRECT])}, which nothing here explains."
     whose = f" for {view.who(gap)}" * bool(split.attribute.comparisons[1:] or view.protected[1:])
-    through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried)}." * bool(carried)
+    through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried[:2])}." * bool(carried)
     unaccepted = max(split.unaccepted, key=lambda m: abs(parts[m].estimate), default="")
     step = {
         DIRECT: "Look into the unexplained gap: is it unequal treatment, or a fair reason "
