@@ -85,7 +85,7 @@ def test_reading_the_group_is_a_catch_and_a_blind_rival_is_the_candidate(table):
         "None of those tried is clean. The nearest is “reader”"
     )
     assert "The catch: it reads sex to decide" in found["Which decision?"]
-    assert "the accuracy of today is at least 50.0%" in found["Are the study's own limits met?"]
+    assert "the accuracy of today is at least 50.0%" in found["Does it pass the study's own tests?"]
     assert about(results, "decisions")[0].tone == "plain"
 
     found = opening(rivals(table, reader=reader, blind=reader | {"features": ["skill"]}))

@@ -36,7 +36,7 @@ def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
         "Which decision?": prose(*_candidates(view, contests), _briefs(searches)),
         "Are similar people treated alike?": _briefs(systems),
         "What next?": "\n".join([*dict.fromkeys(filter(None, steps))][:MOST_STEPS]),
-        "Are the study's own limits met?": _gates(view, on("gates"), _concerns(findings)),
+        "Does it pass the study's own tests?": _briefs(on("gates")),
     }
     return {question: text for question, text in answers.items() if text}
 
@@ -124,11 +124,6 @@ def _candidates(view: View, contests: Sequence[Sequence[str]]) -> Iterator[str]:
         yield prose(
             cost(view, best, rivals), catch, unlike * bool(at_other_rates(view, best, rivals))
         )
-
-
-def _gates(view: View, findings: Sequence[Finding], concerns: Sequence[Finding]) -> str:
-    caution = "This is not an all-clear." * bool(concerns and view.results.passed)
-    return prose(caution, _briefs(findings)) if findings else ""
 
 
 def _steps(

@@ -13,14 +13,17 @@ LABELS = {"total_direct_effect": "direct effect", "direct_effect": "pure direct 
 """Where the page's name for a measure is not the catalogue's."""
 FOUND = {"max_excess": "a largest excess of {}", "people_in_violation": "{} people in violation"}
 """The measures of individual fairness, whose rule is worded without them."""
+AT_ZERO = dict.fromkeys(FOUND, "{} treats similar people alike") | {
+    "people_left_out": "nobody is left out of {}"
+}
 
 
 def rule(view: View, name: str) -> str:
     gate = view.study.gates[name]
     entry, unit = definition_of(gate.measure), view.unit(gate.subject, gate.measure)
     subject = view.title(gate.subject)
-    if gate.measure in FOUND and gate.max == 0:
-        return f"{subject} treats similar people alike"
+    if gate.measure in AT_ZERO and gate.max == 0:
+        return AT_ZERO[gate.measure].format(subject)
     label = entry.label if entry and not entry.name.endswith(":") else gate.measure
     label += " effect" * (gate.measure.endswith("_effect") and not label.endswith("effect"))
     label = "number of " * label.startswith("people") + LABELS.get(gate.measure, label)

@@ -1,6 +1,6 @@
 """Sentences on individual fairness and systems, for both the findings and their section."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from evenhand.individual.details import CheckDetails, Contrast
 from evenhand.report.units import AMOUNT, PERCENT, series
@@ -129,7 +129,7 @@ def outline(system: System, task: str = "") -> str:
         return ", then ".join(system.stages)
     if system.compete:
         contest = f"{parts} compete for a slot {CONTESTS.get(system.chosen_rule, '')}".strip()
-        return f"the chance of getting {task} when {contest}" if task else contest
+        return f"how often {task} wins, when {contest}" if task else contest
     if system.cohort:
         return f"{system.size:,} seats, filled by {parts}"
     if system.subset:
@@ -170,22 +170,36 @@ def setting(alternative: Alternative) -> str:
     return keys or "any_of over the tasks of a randomize-then-classify slot"
 
 
-def next_step(name: str, system: SystemDetails) -> str:
-    best = next(iter(system.alternatives), None)
-    if best and best.verdict == "fair":
-        then = "Weigh the price:" if best.value < system.value else "Then"
-        return f"Mend “{name}” by {REMEDIES[best.rule]}. {then} {_change(system, best)}."
+def next_step(name: str, systems: Mapping[str, SystemDetails]) -> str:
+    """A fair system that the study has of the same parts; or else the best fair rule."""
+    system = systems[name]
+    rivals = [
+        (f"Switch from “{name}” to “{other}”, which treats similar people alike.", own.value)
+        for other, own in systems.items()
+        if own.verdict == "fair" and _job(own.settings) == _job(system.settings)
+    ]
+    rules = [
+        (f"Make “{name}” fair by {REMEDIES[rule.rule]}.", rule.value)
+        for rule in system.alternatives[:1]
+        if rule.verdict == "fair"
+    ]
+    if remedies := rivals or rules:
+        step, value = max(remedies, key=lambda remedy: remedy[1])
+        then = "Weigh the price:" if value < system.value else "As well,"
+        return f"{step} {then} {_change(system, value)}."
     parts = (p for o in system.origins.values() for p, v in o.parts.items() if v == "unfair")
     if unfair := series(dict.fromkeys(parts)):
         return f"To mend {name}, make {unfair} fair first."
     return f"Redesign {name}: none of the rules that were tried mends it."
 
 
-def _change(system: SystemDetails, rule: Alternative) -> str:
+def _job(system: System) -> tuple[object, ...]:
+    return system.kind, set(system.parts), system.size, system.slots
+
+
+def _change(system: SystemDetails, value: float) -> str:
     form = ",.1f" if system.measure == "expected_utility" else ".1%"
-    return (
-        f"{OBJECTIVES[system.measure]} would go from {system.value:{form}} to {rule.value:{form}}"
-    )
+    return f"{OBJECTIVES[system.measure]} would go from {system.value:{form}} to {value:{form}}"
 
 
 def advice(system: SystemDetails) -> Iterator[str]:
@@ -203,7 +217,7 @@ def advice(system: SystemDetails) -> Iterator[str]:
     if best and (best.verdict == "fair" or (introduces and abs(best.cost) > 0)):
         effect = "would be fair" if best.verdict == "fair" else "would add no unfairness"
         yield f"The remedy is {REMEDIES[best.rule]}."
-        yield f"Then it {effect}, and {_change(system, best)}."
+        yield f"Then it {effect}, and {_change(system, best.value)}."
     if not best or best.verdict != "fair":
         if parts:
             yield f"Make {series(parts)} fair first: the lipschitz method smooths its chances."

@@ -125,14 +125,16 @@ def _in_brief(view: View, row: Measure) -> tuple[str, str]:
     brief = prose(
         f"With {series(view.study.data.controls)} held equal, the {rate_of(view, row.subject)} "
         f"is {still}{worse_off_first(view, row)}.",
-        "That much is unexplained, though something that was not measured could lie behind it.",
-        "A second method, the conventional regression, does not confirm it." * is_unconfirmed,
+        "The evidence for that is mixed: this method shows it, and a second does not. Treat it as "
+        "a reason to look closer, and not as proof."
+        if is_unconfirmed
+        else "That much is unexplained, though something unmeasured could lie behind it.",
     )
     worse = view.name(row, row.versus if view.harm(row) < 0 else row.group)
     step = prose(
         f"Compare the files for {worse} with those of like people, and correct what no fair "
-        "reason explains. The command “evenhand cases” lists them.",
-        "Do so before any payment." if is_unconfirmed and _cost(view, row) else _cost(view, row),
+        "reason explains. An analyst can list them with “evenhand cases”.",
+        "" if is_unconfirmed else _cost(view, row),
     )
     return brief, step
 
@@ -231,7 +233,9 @@ def _cost(view: View, row: Measure) -> str:
         return ""
     total = f"{AMOUNT.shared_by([cost.estimate]).phrase(cost)} {view.difference_name(row.subject)}"
     whom = series(map(in_words, cost.flags))
-    return f"Closing the unexplained gap for {view.name(row)} would add {total}, in all, {whom}."
+    return (
+        f"Closing the unexplained gap for {view.name(row)} would add {total} as one total {whom}."
+    )
 
 
 def _listed(view: View, rows: Sequence[Measure], where: str) -> Finding:

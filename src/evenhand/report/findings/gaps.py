@@ -285,7 +285,7 @@ def _mitigated(view: View, attribute: str) -> Iterator[Finding]:
             for row in ratios[:1]
         )
         brief = (
-            f"A gap also remains in “{row.subject}”{', among other decisions' * bool(own[1:])}: "
+            f"There is also a gap in “{row.subject}”{', among other decisions' * bool(own[1:])}: "
             f"the rate for {view.who(row)} is {RATIO(row.estimate)} of the best-off group's."
             for row in ratios[: tone == "bad"]
         )

@@ -141,18 +141,20 @@ def _in_brief(split: Split) -> tuple[str, str]:
         return prose(_headline(split), doubt), ""
     proxies, reasons = (_columns(split.attribute, role) for role in ("proxy", "explaining"))
     routes = {
-        "proxy_effect": f"differences in {proxies}, which the study does not accept as a reason",
-        "explained_effect": f"differences in {reasons}, which the study accepts as fair",
-        "spurious_effect": f"{_covariates(split)}, which the study sets aside",
+        "proxy_effect": f"{proxies} (not accepted as a fair reason)",
+        "explained_effect": f"{reasons} (accepted as a fair reason)",
+        "spurious_effect": f"{_covariates(split)} (set aside)",
     }
-    carried = []
+    carried: list[str] = []
     for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
         if direction(split.firm[measure]):
             share = parts[measure].estimate / (gap.estimate or inf)
-            much = f"{view.size(parts[measure])} come"
+            much = view.size(parts[measure]) + " come" * (not carried)
             much = "all or nearly all comes" if 0.95 < share < 1.05 else much
-            aside = " (the other way)" if share < 0 else " (more than the whole)" * (share >= 1.05)
-            carried.append(f"{much}{aside} from {routes[measure]}")
+            aside = ", the other way," if share < 0 else ", more than the whole," * (share >= 1.05)
+            carried.append(
+                f"{much}{aside} from {'differences in ' * (not carried)}{routes[measure]}"
+            )
     left = view.difference(gap.subject).phrase(parts[DIRECT])
     verdict = "the gap is not settled" if direction(parts[DIRECT]) else "no gap is shown"
     direct = f"{ALIKE}, {verdict}: the estimate is {left}."
@@ -160,7 +162,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
         direct = f"{ALIKE}, the {'rate' if gap.subject in view.chances else 'amount'} is "
         direct += f"{worse_off_first(view, parts[DIRECT])}, which nothing here explains."
     whose = f" for {view.who(gap)}" * bool(split.attribute.comparisons[1:] or view.protected[1:])
-    through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried[:2])}." * bool(carried)
+    through = f"Of the gap of {view.size(gap)}{whose}, {'; '.join(carried)}." * bool(carried)
     unaccepted = max(split.unaccepted, key=lambda m: abs(parts[m].estimate), default="")
     step = {
         DIRECT: "Look into the unexplained gap: is it unequal treatment, or a fair reason "

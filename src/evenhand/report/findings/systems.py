@@ -57,9 +57,11 @@ def system_findings(view: View) -> Iterator[Finding]:
             headline = f"{name} breaks individual fairness{cause}."
             evidence = _excesses(view, worst, system.settings.parts)
             brief = prose(
-                f"No, not in “{worst}” ({view.describe(worst)}).", main_contrast(checked[worst])
+                f"No, not in “{worst}” ({view.describe(worst)}).",
+                main_contrast(checked[worst]),
+                "Each part is fair alone." * (set(parts) == {"fair"}),
             )
-            about, step = ("pairs", worst), next_step(name, system)
+            about, step = ("pairs", worst), next_step(name, composition.systems)
             yield Finding("systems", "bad", headline, detail, evidence, about, brief, step)
         elif not known(view.row(system.subjects[0], "selection_rate")):
             yield Finding("systems", "unsure", f"{name} gives no chances.", prose(*system.notes))

@@ -31,7 +31,8 @@ def gate_findings(view: View) -> Iterator[Finding]:
             else f"the study asks only that {rules}"
         )
         brief = prose(
-            f"They are met, but {scope}.", "Some groups are too small to judge." * bool(skipped)
+            f"Yes, but that is no all-clear: {scope}.",
+            "Some groups are too small to judge." * bool(skipped),
         )
         yield Finding("gates", "plain" if skipped else "good", headline, detail, brief=brief)
         return

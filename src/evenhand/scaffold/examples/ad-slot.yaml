@@ -7,9 +7,9 @@ seed: 7
 
 about:
   purpose: >-
-    Two made-up adverts, for insurance and for a job, compete for the one slot that each person
-    sees. Today's rule is “auction”; “lottery” and “capped” are other rules. The people are from US
-    census records, where Married-civ-spouse means married.
+    Do equally qualified people see a job advert equally often? It competes with an insurance advert
+    for one slot, today under the rule “auction”. Both are made up. The people are from US census
+    records (Married-civ-spouse means married), and high income stands in for interest in an advert.
 
 data:
   path: data/adult.csv.gz
