@@ -73,7 +73,9 @@ def test_a_gap_that_leaves_with_the_blanks_is_not_credited_to_the_controls():
     text = " ".join(str(blanked).split())
     assert "leaving out the people with blanks removed part of the gap" in text
     assert "controls account for" not in text and "Fill in the blanks" in blanked.report()
-    assert "for all 600 people of the group" in " ".join(str(evenhand.audit(frame, study)).split())
+    assert "for all 600 people of the group: about 3." in " ".join(
+        str(evenhand.audit(frame, study)).split()
+    )
 
 
 def test_approving_everyone_is_no_evidence_of_a_gap():

@@ -41,7 +41,7 @@ def test_the_page_says_who_takes_the_slot_from_whom_and_the_remedy(frame):
     assert contrast.higher == (None, pytest.approx(0.5 * 0.9))
     page = unescape(results.report())
     assert "insurer, takes the slot from people whose home is married, so they miss out" in page
-    assert "Switch from “slot” to “lot”, which treats similar people alike." in page
+    assert "To treat similar people alike, consider “lot” in place of “slot”." in page
     assert "The remedy is limiting how often each competitor" in page
     assert not re.search(r"Theorem|Lemma|max_excess|'rule: |\brow \d", page)
 

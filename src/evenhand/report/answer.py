@@ -29,12 +29,13 @@ def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
     systems = (_concerns(on("systems")) or on("systems"))[:1]
     searches = sorted(on("alternatives"), key=lambda finding: not finding.step)[:MOST_SEARCHES]
     unasked = "Not examined: the study names no accepted reasons for a gap." * bool(told)
-    steps = _steps(view, contests, [*systems, *sources, *told], findings)
+    apart = "This is a separate matter from the gap above." * bool(told and _concerns(systems))
+    steps = _steps(view, contests, [*sources, *told, *systems], findings)
     answers = {
         "Is there a gap?": f"Yes. {_briefs(told)}" if told else _no_gap(view, gaps),
         "What lies behind it?": _briefs(sources) if on(*CLOSER) else unasked,
         "Which decision?": prose(*_candidates(view, contests), _briefs(searches)),
-        "Are similar people treated alike?": _briefs(systems),
+        "Are similar people treated alike?": prose(_briefs(systems), apart),
         "What next?": "\n".join([*dict.fromkeys(filter(None, steps))][:MOST_STEPS]),
         "Does it pass the study's own tests?": _briefs(on("gates")),
     }

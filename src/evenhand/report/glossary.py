@@ -17,7 +17,7 @@ TERMS = {
     "impact ratio": "A group's impact ratio is its rate divided by the best-off group's.",
     "four-fifths screen": "The four-fifths screen flags a ratio under 0.80. It is a warning sign, "
     "not a legal finding.",
-    "gates?": "A gate is a limit that the study sets itself. The study stops unless it is met.",
+    "gates?": "A gate is a test that the study sets itself, such as a limit on a gap.",
     "segments?": "A segment is a part of the table that is also measured by itself.",
     "[Pp]ool(ing|ed)": "To pool is to count all the segments together.",
     "controls": "The controls are the columns that the study accepts as reasons for a gap.",

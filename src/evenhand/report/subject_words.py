@@ -9,6 +9,7 @@ from evenhand.report.system_words import outline
 
 if TYPE_CHECKING:
     from evenhand.results.record import StudyRecord
+    from evenhand.study.data import Outcome
     from evenhand.study.decisions import Decision
 
 
@@ -25,11 +26,15 @@ def describe(results: StudyRecord, subject: str) -> str:
             return outline(system.settings, subject.removeprefix(name).lstrip("/"))
     outcome = results.study.data.outcome
     assert outcome
+    rule = favourable_if(outcome)
+    return f"favourable if {rule}" if rule else _amount(outcome.column, outcome.better)
+
+
+def favourable_if(outcome: Outcome) -> str:
+    """Empty for an amount."""
     if outcome.at_least is not None:
-        return f"favourable if {outcome.column} is at least {outcome.at_least:g}"
-    if outcome.favorable:
-        return f"favourable if {outcome.column} is {' or '.join(outcome.favorable)}"
-    return _amount(outcome.column, outcome.better)
+        return f"{outcome.column} is at least {outcome.at_least:g}"
+    return f"{outcome.column} is {' or '.join(outcome.favorable)}" if outcome.favorable else ""
 
 
 def method(decision: Decision | None) -> str:

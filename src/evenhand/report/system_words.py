@@ -45,6 +45,7 @@ CERTIFICATES = {
     "cohort_rule": "This rule multiplies a difference in chance by {factor:.3g} at most.",
     "seen_equally": "Everyone is seen with the same chance, which widens no difference.",
 }
+AIM = "To treat similar people alike"
 REMEDIES = {
     "shared coins": "making its parts share one random draw for each person",
     "one part chosen by lot": "letting one part, chosen by lot, decide for each person",
@@ -174,12 +175,12 @@ def next_step(name: str, systems: Mapping[str, SystemDetails]) -> str:
     """A fair system that the study has of the same parts; or else the best fair rule."""
     system = systems[name]
     rivals = [
-        (f"Switch from “{name}” to “{other}”, which treats similar people alike.", own.value)
+        (f"{AIM}, consider “{other}” in place of “{name}”.", own.value)
         for other, own in systems.items()
         if own.verdict == "fair" and _job(own.settings) == _job(system.settings)
     ]
     rules = [
-        (f"Make “{name}” fair by {REMEDIES[rule.rule]}.", rule.value)
+        (f"{AIM}, change “{name}” by {REMEDIES[rule.rule]}.", rule.value)
         for rule in system.alternatives[:1]
         if rule.verdict == "fair"
     ]

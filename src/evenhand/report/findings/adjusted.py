@@ -109,15 +109,16 @@ def _gap(view: View, rows: Sequence[Measure]) -> Finding:
     evidence = Table(f"difference, {view.difference_name(row.subject)}", "", bars)
     about = ("adjusted", row.subject, row.attribute)
     if tone == "bad":
-        return Finding("adjusted", tone, headline, detail, evidence, about, *_in_brief(view, row))
+        return Finding("adjusted", tone, headline, detail, evidence, about, *_in_brief(view, rows))
     step = "Confirm that each control is a fair reason, and ask why the groups differ in it."
     step = "Fill in the blanks in the controls, and audit again." if blanks else step
     brief = f"{headline} {change}."
     return Finding("adjusted", tone, headline, detail, evidence, about, brief, step)
 
 
-def _in_brief(view: View, row: Measure) -> tuple[str, str]:
-    """For the report's opening: the gap that is left, and what to do about it."""
+def _in_brief(view: View, rows: Sequence[Measure]) -> tuple[str, str]:
+    """For the report's opening: the first gap that is left, and what to do about it."""
+    row = rows[0]
     whole = view.beside(row, "parity_difference")
     fit = view.beside(row, "regression_coefficient")
     is_unconfirmed = known(fit) and direction(fit) != direction(row)
@@ -131,6 +132,7 @@ def _in_brief(view: View, row: Measure) -> tuple[str, str]:
         else "That much is unexplained, though something unmeasured could lie behind it.",
     )
     worse = view.name(row, row.versus if view.harm(row) < 0 else row.group)
+    worse += ", and for the other groups with a gap," * bool(_shown(view, rows[1:]))
     step = prose(
         f"Compare the files for {worse} with those of like people, and correct what no fair "
         "reason explains. An analyst can list them with “evenhand cases”.",
@@ -231,10 +233,13 @@ def _proxies(view: View, row: Measure) -> str:
 def _cost(view: View, row: Measure) -> str:
     if not (cost := view.beside(row, "cost_to_close")).estimate > 0:
         return ""
+    (whom,) = cost.flags
     total = f"{AMOUNT.shared_by([cost.estimate]).phrase(cost)} {view.difference_name(row.subject)}"
-    whom = series(map(in_words, cost.flags))
+    each = cost.estimate / view.people(row)
+    per_person = f": about {AMOUNT.shared_by([each])(each)} each" * (not view.study.data.weight)
     return (
-        f"Closing the unexplained gap for {view.name(row)} would add {total} as one total {whom}."
+        f"Closing the unexplained gap for {view.name(row)} would add {total} "
+        f"{in_words(whom)}{per_person}."
     )
 
 

@@ -11,6 +11,7 @@ from evenhand.report.findings.withheld import withheld_gaps
 from evenhand.report.names import labelled
 from evenhand.report.significance import ALPHA, p_value
 from evenhand.report.standing import Disparity, Standing
+from evenhand.report.subject_words import favourable_if
 from evenhand.report.units import (
     PERCENT,
     POINTS,
@@ -24,6 +25,7 @@ from evenhand.report.units import (
 from evenhand.report.view import View
 from evenhand.results.notes import note_of
 from evenhand.results.withholding import as_measured
+from evenhand.study.study import OUTCOME
 
 SHOWN_GROUPS, SHOWN_INTERSECTIONS, SHOWN_SUBJECTS = 4, 2, 8
 TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
@@ -95,9 +97,12 @@ def _gap(standing: Standing) -> Finding:
     way, opening, brief = "higher" if gap > 0 else "lower", f"That is {numbers}.", ""
     if standing.shown:
         size = view.size(main.worse, main.better)
-        claim = f"the {name} is {size} {way} for {worse} than for {better}"
+        rest = f"is {size} {way} for {worse} than for {better}"
+        outcome = view.study.data.outcome if subject == OUTCOME else None
+        told = f"{name} ({rule})" if outcome and (rule := favourable_if(outcome)) else name
         levels = f": {levels}" * (attribute not in view.study.data.probable)  # or it is a range
-        headline, brief = by(main.worse, claim), _brief(standing, main, claim + levels)
+        headline = by(main.worse, f"the {name} {rest}")
+        brief = _brief(standing, main, f"the {told} {rest}{levels}")
     elif view.is_unsettled(main.test) and not lowest:
         claim = f"the {name} is {way} for {worse} than for {better}, but this is not settled"
         headline = by(main.worse, claim)

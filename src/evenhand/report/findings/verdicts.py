@@ -58,7 +58,7 @@ def gate_findings(view: View) -> Iterator[Finding]:
         "No." if failed else "That cannot be confirmed.",
         f"The study asks that {rule}.",
         sentence(f"Found: {gate_words.found(view, first.gate, 1)}"),
-        "The range reaches both sides of the limit."
+        "The true figure could be within the limit, or not."
         * (not failed and gate_words.is_measured(view, first.gate)),
         allowed,
     )
