@@ -8,13 +8,15 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextvars import copy_context
-from typing import TypeVar
+from contextlib import nullcontext, suppress
+from contextvars import ContextVar, copy_context
+from functools import partial
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-POOL = "evenhand"
+_POOL: ContextVar[ThreadPoolExecutor | None] = ContextVar("pool", default=None)
 
 
 def thread_count() -> int:
@@ -27,19 +29,42 @@ def thread_count() -> int:
 def in_parallel(job: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     """Map a job that releases the GIL over items, in order.
 
-    A nested call runs in its caller. So does a lone job, whose own calls may then use the cores.
+    A nested call works through its own items, and any thread that has nothing to do joins in.
     """
     items = list(items)
-    if min(thread_count(), len(items)) <= 1 or threading.current_thread().name.startswith(POOL):
+    if min(thread_count(), len(items)) <= 1:
         return [job(item) for item in items]
-    context = copy_context()
-    with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
-        return list(pool.map(lambda item: context.copy().run(job, item), items))
+    context, outer = copy_context(), _POOL.get()
+    with nullcontext(outer) if outer else ThreadPoolExecutor(thread_count()) as pool:
+        context.run(_POOL.set, pool)
+        results: list[Future[Result]] = [Future() for _ in items]
+        calls = (partial(context.copy().run, job, item) for item in items)
+        waiting = deque(zip(results, calls, strict=True))
+        try:
+            for _ in range(thread_count()):
+                pool.submit(_work_through, waiting)
+            if outer:
+                _work_through(waiting)
+            return [result.result() for result in results]
+        finally:
+            waiting.clear()
+
+
+def _work_through(waiting: deque[tuple[Future[Result], Any]]) -> None:
+    """After an error, no later item begins."""
+    with suppress(IndexError):  # another thread may take the last one
+        while True:
+            result, call = waiting.popleft()
+            try:
+                result.set_result(call())
+            except BaseException as error:
+                waiting.clear()
+                result.set_exception(error)
 
 
 def streamed(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`in_parallel` for more than fits in memory: it keeps only a few items ahead of its caller."""
-    with ThreadPoolExecutor(thread_count(), thread_name_prefix=POOL) as pool:
+    with ThreadPoolExecutor(thread_count()) as pool:
         started: deque[Future[Result]] = deque()
         for item in items:
             started.append(pool.submit(job, item))
@@ -50,13 +75,7 @@ def streamed(job: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[R
 
 def in_background(job: Callable[[Item], Result], item: Item) -> Callable[[], Result]:
     """Start a job now, and give a function that waits for its result. An exit does not wait."""
-    future: Future[Result] = Future()
-
-    def work() -> None:
-        try:
-            future.set_result(job(item))
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=work, daemon=True).start()
-    return future.result
+    result: Future[Result] = Future()
+    waiting = deque([(result, partial(job, item))])
+    threading.Thread(target=_work_through, args=[waiting], daemon=True).start()
+    return result.result
