@@ -108,17 +108,15 @@ def aif360_adversarial(features, outcome, privileged, new_features, new_privileg
 
 
 def oxonfair(scores, outcome, group, new_scores, new_group, least):
-    """Decisions for several splits, one a row, each asked for a disparate impact of `least`."""
+    """Its decisions on the new people, asked for a disparate impact of `least`."""
     from oxonfair import DataDict, FairPredictor, group_metrics
 
     def people(scores, outcome, group):
         return DataDict(outcome, np.column_stack([1 - scores, scores]), group)
 
-    start, decisions = time.perf_counter(), []
-    for k in range(len(scores)):
-        fair = FairPredictor(None, people(scores[k], outcome[k], group[k]))
-        fair.fit(group_metrics.accuracy, group_metrics.disparate_impact, float(least))
-        decisions.append(fair.predict(people(new_scores[k], 0 * new_scores[k], new_group[k])))
+    start, fair = time.perf_counter(), FairPredictor(None, people(scores, outcome, group))
+    fair.fit(group_metrics.accuracy, group_metrics.disparate_impact, float(least))
+    decisions = fair.predict(people(new_scores, 0 * new_scores, new_group))
     return np.array(decisions, dtype=float), time.perf_counter() - start
 
 

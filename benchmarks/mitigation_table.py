@@ -23,7 +23,7 @@ COLUMNS = {
     "selection_rate": "Selected",
     "disparate_impact": "Disparate impact",
     "equal_opportunity_difference": "Equal opportunity",
-    "direct_effect": "Direct",
+    "total_direct_effect": "Direct",
     "proxy_effect": "Proxy",
     "explained_effect": "Explained",
 }

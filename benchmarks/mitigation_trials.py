@@ -18,28 +18,26 @@ SEEDS = range(5)
 
 def target(name, frame):
     mitigation = {"use": "target", "measure": "disparate_impact", "min": LEAST}
-    judged, shown, warned = {"unmitigated": [], "target": []}, [], 0
+    judged, warned = {"unmitigated": [], "target": []}, 0
     for seed in SPLITS:
         split = Split.of(frame, DATA[name], mitigation, seed)
         training, new = split.training, split.new
         judged["unmitigated"].append(split.judge(split.scores(new) >= 0.5))
         judged["target"].append(split.judge(split.mitigated(notes=(notes := []))))
         warned += any("cannot promise" in note for note in notes)
-        if name == "Adult":
-            arrays = {
-                "scores": split.scores(training),
-                "outcome": training.labels,
-                "group": groups_of(training).codes,
-                "new_scores": split.scores(new),
-                "new_group": groups_of(new).codes,
-            }
-            shown.append((split, arrays))
-    if shown:
-        stacked = {key: [arrays[key] for _, arrays in shown] for key in shown[0][1]}
-        if answer := rivals.elsewhere(rivals.oxonfair, **stacked, least=LEAST):
-            judged["OxonFair"] = [s.judge(c) for (s, _), c in zip(shown, answer[0], strict=True)]
-        else:
-            print(rivals.absent(rivals.oxonfair))
+        answer = name == "Adult" and rivals.elsewhere(
+            rivals.oxonfair,
+            scores=split.scores(training),
+            outcome=training.labels,
+            group=groups_of(training).codes,
+            new_scores=split.scores(new),
+            new_group=groups_of(new).codes,
+            least=LEAST,
+        )
+        if answer:
+            judged.setdefault("OxonFair", []).append(split.judge(answer[0]))
+    if name == "Adult" and "OxonFair" not in judged:
+        print(rivals.absent(rivals.oxonfair))
     print(f"{name}: target said that it could not promise the bound in {warned} splits")
     for method, results in judged.items():
         accuracy, impact, highest = np.transpose(results)
