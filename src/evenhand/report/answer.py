@@ -11,6 +11,7 @@ from evenhand.report.view import View
 CLOSER = ("stages", "adjusted", "paths", "segments")
 """The topics that say what lies behind a gap."""
 IN_SINGLE_SEGMENTS = (("segments",), ("adjusted segments",))
+ALIKE = "Are similar people treated alike?"
 MOST_COLUMNS, MOST_SEARCHES, MOST_STEPS = 3, 2, 3
 
 
@@ -29,16 +30,20 @@ def answer(view: View, findings: Sequence[Finding]) -> dict[str, str]:
     systems = (_concerns(on("systems")) or on("systems"))[:1]
     searches = sorted(on("alternatives"), key=lambda finding: not finding.step)[:MOST_SEARCHES]
     unasked = "Not examined: the study names no accepted reasons for a gap." * bool(told)
-    apart = "This is a separate matter from the gap above." * bool(told and _concerns(systems))
+    apart = "This is a separate matter from the gap between groups." * bool(
+        told and _concerns(systems)
+    )
     steps = _steps(view, contests, [*sources, *told, *systems], findings)
     answers = {
         "Is there a gap?": f"Yes. {_briefs(told)}" if told else _no_gap(view, gaps),
         "What lies behind it?": _briefs(sources) if on(*CLOSER) else unasked,
         "Which decision?": prose(*_candidates(view, contests), _briefs(searches)),
-        "Are similar people treated alike?": prose(_briefs(systems), apart),
+        ALIKE: prose(_briefs(systems), apart),
         "What next?": "\n".join([*dict.fromkeys(filter(None, steps))][:MOST_STEPS]),
         "Does it pass the study's own tests?": _briefs(on("gates")),
     }
+    if not (contests or on(*CLOSER)) and _concerns(systems):  # then the study is about its systems
+        answers = {ALIKE: answers[ALIKE]} | answers
     return {question: text for question, text in answers.items() if text}
 
 

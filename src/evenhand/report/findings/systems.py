@@ -59,7 +59,7 @@ def system_findings(view: View) -> Iterator[Finding]:
             brief = prose(
                 f"No, not in “{worst}” ({view.describe(worst)}).",
                 main_contrast(checked[worst]),
-                "Each part alone treats them alike." * (set(parts) == {"fair"}),
+                "Combining its parts causes this." * (set(parts) == {"fair"}),
             )
             about, step = ("pairs", worst), next_step(name, composition.systems)
             yield Finding("systems", "bad", headline, detail, evidence, about, brief, step)
