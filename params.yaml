@@ -4,8 +4,8 @@ seed: 7
 
 about:
   purpose: >-
-    Who earns over $50,000 a year, in US census records of 1994. The study tries a model that
-    predicts this (baseline), four methods of making it fairer, and two made-up lenders.
+    Who earns over $50,000, in US census records of 1994; a model that predicts it, with four
+    methods of making it fairer; and two made-up lenders.
 
 data:
   path: data/adult.csv.gz

@@ -34,14 +34,15 @@ def test_the_page_says_who_takes_the_slot_from_whom_and_the_remedy(frame):
     systems = {
         "slot": {"compete": ["insurer", "job"]},
         "lot": {"compete": ["insurer", "job"], "rule": "randomize-then-classify"},
+        "capped": {"compete": ["insurer", "job"], "rule": "cap", "caps": "optimal"},
     }
     results = audited(frame, ["insurer", "job"], systems)
     (contrast,) = results.measured.composition.checked["slot/job"].contrasts
     assert contrast.lower == ("married", pytest.approx(0.5 * 0.2))
     assert contrast.higher == (None, pytest.approx(0.5 * 0.9))
     page = unescape(results.report())
-    assert "insurer, takes the slot from people whose home is married, so they miss out" in page
-    assert "To treat similar people alike, consider “lot” in place of “slot”." in page
+    assert "insurer, takes the slot more often for people whose home is married." in page
+    assert "can take the slot, as “capped” does." in page
     assert "The remedy is limiting how often each competitor" in page
     assert not re.search(r"Theorem|Lemma|max_excess|'rule: |\brow \d", page)
 

@@ -73,8 +73,10 @@ def test_amounts_in_a_column_share_their_digits():
 def test_an_unfair_system_opens_with_whom_by_which_column_and_the_remedy():
     page = unescape(made_up.systems().report())
     opening = page[page.index('id="answer"') : page.index("</dl>")]
-    assert re.search(r"Its rival, a, takes the slot from people whose age is higher", opening)
-    assert "To treat similar people alike, consider “" in opening
+    assert re.search(
+        r"Its rival, a, takes the slot more often for people whose age is higher", opening
+    )
+    assert "change “slot” by limiting how often each competitor can take the slot" in opening
     assert evenhand.findings(made_up.systems())[-2].step in opening
 
 

@@ -1,6 +1,7 @@
 """Sentences on individual fairness and systems, for both the findings and their section."""
 
 from collections.abc import Iterator, Mapping
+from math import isclose
 
 from evenhand.individual.details import CheckDetails, Contrast
 from evenhand.report.units import AMOUNT, PERCENT, series
@@ -45,11 +46,10 @@ CERTIFICATES = {
     "cohort_rule": "This rule multiplies a difference in chance by {factor:.3g} at most.",
     "seen_equally": "Everyone is seen with the same chance, which widens no difference.",
 }
-AIM = "To treat similar people alike"
 REMEDIES = {
     "shared coins": "making its parts share one random draw for each person",
     "one part chosen by lot": "letting one part, chosen by lot, decide for each person",
-    "cap": "limiting how often each competitor takes the slot, so that none crowds out another",
+    "cap": "limiting how often each competitor can take the slot",
     "randomize-then-classify": "drawing lots for which task may use the slot",
     "optimal": "raising or lowering everyone's chance alike until the seats are filled",
     "permute-then-classify": "taking people in a random order until the seats are filled",
@@ -118,8 +118,8 @@ def main_contrast(check: CheckDetails) -> str:
         return f"It gives {main.column} more weight than the study allows."
     others = f"others of similar {series(check.columns, 4)}" if check.columns else "others"
     if main.rival:
-        cause = f"Its rival, {main.rival}, takes the slot from people {kinds(main)[0]}"
-        return f"{cause}, so they miss out beside {others}."
+        cause = f"Its rival, {main.rival}, takes the slot more often for people {kinds(main)[0]}"
+        return f"{cause}. They get {main.rival} instead, and so miss out beside {others}."
     return f"People {kinds(main)[0]} have less of a chance than {others}."
 
 
@@ -172,30 +172,24 @@ def setting(alternative: Alternative) -> str:
 
 
 def next_step(name: str, systems: Mapping[str, SystemDetails]) -> str:
-    """A fair system that the study has of the same parts; or else the best fair rule."""
+    """The best fair rule, and any system of the study that already has it."""
     system = systems[name]
-    rivals = [
-        (f"{AIM}, consider “{other}” in place of “{name}”.", own.value)
-        for other, own in systems.items()
-        if own.verdict == "fair" and _job(own.settings) == _job(system.settings)
-    ]
-    rules = [
-        (f"{AIM}, change “{name}” by {REMEDIES[rule.rule]}.", rule.value)
-        for rule in system.alternatives[:1]
-        if rule.verdict == "fair"
-    ]
-    if remedies := rivals or rules:
-        step, value = max(remedies, key=lambda remedy: remedy[1])
-        then = "Weigh the price:" if value < system.value else "As well,"
-        return f"{step} {then} {_change(system, value)}."
+    if (best := next(iter(system.alternatives), None)) and best.verdict == "fair":
+        same = (
+            f", as “{other}” does"
+            for other, own in systems.items()
+            if own.verdict == "fair" and set(own.settings.parts) == set(system.settings.parts)
+            if isclose(own.value, best.value)
+        )
+        then = "Weigh the price:" if best.value < system.value else "As well,"
+        return (
+            f"To treat similar people alike, change “{name}” by {REMEDIES[best.rule]}"
+            f"{next(same, '')}. {then} {_change(system, best.value)}."
+        )
     parts = (p for o in system.origins.values() for p, v in o.parts.items() if v == "unfair")
     if unfair := series(dict.fromkeys(parts)):
         return f"To mend {name}, make {unfair} fair first."
     return f"Redesign {name}: none of the rules that were tried mends it."
-
-
-def _job(system: System) -> tuple[object, ...]:
-    return system.kind, set(system.parts), system.size, system.slots
 
 
 def _change(system: SystemDetails, value: float) -> str:

@@ -143,7 +143,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
     routes = {
         "proxy_effect": f"{proxies} (not accepted as a fair reason)",
         "explained_effect": f"{reasons} (accepted as a fair reason)",
-        "spurious_effect": f"{_covariates(split)} (set aside)",
+        "spurious_effect": f"{_covariates(split)} (not judged)",
     }
     carried: list[str] = []
     for measure in sorted(routes, key=lambda measure: -abs(parts[measure].estimate)):
@@ -167,7 +167,7 @@ def _in_brief(split: Split) -> tuple[str, str]:
     step = {
         DIRECT: "Look into the unexplained gap: is it unequal treatment, or a fair reason "
         "that was not measured?",
-        "proxy_effect": f"Decide whether {proxies} can be justified as a reason for the gap.",
+        "proxy_effect": f"Check whether decisions rely on {proxies}, and if that is justified.",
         "": f"Confirm that it is fair to accept {reasons} as a reason, and ask why the groups "
         "differ there.",
     }[unaccepted]

@@ -26,7 +26,7 @@ def gate_findings(view: View) -> Iterator[Finding]:
         detail = prose(f"It is shown that {rules}. A gate says nothing of anything else.", skipped)
         subjects = dict.fromkeys(view.title(view.study.gates[v.gate].subject) for v in gates)
         scope = (
-            f"they cover only {series(subjects, 3)}"
+            f"only {series(subjects, 3)} {'are' if len(subjects) > 1 else 'is'} tested"
             if gates[1:]
             else f"the study asks only that {rules}"
         )
