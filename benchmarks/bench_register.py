@@ -29,6 +29,7 @@ rates = dict(table.group_by("sex").agg((polars.col("action") == 1).mean()).rows(
 """,
     "DuckDB": """
 import duckdb
+duckdb.execute("set enable_progress_bar = false")
 query = "select sex, avg((action = 1)::int), count(race) from read_csv(?) group by sex"
 rates = {sex: rate for sex, rate, _ in duckdb.execute(query, [path]).fetchall()}
 """,

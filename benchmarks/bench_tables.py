@@ -63,7 +63,7 @@ def _audit(bench: Bench, folder: Path) -> None:
         )
     )
     rows = pd.read_csv(folder / "measures.csv").query(
-        "subject == 'decision' and attribute == 'sex'"
+        "subject == 'decision' and attribute == 'sex' and group.notna()"
     )
     low, high = theirs.value.by_group_ci
 
@@ -74,9 +74,9 @@ def _audit(bench: Bench, folder: Path) -> None:
     # So few draws place the ends of an interval only roughly.
     agree = close("estimate", theirs.value.by_group, 1e-6) and close("low", low, 0.015)
     bench.compare(
-        "evenhand audit on Adult, whole process",
+        "`evenhand audit` on Adult",
         ours,
-        f"fairlearn MetricFrame, three rates, {DRAWS:,} draws (scaled from {TIMED_DRAWS})",
+        f"fairlearn, three rates, {DRAWS:,} draws (scaled from {TIMED_DRAWS})",
         replace(theirs, seconds=theirs.seconds * DRAWS / TIMED_DRAWS),
         target=50,
         agree=agree and close("high", high, 0.015),
@@ -87,7 +87,7 @@ def _large(bench: Bench, folder: Path, source: Path, rows: int) -> None:
     table = full_acs(source, rows)
     table.to_parquet(folder / "acs.parquet", index=False)
     pyarrow.csv.write_csv(pa.Table.from_pandas(table, preserve_index=False), folder / "acs.csv")
-    work = f"Read and prepare {len(table):,} rows, whole process"
+    work = f"Read and prepare {len(table):,} rows"
     del table
 
     def python(code: str, file: str):
@@ -96,6 +96,6 @@ def _large(bench: Bench, folder: Path, source: Path, rows: int) -> None:
     bench.show(f"{work}, Parquet", python(PREPARE, "acs.parquet"))
     ours, theirs = python(PREPARE, "acs.csv"), python(PANDAS, "acs.csv")
     bench.show(f"{work}, CSV", ours)
-    bench.show("  for scale, pandas.read_csv alone, with no checking or preparing", theirs)
+    bench.show("For scale: `pandas.read_csv` alone", theirs)
     if ours.value != theirs.value:
         bench.disagreements.append(work)
