@@ -13,7 +13,7 @@ from unittest.mock import patch
 from benchmarks.bench_study import example, shipped_study
 from benchmarks.harness import Bench, Timing, timed_command
 
-SEEDS = 16
+SEEDS = 24
 
 
 def run(bench: Bench) -> None:

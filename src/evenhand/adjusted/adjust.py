@@ -81,9 +81,9 @@ class ControlledComparison:
 
     def rows(self, pair: GroupPair) -> Iterator[Measure]:
         likes = [self.like(pair, subject) for subject in self.subjects]
-        jobs = list(
-            product(likes, (_gap_rows, self._coefficient_rows, _split_rows, self._proxy_rows))
-        )
+        # The split comes last, since it waits for the gap.
+        kinds = _gap_rows, self._coefficient_rows, self._proxy_rows, _split_rows
+        jobs = list(product(likes, kinds))
         made = in_parallel(lambda job: list(job[1](job[0])), jobs)
         for (like, _), rows in zip(jobs, made, strict=True):
             yield from (
