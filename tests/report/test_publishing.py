@@ -10,7 +10,9 @@ from openpyxl import load_workbook
 import evenhand
 from evenhand import StudyError, read_params
 from evenhand.cli import main
+from evenhand.report import workbook
 from evenhand.runtime.outputs import SUMMARY_PAGE, WORKBOOK
+from tests.report import made_up
 from tests.support import ROOT
 
 TEXTS = ["=1+1", "{=A1}", "007a", "<r><t>x</t></r>", "http://example.org", "_x0041_"]
@@ -88,3 +90,12 @@ def test_dvc_keeps_every_file_with_the_results(results):
     stage = read_params(ROOT / "src/evenhand/scaffold/pipeline.yaml")["stages"]["report"]
     outputs = {*stage["outs"], *stage["metrics"]}
     assert {f"results/{name.partition('/')[0]}" for name in results.files()} <= outputs
+
+
+def test_very_many_measures_are_left_to_their_csv_file(monkeypatch):
+    monkeypatch.setattr(workbook, "MOST_MEASURES", 3)
+    results = made_up.audit()
+    book = load_workbook(BytesIO(results.files()[str(WORKBOOK)]))
+    assert list(book["Measures"].values) == [
+        (f"All {len(results.measures):,} measures are in measures.csv.",)
+    ]

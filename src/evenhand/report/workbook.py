@@ -16,7 +16,8 @@ from evenhand.report.units import Unit
 
 CREATED = datetime(2000, 1, 1)
 """In place of the clock, so that the same results give the same bytes."""
-SHEET_ROWS = 1_048_576
+MOST_MEASURES = 20_000
+"""More would take longer to write than the audit takes."""
 WIDEST = 60
 
 
@@ -36,16 +37,12 @@ def workbook(
     sheets = {"Findings": [_heading("Verdict", "Finding", "Detail")]}
     sheets["Findings"] += [_line(TONE_WORDS[f.tone], f.headline, f.detail) for f in findings]
     sheets |= {label: [*_rows([section], ())] for label, section in sections}
-    records = list(zip(*(_entries(column) for _, column in measures.items()), strict=True))
-    for page, start in enumerate(range(0, len(records), SHEET_ROWS - 1), 1):
-        rows = [_heading(*measures.columns), *records[start : start + SHEET_ROWS - 1]]
-        sheets["Measures" + f" {page}" * (page > 1)] = rows
+    if len(measures) > MOST_MEASURES:
+        sheets["Measures"] = [_line(f"All {len(measures):,} measures are in measures.csv.")]
+    else:
+        records = zip(*(_line(*column.tolist()) for _, column in measures.items()), strict=True)
+        sheets["Measures"] = [_heading(*measures.columns), *records]
     return _written({name: rows for name, rows in sheets.items() if rows})
-
-
-def _entries(column: "pd.Series[Any]") -> Iterator[Entry]:
-    positions, values = column.factorize(use_na_sentinel=False)
-    return map(_line(*values.tolist()).__getitem__, positions.tolist())
 
 
 def _rows(blocks: Iterable[Block], under: tuple[str, ...]) -> Iterator[Row]:
@@ -125,7 +122,7 @@ def _written(sheets: dict[str, list[Row]]) -> bytes:
                         widths[across] = max(widths.get(across, 0), len(text) * (len(row) > 1))
             for across, width in widths.items():
                 sheet.set_column(across, across, min(max(width + 2, 11), WIDEST))
-            if name.startswith("Measures"):
+            if name == "Measures":
                 sheet.freeze_panes(1, 0)
                 sheet.autofilter(0, 0, len(rows) - 1, len(rows[0]) - 1)
     return file.getvalue()
