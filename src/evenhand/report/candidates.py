@@ -38,7 +38,7 @@ def catches(view: View, name: str) -> Iterator[str]:
             yield clause.format(worse_off_first(view, max(shown, key=at_least)))
 
 
-def the_catch(view: View, name: str, most: int = 4) -> str:
+def the_catch(view: View, name: str, most: int | None = None) -> str:
     found = list(catches(view, name))[:most]
     return f"The {'catches' if found[1:] else 'catch'}: {'; '.join(found)}." if found else ""
 

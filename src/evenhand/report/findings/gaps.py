@@ -34,10 +34,8 @@ TONES: tuple[Tone, ...] = ("bad", "unsure", "plain", "good")
 def gap_findings(view: View) -> Iterator[Finding]:
     for subject in view.audited:
         for attribute in view.protected:
-            standing, withheld = (
-                Standing(view, subject, attribute),
-                [*withheld_gaps(view, subject, attribute)],
-            )
+            standing = Standing(view, subject, attribute)
+            withheld = [*withheld_gaps(view, subject, attribute)]
             if standing.shown or not any(finding.is_about("rates") for finding in withheld):
                 yield _gap(standing)
             yield from withheld
