@@ -48,8 +48,11 @@ def hashed_rows(frame: pd.DataFrame) -> Ints:
             labels = np.array([*map(label_key, frame[name].cat.categories), ""], dtype=object)
             own = pd.util.hash_array(labels, categorize=False)[frame[name].cat.codes.to_numpy()]
         hashes = pd.util.hash_array(hashes + own)
-    copy = pd.Series(hashes).groupby(hashes, sort=False).cumcount().to_numpy(np.uint64)
-    hashed: Ints = pd.util.hash_array(hashes + copy).view(np.intp)
+    ordered = np.sort(hashes)  # grouping is slow, so only the rows that repeat are grouped
+    repeats = pd.Index(hashes, copy=False).isin(ordered[1:][ordered[1:] == ordered[:-1]])
+    equal = pd.Series(hashes[repeats])
+    hashes[repeats] += equal.groupby(equal, sort=False).cumcount().to_numpy(np.uint64)
+    hashed: Ints = pd.util.hash_array(hashes).view(np.intp)
     return hashed
 
 
