@@ -106,7 +106,7 @@ def test_a_cluster_survives_a_killed_worker_and_a_failed_cell_and_resumes(
     assert [point.accuracy, point.accuracy_min, point.accuracy_max] == pytest.approx(
         [accuracy.mean(), accuracy.min(), accuracy.max()]
     )
-    assert point.impact_ratio == pytest.approx(impact.groupby("group").estimate.mean().min())
+    assert point.impact_ratio == pytest.approx(impact.groupby("seed").estimate.min().mean())
     assert "own, label bad" in (folder / "tradeoff.svg").read_text()
 
     flow_run = server.flow_runs(study)[-1]["id"]

@@ -80,6 +80,7 @@ def test_a_policy_that_tells_nobody_apart_says_so(mitigation):
 @pytest.mark.parametrize("tiny", ["best off", "least predictable"])
 def test_a_tiny_group_never_sets_the_standard(mitigation, tiny):
     frame = table(10_000, (0, -1, 1.5 * (tiny == "best off")), shares=(0.5, 0.49, 0.01))
+    frame["held_out"] = frame.index % 10 < 3  # the random split would move with the labels
     if tiny == "least predictable":
         own = frame.group == "g2"
         frame.loc[own, "outcome"] = np.arange(own.sum()) % 2
