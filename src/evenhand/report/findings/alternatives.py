@@ -63,7 +63,7 @@ def recipe(candidate: CandidateModel) -> str:
 
 
 def _found(view: View, name: str, search: Search, chosen: CandidateModel) -> Finding:
-    """A gain must be shown for a group that was lowest in training. Any group's fall counts."""
+    """A gain must be shown for a group that was lowest in training, and no lowest may fall."""
     lowest = {
         attribute: view.row(name, CHANGE, attribute, group)
         for attribute, group in zip(search.attributes, search.lowest, strict=True)
