@@ -124,7 +124,7 @@ def _candidates(view: View, contests: Sequence[Sequence[str]]) -> Iterator[str]:
             else " that can be judged"
         )
         opening = "None of those tried is clean. The nearest" if catch else "The candidate"
-        yield f"{opening} is “{best}” ({view.describe(best)})."
+        yield f"{opening} is {view.quoted(best)}."
         yield f"It gives every group{judged} at least four fifths of the best-off group's rate."
         unlike = "The rivals select different shares of people, which sways this ranking."
         yield prose(

@@ -61,7 +61,7 @@ def unjudged(view: View, *names: str) -> str:
     """A sentence on the groups that these gates could not judge."""
     rows = (row for name in names for row in _assessed(view, name).too_small)
     groups = dict.fromkeys(
-        f"{view.group(row)}{_where(view, row)} ({counted(row.estimate, 'person', 'people')})"
+        f"{view.group(row)}{view.where(row)} ({counted(row.estimate, 'person', 'people')})"
         for row in rows
     )
     return f"Too small to judge: {series(groups, 4)}." * bool(groups)
@@ -75,8 +75,4 @@ def _assessed(view: View, name: str) -> Assessment:
 
 def _whose(view: View, row: Measure) -> str:
     whose = f" for {view.who(row)}" if row.group else f" by {row.attribute}" * bool(row.attribute)
-    return whose + _where(view, row)
-
-
-def _where(view: View, row: Measure) -> str:
-    return f" in {view.segment_name(row)}" if row.segment else ""
+    return whose + view.where(row)

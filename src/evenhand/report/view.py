@@ -149,6 +149,10 @@ class View:
     def segment_name(self, row: Measure) -> str:
         return segment_named(row.segment, self.study.data.segment_nouns)
 
+    def where(self, row: Measure) -> str:
+        """` in department A`, to follow a name; or nothing, for a row of the whole table."""
+        return f" in {self.segment_name(row)}" if row.segment else ""
+
     def who(self, row: Measure) -> str:
         """As `name`, for a sentence that does not say by which column."""
         if not row.group:
@@ -235,6 +239,10 @@ class View:
 
     def introduce(self, subject: str) -> str:
         return f"{self.title(subject)} ({self.describe(subject)})"
+
+    def quoted(self, subject: str) -> str:
+        """As `introduce`, for the opening, where a bare name could be taken for a word."""
+        return f"“{subject}” ({self.describe(subject)})"
 
     def describe(self, subject: str) -> str:
         return describe(self.results, subject)

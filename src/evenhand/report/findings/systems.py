@@ -31,7 +31,7 @@ def system_findings(view: View) -> Iterator[Finding]:
             _summary(view, first, len(unfair_parts) > 1), *whom(composition.checked[first])
         )
         brief = prose(
-            f"No, not in “{first}” ({view.describe(first)}).",
+            f"No, not in {view.quoted(first)}.",
             main_contrast(composition.checked[first]),
         )
         step = f"Smooth the chances of {series(unfair_parts)} among similar people."
@@ -57,7 +57,7 @@ def system_findings(view: View) -> Iterator[Finding]:
             headline = f"{name} breaks individual fairness{cause}."
             evidence = _excesses(view, worst, system.settings.parts)
             brief = prose(
-                f"No, not in “{worst}” ({view.describe(worst)}).",
+                f"No, not in {view.quoted(worst)}.",
                 main_contrast(checked[worst]),
                 "Combining its parts causes this." * (set(parts) == {"fair"}),
             )

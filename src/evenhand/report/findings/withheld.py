@@ -24,11 +24,11 @@ def withheld_gaps(view: View, subject: str, attribute: str) -> Iterator[Finding]
     gap, *others = shown
     way = "lower" if gap.estimate < 0 else "higher"
     claim = f"the {rate_of(view, subject)} is {way} for {view.name(gap)} than for "
-    headline = by(gap, claim + view.name(gap, gap.versus) + _where(view, gap))
+    headline = by(gap, claim + view.name(gap, gap.versus) + view.where(gap))
     own, other = (view.beside(gap, "median", group=group) for group in (gap.group, gap.versus))
     level = view.level(subject)
     medians = f"The median is {level(own.estimate)} against {level(other.estimate)}." * known(own)
-    rest = series((view.name(row) + _where(view, row) for row in others), SHOWN)
+    rest = series((view.name(row) + view.where(row) for row in others), SHOWN)
     detail = prose(
         "Chance does not explain it. Its size is withheld: beside the other means, it would give "
         f"away the amounts of fewer than {view.study.data.min_group} people.",
@@ -48,7 +48,3 @@ def shown_but_withheld(view: View, rows: Iterable[Measure]) -> list[Measure]:
 def agrees_with_pooled(view: View, gap: Measure) -> bool:
     pooled = view.row(gap.subject, "pooled_gap", gap.attribute, gap.group)
     return view.is_significant(pooled) and pooled.estimate * gap.estimate > 0
-
-
-def _where(view: View, row: Measure) -> str:
-    return f" in {view.segment_name(row)}" if row.segment else ""
